@@ -1,0 +1,20 @@
+// Small facts about an output.
+#include "jitiface/output.h"
+
+const char *relocation_kind_name(enum relocation_kind kind)
+{
+    static const char *const names[] = {
+#define X(kind, name) name,
+        RELOCATION_KINDS(X)
+#undef X
+    };
+    return names[kind];
+}
+
+uint32_t output_size(const struct output *output, enum block_role role)
+{
+    uint32_t size = 0;
+    vector_each (block, &output->blocks)
+        size += block->role == role ? block->size : 0;
+    return size;
+}

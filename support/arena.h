@@ -1,0 +1,31 @@
+// An arena hands out memory that is all released at once. All zeroes is an empty one.
+#pragma once
+
+#include "support/error.h"
+#include "support/memory.h"
+
+struct arena {
+    struct arena_chunk *chunks;
+    uint8_t *next, *end;
+};
+
+// Zeroed, and aligned to 16 bytes.
+NEVER_NULL void *arena_allocate(struct arena *arena, size_t count, size_t size);
+#define arena_new(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
+
+// The copy is followed by a zero byte, so it also makes a string of a piece of text.
+NEVER_NULL void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+NEVER_NULL char *arena_string(struct arena *arena, const char *text);
+PRINTF_LIKE(2) NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...);
+
+// Releases everything but keeps some memory for the next use.
+void arena_reset(struct arena *arena);
+void arena_free(struct arena *arena);
+
+// `vector_push` for a VECTOR whose items live in an arena.
+#define arena_push(arena, vector, ...) \
+    ((void)((vector)->count == (vector)->capacity && \
+            ((vector)->items = \
+                 arena_grow(arena, (vector)->items, &(vector)->capacity, sizeof(__typeof__(*(vector)->items))))), \
+     (void)((vector)->items[(vector)->count++] = (__VA_ARGS__)))
+NEVER_NULL void *arena_grow(struct arena *arena, const void *items, size_t *capacity, size_t size);

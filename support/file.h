@@ -1,0 +1,41 @@
+// Whole files: reading them, and replacing them so that a reader sees the old content or the new, never a part.
+#pragma once
+
+#include "support/buffer.h"
+#include "support/hash.h"
+
+#include <sys/types.h>
+
+// Appends the file to `out`. A file of more than `limit` bytes is refused.
+bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
+// As `file_read`, but refuses a file with a zero byte, such as one saved as UTF-16.
+bool file_read_text(const char *path, size_t limit, struct buffer *out, struct error *error);
+bool file_hash(const char *path, struct hash *hash, struct error *error);
+
+// Writes all the bytes, or returns false with errno set.
+bool write_fully(int descriptor, const void *bytes, size_t size);
+
+// Whether both paths exist and lead to one file, through any links.
+bool same_file(const char *a, const char *b);
+// The part after the last slash.
+const char *file_name(const char *path);
+bool make_folders(const char *path, mode_t mode, struct error *error);
+void remove_tree(const char *path);
+
+// A file being written under a temporary name beside `path`. Where `path` is a pipe or a device, such as /dev/stdout,
+// it is written directly.
+struct new_file {
+    char *path, *temporary;
+    int descriptor;
+};
+
+bool new_file_open(struct new_file *file, const char *path, mode_t mode, struct error *error);
+// Writes the buffer's content and empties it.
+bool new_file_write(struct new_file *file, struct buffer *content, struct error *error);
+// Gives the file its name. The file is closed whether or not this succeeds.
+bool new_file_commit(struct new_file *file, struct error *error);
+// Does nothing to a file that is zeroed, committed or discarded.
+void new_file_discard(struct new_file *file);
+
+// All three steps at once, for a file that others may read.
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);

@@ -1,0 +1,24 @@
+// Content hashes: XXH3, 128 bits.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct hash {
+    uint64_t low, high;
+};
+
+struct hash_text {
+    char digits[33];
+};
+
+struct hash hash_bytes(const void *bytes, size_t size);
+// The hash of what `before` stands for, followed by these bytes.
+struct hash hash_more(struct hash before, const void *bytes, size_t size);
+struct hash_text hash_text(struct hash hash);
+
+static inline bool hash_equal(struct hash a, struct hash b)
+{
+    return a.low == b.low && a.high == b.high;
+}

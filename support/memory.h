@@ -1,0 +1,56 @@
+// Heap allocation that never returns NULL, and growable arrays. Running out of memory ends the process.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h> // MIN, MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
+NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
+NEVER_NULL char *copy_string(const char *text);
+
+// `alignment` is a power of two.
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+// memcpy and memcmp, but defined for a NULL pointer with a size of 0.
+static inline void copy_bytes(void *to, const void *from, size_t size)
+{
+    if (size)
+        memcpy(to, from, size);
+}
+
+static inline _Bool same_bytes(const void *a, const void *b, size_t size)
+{
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
+// A growable array on the heap. All zeroes is an empty one.
+#define VECTOR(type) \
+    struct { \
+        type *items; \
+        size_t count, capacity; \
+    }
+
+// Makes room for `more` items after the last.
+#define vector_reserve(vector, more) \
+    ((void)((vector)->count + (more) > (vector)->capacity && \
+            ((vector)->capacity = MAX(2 * (vector)->capacity + 8, (vector)->count + (more)), \
+             (vector)->items = \
+                 reallocate((vector)->items, (vector)->capacity, sizeof(__typeof__(*(vector)->items))))))
+
+#define vector_push(vector, ...) (vector_reserve(vector, 1), (void)((vector)->items[(vector)->count++] = (__VA_ARGS__)))
+
+#define vector_free(vector) (free((vector)->items), (void)memset((vector), 0, sizeof *(vector)))
+
+// Loops with `item` pointing at each item of anything that has `items` and `count`.
+#define vector_each(item, vector) \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
