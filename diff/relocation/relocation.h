@@ -1,0 +1,14 @@
+// Applies an output's relocations, as a runtime or a linker would.
+#pragma once
+
+#include "jitiface/output.h"
+
+// Patches every site in place. A destination that is out of a field's range is reached through a modelled stub (for a
+// call) or slot (for data): an address close to the code, outside every block, that stands for that destination alone.
+// Fails on a kind that is unknown or foreign to the target, on a site outside its block, and where no stub or slot
+// helps.
+bool output_relocate(struct output *output, struct arena *arena, struct error *error);
+
+// The same, and also tells where each relocation's stub or slot lies, or 0 where it needed none. `detours` has an
+// item for each relocation, or is NULL.
+bool output_relocate_noting(struct output *output, uint64_t *detours, struct arena *arena, struct error *error);
