@@ -1,0 +1,22 @@
+# Installs and packages the command. It finds its recorder in ../lib/replay, so the tree can be moved as a whole.
+install(TARGETS replay RUNTIME DESTINATION bin)
+install(TARGETS recorder recorder_audit LIBRARY DESTINATION lib/replay)
+install(FILES docs/replay.1 DESTINATION share/man/man1)
+install(FILES scripts/replay.bash DESTINATION share/bash-completion/completions RENAME replay)
+install(FILES README.md LICENSE DESTINATION share/doc/replay)
+install(DIRECTORY docs DESTINATION share/doc/replay PATTERN replay.1 EXCLUDE)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The replay authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Record, replay and asmdiffs harness for the .NET JIT")
+set(CPACK_PACKAGE_DESCRIPTION "Records what RyuJIT asks the runtime, replays it to any build of the JIT,
+and reports how the generated code of two builds differs.")
+set(CPACK_PACKAGE_FILE_NAME replay-${PROJECT_VERSION}-linux-x64)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+# dpkg-shlibdeps knows only installed libraries, and a build without root links against unpacked ones.
+execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc_version)
+string(REGEX MATCH "[0-9.]+" libc_version "${libc_version}")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc_version}), libstdc++6, libffi8, libsqlite3-0, libzstd1, libdw1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, g++, parallel, sqlite3")
+include(CPack)

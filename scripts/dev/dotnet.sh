@@ -1,0 +1,108 @@
+# The .NET 10 SDK, and the runtimes and compilers that come from NuGet. tests/e2e/workloads.py reads this layout:
+#   dotnet/             a link to the install that holds the SDK
+#   nuget/              the packages
+#   runtimes/VERSION/   an install of one runtime
+
+need_sdk() {
+    provide has_sdk install_sdk
+}
+
+has_sdk() {
+    [[ -d $(sdk_folder) ]]
+}
+
+sdk_folder() {
+    printf '%s\n' "$deps"/dotnet/sdk/10.*/ | sort --version-sort | tail -n 1
+}
+
+install_sdk() {
+    local install
+    if [[ $(cd / && dotnet --version 2>/dev/null) == 10.* ]]; then
+        install=$(dirname "$(realpath "$(command -v dotnet)")")
+    else
+        conda_install "$deps/conda-dotnet" dotnet-sdk=10 "put the .NET 10 SDK on PATH"
+        install=$deps/conda-dotnet/lib/dotnet
+    fi
+    ln -sfn "$install" "$deps/dotnet"
+}
+
+# restore PROJECT ARG...: downloads from the user's own NuGet sources.
+restore() {
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 quietly "$deps/dotnet/dotnet" restore "$@" --packages "$deps/nuget" \
+        --disable-build-servers -p:NuGetAudit=false
+}
+
+# need_nuget NAME/VERSION...
+need_nuget() {
+    provide has_nuget install_nuget "$@"
+}
+
+has_nuget() {
+    local package
+    for package; do
+        [[ -f $deps/nuget/${package,,}/.nupkg.metadata ]] || return 1
+    done
+}
+
+install_nuget() {
+    local package name project
+    local -A versions=()
+    for package; do
+        has_nuget "$package" || versions[${package%/*}]+="[${package#*/}];"
+    done
+    say "downloading from NuGet: ${!versions[*]}"
+    project=$(empty_scratch)/downloads.csproj
+    {
+        echo '<Project Sdk="Microsoft.NET.Sdk">'
+        echo '<PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup><ItemGroup>'
+        for name in "${!versions[@]}"; do
+            echo "<PackageDownload Include=\"$name\" Version=\"${versions[$name]%;}\"/>"
+        done
+        echo '</ItemGroup></Project>'
+    } >"$project"
+    restore "$project"
+}
+
+# need_runtimes VERSION...
+need_runtimes() {
+    local version
+    need_nuget "${@/#/Microsoft.NETCore.App.Runtime.linux-x64/}"
+    for version; do
+        provide has_runtime install_runtime "$version"
+    done
+}
+
+has_runtime() {
+    [[ -d $deps/runtimes/$1 ]]
+}
+
+# Lays a runtime pack out as an install. The links are hard, since the host follows symbolic ones back to the pack.
+install_runtime() {
+    local pack=$deps/nuget/microsoft.netcore.app.runtime.linux-x64/$1/runtimes/linux-x64 install
+    install=$(empty_scratch)
+    mkdir -p "$deps/runtimes" "$install/host/fxr/$1" "$install/shared/Microsoft.NETCore.App/$1"
+    ln "$pack"/native/* "$pack"/lib/*/* "$install/shared/Microsoft.NETCore.App/$1"
+    ln "$pack/native/libhostfxr.so" "$install/host/fxr/$1"
+    cp "$deps/dotnet/dotnet" "$install"
+    mv "$install" "$deps/runtimes/$1"
+}
+
+# What `dotnet publish` needs. The SDK picks these versions, so each SDK has a mark of its own.
+need_publish_packages() {
+    provide has_publish_packages install_publish_packages "$deps/nuget/.publish-$(basename "$(sdk_folder)")"
+}
+
+has_publish_packages() {
+    [[ -f $1 ]]
+}
+
+install_publish_packages() {
+    local scratch kind
+    say "downloading from NuGet: what dotnet publish needs"
+    scratch=$(empty_scratch)
+    cp "$root/tests/programs/project/hello.csproj" "$scratch"
+    for kind in PublishReadyToRun PublishAot; do
+        restore "$scratch/hello.csproj" --runtime linux-x64 "-p:$kind=true"
+    done
+    touch "$1"
+}

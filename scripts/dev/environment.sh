@@ -1,0 +1,51 @@
+# The environment in which builds, tests and benchmarks find what the set-up installed.
+
+# prepend VARIABLE FOLDER...: puts the folders that exist, and are not listed yet, in front of a search path.
+prepend() {
+    local variable=$1 folder added=
+    for folder in "${@:2}"; do
+        [[ ! -d $folder || :${!variable:-}: == *":$folder:"* ]] || added+=$folder:
+    done
+    [[ $added ]] || return 0
+    added+=${!variable:-}
+    export "$variable=${added%:}"
+}
+
+enter_environment() {
+    export REPLAY_DEPS=$deps DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
+    prepend PATH /usr/sbin
+    [[ ! -d $unpacked ]] || enter_unpacked_tree
+}
+
+enter_unpacked_tree() {
+    local usr=$unpacked/usr
+    prepend PATH "$unpacked/wrappers" "$usr/bin" "$usr/sbin"
+    prepend LD_LIBRARY_PATH "$unpacked_libraries" "$unpacked_libraries/pulseaudio" "$usr/lib"
+    prepend PKG_CONFIG_PATH "$unpacked_libraries/pkgconfig" "$usr/lib/pkgconfig" "$usr/share/pkgconfig"
+    prepend CMAKE_PREFIX_PATH "$usr"
+    prepend PYTHONPATH "$usr/lib/python3/dist-packages"
+    prepend PERL5LIB "$usr"/share/perl{5,/*.*.*} "$unpacked_libraries"/perl{5/*,/*.*.*}
+    prepend FONTCONFIG_PATH "$unpacked/etc/fonts"
+    prepend XDG_DATA_DIRS "$usr/share"
+    [[ ! -d $usr/libexec/valgrind ]] || export VALGRIND_LIB=$usr/libexec/valgrind
+}
+
+# Prints the path of the Python that sees Debian's modules. Another one, such as pyenv's, may come first on PATH.
+debian_python() {
+    PATH=$unpacked/usr/bin:/usr/bin:$PATH command -v python3
+}
+
+enter_test_environment() {
+    export REPLAY_BUILD=${REPLAY_BUILD:-$root/build/sanitized} REPLAY_RELEASE_BUILD=${REPLAY_RELEASE_BUILD:-$root/build}
+    provide has_python_link link_python
+    prepend PATH "$deps/bin" "$deps/dotnet"
+}
+
+has_python_link() {
+    [[ $deps/bin/python3 -ef $(debian_python) ]]
+}
+
+link_python() {
+    mkdir -p "$deps/bin"
+    ln -sf "$(debian_python)" "$deps/bin/python3"
+}
