@@ -30,22 +30,25 @@ enter_unpacked_tree() {
     [[ ! -d $usr/libexec/valgrind ]] || export VALGRIND_LIB=$usr/libexec/valgrind
 }
 
-# Prints the path of the Python that sees Debian's modules. Another one, such as pyenv's, may come first on PATH.
-debian_python() {
-    PATH=$unpacked/usr/bin:/usr/bin:$PATH command -v python3
-}
-
 enter_test_environment() {
-    export REPLAY_BUILD=${REPLAY_BUILD:-$root/build/sanitized} REPLAY_RELEASE_BUILD=${REPLAY_RELEASE_BUILD:-$root/build}
-    provide has_python_link link_python
+    export REPLAY_BUILD=${REPLAY_BUILD:-$root/build/sanitized}
+    export REPLAY_RELEASE_BUILD=${REPLAY_RELEASE_BUILD:-$root/build}
+    # Only Debian's Python sees Debian's modules, and another, such as pyenv's, may come first on PATH.
+    link_program python3 "$(PATH=$unpacked/usr/bin:/usr/bin:$PATH command -v python3)"
+    link_program llvm-profgen "$(command -v llvm-profgen-14)"
     prepend PATH "$deps/bin" "$deps/dotnet"
 }
 
-has_python_link() {
-    [[ $deps/bin/python3 -ef $(debian_python) ]]
+# link_program NAME PATH: makes NAME the command for that program, if there is one.
+link_program() {
+    [[ ! $2 ]] || provide has_link install_link "$deps/bin/$1" "$2"
 }
 
-link_python() {
-    mkdir -p "$deps/bin"
-    ln -sf "$(debian_python)" "$deps/bin/python3"
+has_link() {
+    [[ $1 -ef $2 ]]
+}
+
+install_link() {
+    mkdir -p "${1%/*}"
+    ln -sf "$2" "$1"
 }

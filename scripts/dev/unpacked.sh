@@ -50,9 +50,10 @@ edit_unpacked() {
     [[ ! -f $unpacked/$1 ]] || sed -i -E "$2" "$unpacked/$1"
 }
 
-# shellcheck disable=SC2016 # The edited scripts expand $0 themselves.
+# shellcheck disable=SC2016 # The edited files expand these variables themselves.
 repair_scripts() {
     edit_unpacked usr/lib/x86_64-linux-gnu/libc.so 's|/usr/lib/x86_64-linux-gnu/(libc_nonshared)|\1|'
+    edit_unpacked usr/lib/x86_64-linux-gnu/pkgconfig/valgrind.pc 's|=/usr|=${pcfiledir}/../../..|'
     edit_unpacked usr/bin/parallel '1s|.*|#!/usr/bin/env perl|'
     edit_unpacked usr/bin/valgrind 's|^exec \$0\.bin|exec "$0.bin"|'
     if [[ -f $unpacked/usr/lib/chromium/chromium ]]; then
@@ -72,12 +73,14 @@ wrap() {
 # The C library's headers must come after those of C++, which no environment variable can ask for.
 wrap_compilers() {
     local name headers=("-idirafter$unpacked/usr/include/x86_64-linux-gnu" "-idirafter$unpacked/usr/include")
-    local flags=("${headers[@]}" "-B$unpacked_libraries")
+    local flags=("${headers[@]}" "-B$unpacked_libraries" "-L$unpacked_libraries")
     mkdir -p "$unpacked/wrappers"
     wrap cc gcc "${flags[@]}"
     wrap c++ g++ "${flags[@]}"
-    for name in gcc g++ clang clang++ clang-14 clang++-14; do
-        wrap "$name" "$name" "${flags[@]}"
+    wrap gcc gcc "${flags[@]}"
+    wrap g++ g++ "${flags[@]}"
+    for name in clang clang++; do
+        wrap "$name" "$name" "${flags[@]}" -Qunused-arguments
     done
     wrap clang-tidy-14 clang-tidy-14 "${headers[@]/#/--extra-arg=}"
 }

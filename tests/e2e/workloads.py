@@ -238,9 +238,13 @@ def ilc(target, output, *options, whole_program=False):
 
 
 def _on_project(verb, folder, *options):
-    """Copies our project into `folder`, and forms a command that needs no network and leaves no server running."""
+    """Copies our project into an empty folder, and forms a command that needs no network and leaves no server."""
     shutil.copytree(PROGRAMS / "project", folder, dirs_exist_ok=True)
-    settings = {"NUGET_PACKAGES": str(DEPS / "nuget"), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
+    # The SDK does not quote the packages' paths when it links native code, and the downloads' path may hold spaces.
+    packages = Path(folder) / "obj/packages"
+    packages.parent.mkdir()
+    packages.symlink_to(DEPS / "nuget")
+    settings = {"NUGET_PACKAGES": str(packages), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
                 "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false"}
     return Command([dotnet(), verb, Path(folder) / "hello.csproj", "--disable-build-servers", "--source", folder,
                     "--output", Path(folder) / "out", *options], settings)
@@ -252,6 +256,6 @@ def dotnet_build(folder):
 
 
 def dotnet_publish(folder, native_aot=False):
-    """Leaves FOLDER/out/hello, by way of the SDK's own version of crossgen2 or of ilc."""
+    """Leaves FOLDER/out/hello, by way of the SDK's own version of crossgen2, or of ilc if FOLDER has no spaces."""
     kind = "PublishAot" if native_aot else "PublishReadyToRun"
     return _on_project("publish", folder, "--runtime", "linux-x64", f"-p:{kind}=true")
