@@ -26,6 +26,8 @@ need_test_tools() {
     need_test_libraries
     need_debian python3-pytest python3-pytest-xdist sqlite3 gdb linux-perf llvm parallel rsync openssh-server \
         openssh-client chromium procps git
+    # An sshd that root starts needs this folder, which only the system service makes.
+    ((EUID != 0)) || mkdir -p /run/sshd
     need_sdk
     need_runtimes 8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15 11.0.0
     need_nuget Microsoft.NETCore.App.Ref/8.0.0 \
