@@ -1,0 +1,34 @@
+// Counts the instructions executed inside a loaded shared library, exactly, without hardware counters.
+//
+// Between a start and a stop, the library's code is not executable, and a translated copy that counts runs in its
+// place. A handler for SIGSEGV diverts calls into the library; on a real fault it gives way to the one before it. In
+// that time only one thread may run the library, and SIGSEGV may be neither blocked nor given another handler.
+#pragma once
+
+#include "support/arena.h"
+
+struct counter;
+
+// Watches the library that `address` lies in, for the rest of the process and in its forks. It must stay loaded. Its
+// functions are named from the file `path`, of which the loaded one may be a copy. Returns NULL on failure.
+struct counter *counter_watch(const void *address, const char *path, struct error *error);
+
+void counter_start(struct counter *counter);
+// The instructions executed since the start. Needed after an exception too.
+uint64_t counter_stop(struct counter *counter);
+// Adds what the last stop counted to the counts by function. Leave it out for a compile that is not to be compared.
+void counter_keep(struct counter *counter);
+
+struct function_count {
+    const char *name; // Demangled, or else "library.so+0x1230".
+    uint64_t instructions;
+    bool has_symbol;
+};
+
+struct function_counts {
+    struct function_count *items;
+    size_t count, capacity;
+};
+
+// The functions with kept counts, by address. Static functions of different files may share a name.
+struct function_counts counter_list(const struct counter *counter, struct arena *arena);
