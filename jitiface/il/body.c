@@ -4,13 +4,21 @@
 #include "support/buffer.h"
 
 static const struct {
-    uint8_t size;
-    bool is_signed;
+    unsigned size;
+    uint64_t sign_bit; // 0 where there is nothing to extend.
 } operands[] = {
-    [IL_OPERAND_NONE] = {0, false},    [IL_OPERAND_INT8] = {1, true},     [IL_OPERAND_INT32] = {4, true},
-    [IL_OPERAND_INT64] = {8, true},    [IL_OPERAND_UINT8] = {1, false},   [IL_OPERAND_UINT16] = {2, false},
-    [IL_OPERAND_FLOAT32] = {4, false}, [IL_OPERAND_FLOAT64] = {8, false}, [IL_OPERAND_TOKEN] = {4, false},
-    [IL_OPERAND_TARGET8] = {1, true},  [IL_OPERAND_TARGET32] = {4, true}, [IL_OPERAND_SWITCH] = {4, false},
+    [IL_OPERAND_NONE] = {0, 0},
+    [IL_OPERAND_INT8] = {1, 0x80},
+    [IL_OPERAND_INT32] = {4, 0x80000000},
+    [IL_OPERAND_INT64] = {8, 0},
+    [IL_OPERAND_UINT8] = {1, 0},
+    [IL_OPERAND_UINT16] = {2, 0},
+    [IL_OPERAND_FLOAT32] = {4, 0},
+    [IL_OPERAND_FLOAT64] = {8, 0},
+    [IL_OPERAND_TOKEN] = {4, 0},
+    [IL_OPERAND_TARGET8] = {1, 0x80},
+    [IL_OPERAND_TARGET32] = {4, 0x80000000},
+    [IL_OPERAND_SWITCH] = {4, 0},
 };
 
 static int64_t read_operand(struct reader *reader, enum il_operand kind)
@@ -18,8 +26,7 @@ static int64_t read_operand(struct reader *reader, enum il_operand kind)
     uint64_t value = 0;
     for (unsigned i = 0; i < operands[kind].size; i++)
         value |= (uint64_t)reader_byte(reader) << (8 * i);
-    uint64_t sign = operands[kind].is_signed ? (uint64_t)1 << (8 * operands[kind].size - 1) : 0;
-    return (int64_t)((value ^ sign) - sign);
+    return (int64_t)((value ^ operands[kind].sign_bit) - operands[kind].sign_bit);
 }
 
 bool il_decode(const struct il_body *body, uint32_t offset, struct il_instruction *instruction)

@@ -81,6 +81,17 @@ static const char *fault_of(const struct il_graph *graph, const struct il_node *
     return NULL;
 }
 
+// A handler or filter lies beside its `try`, in the same region, and the method does not start in it.
+static bool is_beside_its_try(const struct il_graph *graph, const struct il_region *handler)
+{
+    const struct il_clause *clause = &graph->method->body.clauses[handler->clause];
+    const struct il_node *first = graph->at[clause->try_offset];
+    const struct il_region *outer = first->region;
+    while (outer && outer->start == first->start && outer->end - outer->start <= clause->try_length)
+        outer = outer->parent;
+    return handler->start > 0 && handler->parent == outer && !il_region_holds(handler, first);
+}
+
 bool il_graph_check(struct arena *arena, const struct il_method *method, struct il_graph *graph, struct error *error)
 {
     if (!il_graph_build(arena, method, graph, error) || !il_graph_trace(arena, graph, error))
@@ -90,6 +101,9 @@ bool il_graph_check(struct arena *arena, const struct il_method *method, struct 
         if (fault)
             return fail(error, "IL_%04x: %s", node->start, fault);
     }
+    vector_each (region, &graph->regions)
+        if (region->kind != IL_REGION_TRY && !is_beside_its_try(graph, region))
+            return fail(error, "EH clause %u: the handler is misplaced", region->clause);
     return true;
 }
 

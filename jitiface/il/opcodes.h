@@ -8,7 +8,6 @@ enum il_code {
     IL_NOP = 0x00,
     IL_LDNULL = 0x14,
     IL_LDC_I4_0 = 0x16,
-    IL_LDC_R4 = 0x22,
     IL_DUP = 0x25,
     IL_POP = 0x26,
     IL_JMP = 0x27,
@@ -83,9 +82,9 @@ struct il_opcode {
     const char *name;
     enum il_operand operand;
     enum il_flow flow;
-    uint8_t pops;
+    unsigned pops;
     enum il_type result;
-    uint8_t implied; // The variable that a form such as `ldarg.2` names.
+    unsigned implied; // The variable that a form such as `ldarg.2` names.
 };
 
 // NULL where there is no such opcode.

@@ -8,10 +8,10 @@
 
 enum {
     PAGE = 4096,
-    GROWTH = 8,             // Room for each byte of the library's code.
-    SPARE_CODE = 16 << 20,  // For a small library that grows more.
-    SEARCH_STEP = 32 << 20, // Between places to try for the cache.
-    REACH = 1536 << 20,     // Leaves room for the library's own size.
+    GROWTH = 8,            // Room for each byte of the library's code.
+    SPARE_CODE = 1 << 20,  // For a small library that grows more.
+    SEARCH_STEP = 1 << 20, // Between places to try for the cache.
+    REACH = 1536 << 20,    // Leaves room for the library's own size.
     DWARF_RSP = 7,
     DWARF_RIP = 16,
 };

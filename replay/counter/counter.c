@@ -12,6 +12,7 @@ struct counter {
     struct translator translator;
     char *path;
     uint64_t *stopped, *kept; // By function.
+    bool is_diverted;
 };
 
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
@@ -90,13 +91,16 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
 void counter_start(struct counter *counter)
 {
     install_handler();
-    protect(&counter->translator.library, PROT_READ);
+    if (!counter->is_diverted) {
+        // For good: changing the protection around each compile adds a quarter to the time.
+        counter->is_diverted = protect(&counter->translator.library, PROT_READ);
+        atexit(install_handler); // For the library's destructors.
+    }
     memset(counter->translator.cache.data->counts, 0, counter->translator.library.functions.count * sizeof(uint64_t));
 }
 
 uint64_t counter_stop(struct counter *counter)
 {
-    protect(&counter->translator.library, PROT_READ | PROT_EXEC);
     size_t count = counter->translator.library.functions.count;
     memcpy(counter->stopped, counter->translator.cache.data->counts, count * sizeof(uint64_t));
     uint64_t total = 0;

@@ -1,8 +1,8 @@
 // Counts the instructions executed inside a loaded shared library, exactly, without hardware counters.
 //
-// Between a start and a stop, the library's code is not executable, and a translated copy that counts runs in its
-// place. A handler for SIGSEGV diverts calls into the library; on a real fault it gives way to the one before it. In
-// that time only one thread may run the library, and SIGSEGV may be neither blocked nor given another handler.
+// From the first start on, the library's code is not executable, and a translated copy that counts runs in its place.
+// A handler for SIGSEGV diverts calls into the library; on a real fault it gives way to the one before it. Each start
+// puts that handler in front again. Only one thread at a time may run the library, with SIGSEGV not blocked.
 #pragma once
 
 #include "support/arena.h"
@@ -10,11 +10,12 @@
 struct counter;
 
 // Watches the library that `address` lies in, for the rest of the process and in its forks. It must stay loaded. Its
-// functions are named from the file `path`, of which the loaded one may be a copy. Returns NULL on failure.
+// functions are named from the file `path`, of which the loaded one may be a copy. Call it soon after loading,
+// as it needs free addresses near the library. Returns NULL on failure.
 struct counter *counter_watch(const void *address, const char *path, struct error *error);
 
 void counter_start(struct counter *counter);
-// The instructions executed since the start. Needed after an exception too.
+// The instructions executed since the start.
 uint64_t counter_stop(struct counter *counter);
 // Adds what the last stop counted to the counts by function. Leave it out for a compile that is not to be compared.
 void counter_keep(struct counter *counter);

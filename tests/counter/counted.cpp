@@ -1,5 +1,6 @@
 // A library for the instruction counter. The functions in assembly take a number and a callback, and their comments
 // say how many instructions they execute.
+#include <memory>
 #include <stdexcept>
 
 asm(R"(
@@ -100,15 +101,9 @@ __attribute__((visibility("default"))) long throws(long number)
 __attribute__((visibility("default"))) long catches(long number, callback back)
 {
     volatile long result = 0;
-    struct guard {
-        volatile long &total;
-        ~guard()
-        {
-            total = total + 1;
-        }
-    };
+    auto add_one = [](volatile long *total) { *total = *total + 1; };
     try {
-        guard guarded{result};
+        std::unique_ptr<volatile long, decltype(add_one)> guard(&result, add_one);
         calls(number, back);
     } catch (const std::length_error &thrown) {
         return result + static_cast<long>(std::string(thrown.what()).size());

@@ -84,6 +84,8 @@ TEST(bad_il_is_refused)
     is_refused(IL_WITH("\x16\x7a\xdc", IL_CLAUSE_FINALLY, 1, 1, 2, 1, 0), "start of a try");
     is_refused(IL_WITH("\xde\1\xdc\x2a", IL_CLAUSE_FINALLY, 0, 0, 2, 1, 0), "is empty");
     is_refused(IL_WITH("\0\0\0\x2a", IL_CLAUSE_FINALLY, 0, 2, 1, 2, 0), "overlap");
+    is_refused(IL_WITH("\xdc\x14\x7a", IL_CLAUSE_FINALLY, 1, 2, 0, 1, 0), "misplaced");
+    is_refused(IL_WITH("\x14\x7a\xdc", IL_CLAUSE_FINALLY, 0, 3, 2, 1, 0), "misplaced");
 }
 
 // Whether one cut of the kind gives exactly the expected bytes, and no clauses.
@@ -134,7 +136,7 @@ TEST(any_bytes_are_safe)
 {
     static const uint8_t likely[] = {0, 0, 0, 1, 2, 0x16, 0x25, 0x26, 0x2a, 0x2b, 0x2c, 0x7a, 0xdc, 0xde, 0xfe, 0x11};
     unsigned valid = 0;
-    for (uint64_t round = 0, seed = 1; round < 20000; round++) {
+    for (uint64_t round = 0, seed = 1; round < 100000; round++) {
         struct arena arena = {0};
         uint32_t size = 1 + (uint32_t)random_below(&seed, 16), fields[6];
         uint8_t *bytes = allocate_zeroed(size, 1);
