@@ -1,0 +1,201 @@
+// The index is a segment tree. The placements' starts and ends cut the addresses into segments, which are its leaves.
+// A placement is listed at the few nodes that together cover it, which is one leaf where nothing overlaps it. Each list
+// is in order of process and time, so a look-up is a binary search at each node above a leaf, however often the address
+// was used.
+#include "diff/profile/code_map.h"
+
+// A trace whose times lie this far beyond every placement was made with another kind of clock.
+static const uint64_t FOREIGN_CLOCK_DISTANCE = 365ULL * 24 * 3600 * 1000000;
+
+void code_map_add(struct code_map *map, struct placement placement)
+{
+    if (!placement.size || placement.address > UINT64_MAX - placement.size)
+        return;
+    vector_push(&map->placements, placement);
+    map_put(&map->processes, placement.process, 1);
+    map->latest_time = MAX(map->latest_time, placement.time);
+}
+
+bool code_map_has_process(const struct code_map *map, uint32_t process)
+{
+    return map_get(&map->processes, process) != 0;
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int by_process_and_time(const void *left, const void *right)
+{
+    const struct placement *a = left, *b = right;
+    if (a->process != b->process)
+        return compare(a->process, b->process);
+    if (a->time != b->time)
+        return compare(a->time, b->time);
+    return a->address != b->address ? compare(a->address, b->address) : compare(a->method, b->method);
+}
+
+static void collect_edges(struct code_map *map)
+{
+    map->edges.count = 0;
+    vector_each (placement, &map->placements) {
+        vector_push(&map->edges, placement->address);
+        vector_push(&map->edges, placement->address + placement->size);
+    }
+    qsort(map->edges.items, map->edges.count, sizeof(uint64_t), by_value);
+    size_t kept = 1;
+    vector_each (edge, &map->edges)
+        if (*edge != map->edges.items[kept - 1])
+            map->edges.items[kept++] = *edge;
+    map->edges.count = kept;
+}
+
+// `address` is not below the first edge.
+static size_t leaf_of(const struct code_map *map, uint64_t address)
+{
+    size_t at = 0;
+    for (size_t left = map->edges.count; left > 1; left -= left / 2)
+        at += map->edges.items[at + left / 2] <= address ? left / 2 : 0;
+    return map->edges.count + at;
+}
+
+// Counts the placement while there are no entries yet. After that, fills the node's list from its end.
+static void list_at(struct code_map *map, size_t node, size_t index)
+{
+    if (map->entries)
+        map->entries[--map->node_starts[node]] = (uint32_t)index;
+    else
+        map->node_starts[node]++;
+}
+
+static void list_placements(struct code_map *map)
+{
+    for (size_t index = map->placements.count; index--;) {
+        const struct placement *placement = &map->placements.items[index];
+        size_t low = leaf_of(map, placement->address), high = leaf_of(map, placement->address + placement->size);
+        for (unsigned height = 1; low < high; low /= 2, high /= 2, height++) {
+            if (low & 1)
+                list_at(map, low++, index);
+            if (high & 1)
+                list_at(map, --high, index);
+            map->height = MAX(map->height, height);
+        }
+    }
+}
+
+void code_map_index(struct code_map *map)
+{
+    if (!map->placements.count)
+        return;
+    qsort(map->placements.items, map->placements.count, sizeof(struct placement), by_process_and_time);
+    collect_edges(map);
+    free(map->node_starts);
+    free(map->entries);
+    size_t nodes = 2 * map->edges.count;
+    map->node_starts = allocate_zeroed(nodes + 1, sizeof(uint32_t));
+    map->entries = NULL;
+    list_placements(map);
+    for (size_t node = 1; node <= nodes; node++)
+        map->node_starts[node] += map->node_starts[node - 1];
+    map->entries = allocate_zeroed(map->node_starts[nodes], sizeof(uint32_t));
+    list_placements(map);
+}
+
+struct search {
+    const struct code_map *map;
+    uint64_t time;
+    const struct placement *best;
+    bool rivals;    // Some other candidate is other code,
+    bool undecided; // and one of those is of another process, or was placed at the same time.
+};
+
+static const struct placement *entry(const struct search *search, size_t at)
+{
+    return &search->map->placements.items[search->map->entries[at]];
+}
+
+// The first entry in [low, high) that comes after this process and time.
+static size_t first_after(const struct search *search, size_t low, size_t high, uint32_t process, uint64_t time)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct placement *placement = entry(search, middle);
+        if (placement->process < process || (placement->process == process && placement->time <= time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool fits_better(const struct placement *a, const struct placement *b, uint64_t time)
+{
+    return a->time <= time ? b->time > time || a->time > b->time : a->time < b->time;
+}
+
+static void consider(struct search *search, const struct placement *candidate)
+{
+    const struct placement *best = search->best;
+    if (best && (best->method != candidate->method || best->address != candidate->address)) {
+        search->rivals = true;
+        search->undecided |= best->process != candidate->process || best->time == candidate->time;
+    }
+    if (!best || fits_better(candidate, best, search->time))
+        search->best = candidate;
+}
+
+// Of one process's entries, only those next to the time can win or tie.
+static void search_process(struct search *search, size_t low, size_t high, uint32_t process)
+{
+    size_t after = first_after(search, low, high, process, search->time);
+    for (size_t at = after - MIN(after - low, 2); at < MIN(after + 2, high); at++)
+        if (entry(search, at)->process == process)
+            consider(search, entry(search, at));
+}
+
+static void search_node(struct search *search, size_t node, uint32_t process)
+{
+    size_t low = search->map->node_starts[node], high = search->map->node_starts[node + 1];
+    if (low < high && process != ANY_PROCESS) {
+        search_process(search, low, high, process);
+        if (entry(search, low)->process == ANY_PROCESS)
+            search_process(search, low, high, ANY_PROCESS);
+        return;
+    }
+    while (low < high) {
+        uint32_t next = entry(search, low)->process;
+        search_process(search, low, high, next);
+        low = first_after(search, low, high, next, UINT64_MAX);
+    }
+}
+
+struct code_location code_map_find(const struct code_map *map, uint32_t process, uint64_t address, uint64_t time)
+{
+    if (!map->edges.count || address < map->edges.items[0] || address >= map->edges.items[map->edges.count - 1])
+        return (struct code_location){0};
+    bool timed = time != NO_TIME && time - MIN(time, map->latest_time) < FOREIGN_CLOCK_DISTANCE;
+    struct search search = {.map = map, .time = timed ? time : UINT64_MAX};
+    size_t node = leaf_of(map, address);
+    for (unsigned height = 0; height < map->height && node; height++, node /= 2)
+        search_node(&search, node, process);
+    if (!search.best)
+        return (struct code_location){0};
+    bool guessed = search.undecided || (search.rivals && (!timed || search.best->time > time));
+    return (struct code_location){search.best, (uint32_t)(address - search.best->address), guessed};
+}
+
+void code_map_free(struct code_map *map)
+{
+    vector_free(&map->placements);
+    vector_free(&map->edges);
+    map_free(&map->processes);
+    free(map->node_starts);
+    free(map->entries);
+    *map = (struct code_map){0};
+}

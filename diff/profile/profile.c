@@ -1,0 +1,284 @@
+// Adds up samples and executed ranges. Each method is the root of a tree whose paths are its callers, innermost first.
+// Nodes are numbered from 1. A tally's key is a method's root and an offset.
+#include "diff/profile/profile.h"
+
+#include "diff/profile/tally.h"
+
+#include <inttypes.h>
+
+struct node {
+    uint64_t method;
+    struct profile_weight weight; // Of the contexts that end here.
+    uint32_t first_child, next_sibling;
+    uint32_t position;    // In a root: of the method in `methods`.
+    uint64_t last_sample; // In a root: the sample last counted as inclusive.
+};
+
+struct profile {
+    struct profile_totals totals;
+    VECTOR(struct profile_method) methods;
+    VECTOR(struct node) nodes; // Number 0 is unused.
+    struct map roots;          // By method.
+    struct map children;       // By parent and the root of the child's method.
+    struct tally samples, range_firsts, range_lasts;
+    struct unwinder unwinder;
+    VECTOR(uint64_t) chain;
+};
+
+static uint64_t key_of(uint32_t node, uint32_t low)
+{
+    return (uint64_t)node << 32 | low;
+}
+
+static uint32_t add_node(struct profile *profile, struct node node)
+{
+    vector_push(&profile->nodes, node);
+    return (uint32_t)profile->nodes.count - 1;
+}
+
+static uint32_t root_of(struct profile *profile, uint64_t method)
+{
+    uint32_t root = (uint32_t)map_get(&profile->roots, method);
+    if (!root) {
+        root = add_node(profile, (struct node){.method = method, .position = (uint32_t)profile->methods.count});
+        vector_push(&profile->methods, (struct profile_method){.method = method});
+        map_put(&profile->roots, method, root);
+    }
+    return root;
+}
+
+static struct profile_method *method_at(const struct profile *profile, uint32_t root)
+{
+    return &profile->methods.items[profile->nodes.items[root].position];
+}
+
+// `callers` has the outermost first.
+static struct profile_weight *context_weight(struct profile *profile, uint32_t node, const uint64_t *callers,
+                                             size_t count)
+{
+    for (size_t depth = 0; count && depth < CONTEXT_DEPTH;) {
+        uint64_t caller = callers[--count];
+        if (caller == profile->nodes.items[node].method)
+            continue;
+        uint64_t key = key_of(node, root_of(profile, caller));
+        uint32_t child = (uint32_t)map_get(&profile->children, key);
+        if (!child && depth && profile->children.count >= CONTEXT_LIMIT)
+            break;
+        if (!child) {
+            uint32_t sibling = profile->nodes.items[node].first_child;
+            child = add_node(profile, (struct node){.method = caller, .next_sibling = sibling});
+            profile->nodes.items[node].first_child = child;
+            map_put(&profile->children, key, child);
+        }
+        node = child;
+        depth++;
+    }
+    return &profile->nodes.items[node].weight;
+}
+
+static void take_range(void *context, const struct executed_range *range)
+{
+    struct profile *profile = context;
+    uint32_t root = root_of(profile, range->method);
+    method_at(profile, root)->self.ranges++;
+    tally_add(&profile->range_firsts, key_of(root, range->first));
+    tally_add(&profile->range_lasts, key_of(root, range->last));
+    context_weight(profile, root, range->callers, range->caller_count)->ranges++;
+}
+
+static uint32_t count_inclusive(struct profile *profile, uint64_t method)
+{
+    uint32_t root = root_of(profile, method);
+    method_at(profile, root)->inclusive += profile->nodes.items[root].last_sample != profile->totals.samples;
+    profile->nodes.items[root].last_sample = profile->totals.samples;
+    return root;
+}
+
+// Without the field "ip", the newest branch's target is the nearest thing to it.
+static struct code_location sampled_location(const struct trace_sample *sample)
+{
+    if (sample->frames.count)
+        return sample->frames.items[0].location;
+    return sample->branches.count ? sample->branches.items[0].to.location : (struct code_location){0};
+}
+
+static void take_sample(void *context, const struct trace_sample *sample)
+{
+    struct profile *profile = context;
+    profile->totals.samples++;
+    unwind_sample(&profile->unwinder, sample);
+    profile->chain.count = 0;
+    for (size_t i = sample->frames.count; i > 1; i--) {
+        const struct placement *caller = sample->frames.items[i - 1].location.code;
+        if (caller) {
+            count_inclusive(profile, caller->method);
+            vector_push(&profile->chain, caller->method);
+        }
+    }
+    struct code_location location = sampled_location(sample);
+    profile->totals.unattributed += !location.code;
+    profile->totals.guessed += location.guessed;
+    if (!location.code)
+        return;
+    uint32_t root = count_inclusive(profile, location.code->method);
+    method_at(profile, root)->self.samples++;
+    tally_add(&profile->samples, key_of(root, location.offset));
+    context_weight(profile, root, profile->chain.items, profile->chain.count)->samples++;
+}
+
+static int descending(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int by_weight(struct profile_weight a, struct profile_weight b)
+{
+    return a.samples != b.samples ? descending(a.samples, b.samples) : descending(a.ranges, b.ranges);
+}
+
+static int hottest_method_first(const void *left, const void *right)
+{
+    const struct profile_method *a = left, *b = right;
+    int order = by_weight(a->self, b->self);
+    return order ? order : descending(b->method, a->method);
+}
+
+static struct sample_sink start(struct code_map *code)
+{
+    code_map_index(code);
+    struct profile *profile = allocate_zeroed(1, sizeof *profile);
+    add_node(profile, (struct node){0});
+    profile->unwinder = (struct unwinder){.take = take_range, .context = profile};
+    return (struct sample_sink){take_sample, profile};
+}
+
+static bool check_not_empty(const struct profile *profile, const char *name, struct error *error)
+{
+    if (!profile->totals.samples)
+        return fail(error, "%s holds no samples; expected the output of perf script", name);
+    return profile->methods.count ||
+           fail(error,
+                "none of the %" PRIu64 " samples in %s lies in known JIT code; it must be of the recorded run or come "
+                "with its perf map, and call chains need the field dso",
+                profile->totals.samples, name);
+}
+
+static struct profile *finish(struct profile *profile, bool parsed, const char *name, struct error *error)
+{
+    if (!parsed || !check_not_empty(profile, name, error)) {
+        profile_free(profile);
+        return NULL;
+    }
+    profile->totals.branches = profile->unwinder.totals;
+    tally_close(&profile->samples);
+    tally_close(&profile->range_firsts);
+    tally_close(&profile->range_lasts);
+    qsort(profile->methods.items, profile->methods.count, sizeof(struct profile_method), hottest_method_first);
+    for (uint32_t i = 0; i < profile->methods.count; i++)
+        profile->nodes.items[map_get(&profile->roots, profile->methods.items[i].method)].position = i;
+    return profile;
+}
+
+struct profile *profile_read(const char *path, struct code_map *code, struct error *error)
+{
+    struct sample_sink sink = start(code);
+    return finish(sink.context, script_read(path, code, sink, error), path, error);
+}
+
+struct profile *profile_parse(const char *name, const void *bytes, size_t size, struct code_map *code,
+                              struct error *error)
+{
+    struct sample_sink sink = start(code);
+    return finish(sink.context, script_parse(name, bytes, size, code, sink, error), name, error);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    vector_free(&profile->methods);
+    vector_free(&profile->nodes);
+    vector_free(&profile->chain);
+    map_free(&profile->roots);
+    map_free(&profile->children);
+    tally_free(&profile->samples);
+    tally_free(&profile->range_firsts);
+    tally_free(&profile->range_lasts);
+    unwinder_free(&profile->unwinder);
+    free(profile);
+}
+
+struct profile_totals profile_totals(const struct profile *profile)
+{
+    return profile->totals;
+}
+
+const struct profile_method *profile_methods(const struct profile *profile, size_t *count)
+{
+    *count = profile->methods.count;
+    return profile->methods.items;
+}
+
+struct profile_method profile_method(const struct profile *profile, uint64_t method)
+{
+    uint32_t root = (uint32_t)map_get(&profile->roots, method);
+    return root ? *method_at(profile, root) : (struct profile_method){.method = method};
+}
+
+struct profile_weight profile_weight(const struct profile *profile, uint64_t method, uint32_t start, uint32_t end)
+{
+    uint32_t root = (uint32_t)map_get(&profile->roots, method);
+    if (!root || start >= end)
+        return (struct profile_weight){0};
+    // The ranges that begin before the end, less those that are over before the start.
+    uint64_t low = key_of(root, start), high = key_of(root, end);
+    return (struct profile_weight){tally_below(&profile->samples, high) - tally_below(&profile->samples, low),
+                                   tally_below(&profile->range_firsts, high) - tally_below(&profile->range_lasts, low)};
+}
+
+struct context_walk {
+    const struct node *nodes;
+    size_t depth;
+    struct profile_context path;
+    VECTOR(struct profile_context) found;
+};
+
+// Lists the contexts at and under a node. Returns the weight that is left for a node above to list.
+static struct profile_weight list_contexts(struct context_walk *walk, uint32_t node, size_t depth)
+{
+    struct profile_weight weight = walk->nodes[node].weight;
+    for (uint32_t child = walk->nodes[node].first_child; child; child = walk->nodes[child].next_sibling) {
+        walk->path.callers[depth] = walk->nodes[child].method;
+        struct profile_weight deeper = list_contexts(walk, child, depth + 1);
+        walk->path.callers[depth] = 0;
+        weight.samples += deeper.samples;
+        weight.ranges += deeper.ranges;
+    }
+    if (depth > walk->depth)
+        return weight;
+    walk->path.depth = depth;
+    walk->path.weight = weight;
+    if (weight.samples || weight.ranges)
+        vector_push(&walk->found, walk->path);
+    return (struct profile_weight){0};
+}
+
+static int hottest_context_first(const void *left, const void *right)
+{
+    const struct profile_context *a = left, *b = right;
+    int order = by_weight(a->weight, b->weight);
+    return order ? order : memcmp(a->callers, b->callers, sizeof a->callers);
+}
+
+size_t profile_contexts(const struct profile *profile, uint64_t method, size_t depth, struct profile_context *contexts,
+                        size_t limit)
+{
+    struct context_walk walk = {.nodes = profile->nodes.items, .depth = depth};
+    list_contexts(&walk, (uint32_t)map_get(&profile->roots, method), 0);
+    if (walk.found.count)
+        qsort(walk.found.items, walk.found.count, sizeof *contexts, hottest_context_first);
+    size_t count = MIN(limit, walk.found.count);
+    copy_bytes(contexts, walk.found.items, count * sizeof *contexts);
+    vector_free(&walk.found);
+    return count;
+}

@@ -1,0 +1,58 @@
+// A profile: where the samples of a `perf script` trace fell, by method, by native offset and by caller.
+//
+//     code_map_add or perf_map_place, for all code;  profile_read;  questions;  profile_free
+#pragma once
+
+#include "diff/profile/unwinder.h"
+
+enum {
+    CONTEXT_DEPTH = 8,       // Callers kept of each calling context.
+    CONTEXT_LIMIT = 1 << 20, // Once a profile holds this many contexts, new ones are cut to one caller.
+};
+
+struct profile_totals {
+    uint64_t samples;
+    uint64_t unattributed; // Samples whose instruction lay outside all placed code.
+    uint64_t guessed;      // Attributed samples whose address could also have been other code's.
+    struct branch_totals branches;
+};
+
+struct profile_weight {
+    uint64_t samples;
+    uint64_t ranges; // Executed ranges, from branch stacks.
+};
+
+struct profile_method {
+    uint64_t method;
+    struct profile_weight self;
+    uint64_t inclusive; // Samples with the method anywhere in their call chain, each counted once.
+};
+
+struct profile_context {
+    uint64_t callers[CONTEXT_DEPTH]; // Innermost first. External code is left out, and direct recursion is folded.
+    size_t depth;
+    struct profile_weight weight;
+};
+
+// These index `code`, which the profile does not need afterwards. `path` may be a pipe, or "-" for standard input.
+// A trace that never touches the code is refused.
+struct profile *profile_read(const char *path, struct code_map *code, struct error *error);
+struct profile *profile_parse(const char *name, const void *bytes, size_t size, struct code_map *code,
+                              struct error *error);
+void profile_free(struct profile *profile);
+
+struct profile_totals profile_totals(const struct profile *profile);
+// Every method that the trace touched, hottest first.
+const struct profile_method *profile_methods(const struct profile *profile, size_t *count);
+// Its counts are zero where the trace did not touch the method.
+struct profile_method profile_method(const struct profile *profile, uint64_t method);
+
+// The samples at offsets in [start, end), and the executed ranges that ran an instruction which starts there. For one
+// instruction, `ranges` is how often the branch stacks saw it run.
+struct profile_weight profile_weight(const struct profile *profile, uint64_t method, uint32_t start, uint32_t end);
+
+// Fills `contexts` with up to `limit` of the ways in which the method was reached, hottest first, and returns how many.
+// Contexts that agree in their first `depth` callers count as one, so a depth of 1 gives the direct callers. What ran
+// with no known caller is a context of depth 0.
+size_t profile_contexts(const struct profile *profile, uint64_t method, size_t depth, struct profile_context *contexts,
+                        size_t limit);

@@ -1,0 +1,38 @@
+// Reads the text of `perf script` as a stream of samples. It keeps one sample at a time, and leaves out no branch.
+#pragma once
+
+#include "diff/profile/code_map.h"
+#include "support/error.h"
+
+enum {
+    SCRIPT_LINE_LIMIT = 1 << 20,  // Bytes.
+    SCRIPT_FRAME_LIMIT = 1 << 16, // Of one call chain.
+};
+
+struct trace_address {
+    uint64_t address;
+    struct code_location location; // `location.code` is NULL for an address outside JIT code.
+};
+
+struct trace_branch {
+    struct trace_address from, to;
+};
+
+struct trace_sample {
+    // The sampled instruction, then any return addresses, innermost first. Empty where the trace has no "ip".
+    VECTOR(struct trace_address) frames;
+    // The newest first.
+    VECTOR(struct trace_branch) branches;
+};
+
+struct sample_sink {
+    // The sample is valid during the call only.
+    void (*take)(void *context, const struct trace_sample *sample);
+    void *context;
+};
+
+// `path` may be a pipe, or "-" for standard input. `code` must be indexed.
+bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error);
+// `name` stands for the bytes in messages.
+bool script_parse(const char *name, const void *bytes, size_t size, const struct code_map *code,
+                  struct sample_sink sink, struct error *error);
