@@ -44,17 +44,6 @@ static void put_array(struct form *form, const void *items, size_t count, size_t
 
 #define put_vector(form, vector) put_array(form, (vector)->items, (vector)->count, sizeof *(vector)->items)
 
-static struct sites sites_in(const struct sites *all, uint32_t block)
-{
-    size_t first = 0;
-    while (first < all->count && all->items[first].block < block)
-        first++;
-    size_t end = first;
-    while (end < all->count && all->items[end].block == block)
-        end++;
-    return (struct sites){all->items + first, end - first};
-}
-
 // A site goes in without its block's index, which a split of the code changes for the data too.
 static void put_sites(struct form *form, struct sites sites)
 {
@@ -70,12 +59,11 @@ static void put_blocks(struct form *form, bool data)
         const struct block *block = &output->blocks.items[i];
         if ((block->role == BLOCK_DATA) != data)
             continue;
-        struct sites sites = sites_in(&form->sites, i);
+        struct sites sites = sites_in_block(form->sites, i);
         put_number(form, block->role);
         put_array(form, block->bytes, block->size, 1);
-        for (size_t j = 0; form->bytes && j < sites.count; j++)
-            site_clear(&sites.items[j], output->target.architecture, form->bytes + form->size - block->size,
-                       block->size);
+        if (form->bytes)
+            sites_fill(sites, output->target.architecture, form->bytes + form->size - block->size, block->size, 0);
         put_sites(form, sites);
     }
 }
@@ -83,7 +71,7 @@ static void put_blocks(struct form *form, bool data)
 static void put_code(struct form *form)
 {
     put_number(form, architecture_machine(form->output->target.architecture));
-    put_sites(form, sites_in(&form->sites, UINT32_MAX));
+    put_sites(form, sites_in_block(form->sites, UINT32_MAX));
     put_blocks(form, false);
 }
 

@@ -2,9 +2,11 @@
 // target, and every other bit as it is. Block addresses, slack, the bits inside relocation fields, the order of the
 // relocations, inlined calls and reported metrics play no part. docs/differ.md gives the form that is compared.
 //
-// WHOEVER FILLS IN AN OUTPUT must fold one thing into the addend. The x64 JIT reports a jump from hot to cold code with
-// an estimate of the label, and corrects the field afterwards, on top of whatever the runtime wrote there. So for a
-// relative32, add (the field when the compile ends) - (the field when recordRelocation returned) to the addend.
+// Two things are up to whoever fills in an output:
+// - The x64 JIT reports a jump from hot to cold code with an estimate of the label, and corrects the field afterwards,
+//   on top of whatever the runtime wrote there. So a relative32's addend must include the field's value when the
+//   compile ends, less its value when recordRelocation returned.
+// - The arm64 JIT puts its constants in the hot block, after the code size that it returns. They are not slack.
 #pragma once
 
 #include "jitiface/output.h"

@@ -18,9 +18,9 @@ static bool encode_branch26(const struct patch *patch, uint64_t *bits)
 
 static bool encode_page21(const struct patch *patch, uint64_t *bits)
 {
-    uint64_t pages = (patch->destination >> 12) - (patch->site >> 12);
-    *bits = (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5;
-    return fits_signed(pages, 21);
+    uint64_t distance = (patch->destination | LOW12) - (patch->site | LOW12);
+    *bits = (distance >> 12 & 3) << 29 | (distance >> 14 & 0x7ffff) << 5;
+    return fits_signed(distance, 33);
 }
 
 static bool encode_low12_add(const struct patch *patch, uint64_t *bits)

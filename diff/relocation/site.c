@@ -45,6 +45,11 @@ static struct site site_of(const struct output *output, const struct relocation 
     return site;
 }
 
+struct site site_of_address(const struct output *output, uint64_t address)
+{
+    return site_of(output, &(struct relocation){.block = UINT32_MAX, .target = address});
+}
+
 static uint64_t place_of(const struct site *site)
 {
     return (uint64_t)site->block << 32 | site->at;
@@ -97,9 +102,22 @@ struct sites output_sites(const struct output *output, struct arena *arena)
     return sites;
 }
 
-void site_clear(const struct site *site, enum architecture architecture, uint8_t *bytes, uint32_t size)
+struct sites sites_in_block(struct sites all, uint32_t block)
 {
-    const struct field *field = field_of(architecture, site->kind);
-    if (field && site->at < size)
-        field_write(field, bytes + site->at, size - site->at, 0);
+    size_t first = 0;
+    while (first < all.count && all.items[first].block < block)
+        first++;
+    size_t end = first;
+    while (end < all.count && all.items[end].block == block)
+        end++;
+    return (struct sites){all.items + first, end - first};
+}
+
+void sites_fill(struct sites sites, enum architecture architecture, uint8_t *bytes, uint32_t size, uint64_t bits)
+{
+    vector_each (site, &sites) {
+        const struct field *field = field_of(architecture, site->kind);
+        if (field && site->at < size)
+            field_write(field, bytes + site->at, size - site->at, bits);
+    }
 }

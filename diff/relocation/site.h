@@ -30,5 +30,10 @@ struct sites {
 // several relocations of one kind at one place that all lead into the method's code, only the last is kept.
 struct sites output_sites(const struct output *output, struct arena *arena);
 
-// Zeroes the site's field in `bytes`, a copy of its block's `size` bytes. An unknown kind has no field.
-void site_clear(const struct site *site, enum architecture architecture, uint8_t *bytes, uint32_t size);
+// What an address that has no relocation refers to.
+struct site site_of_address(const struct output *output, uint64_t address);
+
+struct sites sites_in_block(struct sites all, uint32_t block);
+
+// Puts `bits` in the fields of one block's sites, in a copy of that block's bytes. An unknown kind has no field.
+void sites_fill(struct sites sites, enum architecture architecture, uint8_t *bytes, uint32_t size, uint64_t bits);

@@ -3,6 +3,7 @@
 
 #include "support/buffer.h"
 #include "support/random.h"
+#include "tests/unit/testing.h"
 
 struct arena test_arena;
 
@@ -78,7 +79,8 @@ static uint64_t random_target(const struct output *output, uint64_t site, uint64
     if (random_below(seed, 4) == 0)
         return output->blocks.items[random_below(seed, output->blocks.count)].address;
     uint64_t range = UINT64_C(1) << ranges[random_below(seed, COUNT_OF(ranges))];
-    uint64_t distance = range + random_below(seed, 64) - 32 + (random_below(seed, 2) ? 0 : random_below(seed, range));
+    uint64_t distance = range + random_below(seed, 64) - 32;
+    distance += random_below(seed, 2) ? 0 : random_below(seed, range);
     uint64_t target = align_up(random_below(seed, 2) ? site + distance : site - distance, 16);
     // Where it wraps, a target stays clear of the blocks.
     return output->target.architecture == ARCHITECTURE_ARM32 && range > INT32_MAX ? (uint32_t)target | 1U << 31
@@ -174,4 +176,29 @@ void move_block(struct output *output, uint32_t block, uint64_t address)
         if (relocation->target - moved->address <= moved->allocated)
             relocation->target += address - moved->address;
     moved->address = address;
+}
+
+static const char *name_of(void *context, uint64_t value)
+{
+    (void)context;
+    switch (value) {
+    case NAMED_HELPER:
+        return "CORINFO_HELP_NEWSFAST";
+    case NAMED_STRING:
+        return "\"two\nlines\"";
+    case NAMED_METHOD:
+    case NAMED_METHOD + 8:
+        return "C:M";
+    default:
+        return NULL;
+    }
+}
+
+struct listing *listed(const struct output *output)
+{
+    struct error error;
+    struct listing *listing = listing_of(output, (struct namer){name_of, NULL}, &test_arena, &error);
+    if (!listing)
+        fail_msg("%s", error.message);
+    return listing;
 }

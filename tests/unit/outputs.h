@@ -1,7 +1,7 @@
 // Builds outputs for tests. They live in `test_arena`, which lasts as long as the program.
 #pragma once
 
-#include "jitiface/output.h"
+#include "diff/listing/listing.h"
 
 extern struct arena test_arena;
 
@@ -19,3 +19,12 @@ struct output *random_output(enum architecture architecture, uint64_t *seed);
 struct output *output_clone(const struct output *output, struct arena *arena);
 // Moves a block, as if the JIT had been given that address.
 void move_block(struct output *output, uint32_t block, uint64_t address);
+
+// The values that `listed` has names for.
+enum {
+    NAMED_HELPER = 0x10000,
+    NAMED_STRING = 0x20000,
+    NAMED_METHOD = 0x30000, // And 8 more than that, by the same name.
+};
+
+struct listing *listed(const struct output *output);

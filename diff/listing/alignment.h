@@ -1,0 +1,80 @@
+// Two listings side by side, instruction by instruction. All of it lives in an arena.
+#pragma once
+
+#include "diff/listing/listing.h"
+#include "support/hash.h"
+
+enum row_kind {
+    ROW_SAME, // The text may still differ in a data offset, and a branch in its size.
+    ROW_CHANGED,
+    ROW_REMOVED,
+    ROW_ADDED,
+};
+
+struct row {
+    union {
+        struct {
+            struct instruction *base, *diff; // One is NULL in a row that is added or removed.
+        };
+        struct instruction *sides[2];
+    };
+    enum row_kind kind;
+    bool ambiguous; // Another pairing would be as good: an insertion could slide over this row, or it is a guess.
+    uint32_t place; // Rows that only added, removed or guessed rows keep apart are one place for a label or an edge.
+};
+
+struct rows {
+    struct row *items;
+    size_t count;
+};
+
+enum code_change {
+    CODE_UNCHANGED,
+    CODE_REGISTERS,
+    CODE_REORDERED,
+    CODE_CONSTANT, // Or a target.
+    CODE_OTHER,
+};
+
+// A run of code rows that are not the same.
+struct hunk {
+    uint32_t first, count;
+    struct hash signature;
+};
+
+struct alignment {
+    union {
+        struct {
+            struct listing *base, *diff;
+        };
+        struct listing *sides[2];
+    };
+    unsigned reasons; // The verdict.
+    struct rows code, data;
+    uint32_t *row_of[2]; // The row of each instruction of the base's code, and of the diff's.
+    enum code_change change;
+    VECTOR(struct hunk) hunks;
+
+    // Equal for one edit made in different methods, or made a different number of times: registers, numbers, addresses,
+    // labels and all names but helpers' are left out. Where no instruction changed, it stands for the reasons.
+    struct hash signature;
+};
+
+// Renumbers the labels of both listings so that one place has one name, and rewords their text to match.
+struct alignment *align_listings(struct listing *base, struct listing *diff, struct arena *arena);
+
+// The row that holds a native offset of side 0 (the base) or 1 (the diff), or NULL past the end of the code.
+const struct row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset);
+
+enum mapping {
+    MAPPING_NONE,      // The instruction was removed, or no instruction starts there.
+    MAPPING_AMBIGUOUS, // The offset is one of several that are as good.
+    MAPPING_CHANGED,   // To the instruction that replaced it.
+    MAPPING_SAME,
+};
+
+// The address map. The end of the base's code maps to the end of the diff's.
+enum mapping alignment_map(const struct alignment *alignment, uint32_t base_offset, uint32_t *diff_offset);
+
+// "unchanged", "registers only", "reordered", "a constant or target" or "other".
+const char *code_change_name(enum code_change change);

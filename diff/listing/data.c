@@ -1,0 +1,203 @@
+// Cuts read-only data into lines by how the code uses it, and identifies each use by what it finds there, so that a
+// constant that has only moved is the same constant.
+#include "diff/listing/lister.h"
+
+#include "diff/relocation/field.h"
+#include "support/hash.h"
+
+#include <inttypes.h>
+
+enum {
+    WIDEST = 64, // The widest load, and the largest alignment.
+    PLAIN_LINE = 16,
+    TABLE_REACH = 8, // Instructions from taking a jump table's address to taking that of its base.
+};
+
+struct use {
+    bool referred;
+    uint8_t load_size;
+    bool table;
+    uint32_t table_base;
+    const struct site *site;
+};
+
+struct image {
+    struct lister *lister;
+    uint8_t *bytes;
+    struct use *uses; // One for each byte.
+    uint32_t size;
+};
+
+static void append_real_number(struct buffer *out, const uint8_t *bytes, uint32_t size)
+{
+    float narrow = 0;
+    double wide = 0;
+    if (size == sizeof narrow) {
+        memcpy(&narrow, bytes, size);
+        buffer_printf(out, " ; %.9g", narrow);
+    } else if (size == sizeof wide) {
+        memcpy(&wide, bytes, size);
+        buffer_printf(out, " ; %.17g", wide);
+    }
+}
+
+const char *data_pattern(struct lister *lister, const uint8_t *bytes, uint32_t size, bool loaded)
+{
+    static const char *const directives[] = {[1] = ".byte", [2] = ".short", [4] = ".long", [8] = ".quad"};
+    uint32_t unit = MIN(8, size & (0 - size));
+    struct buffer *out = &lister->scratch;
+    out->size = 0;
+    buffer_text(out, directives[unit]);
+    for (uint32_t at = 0; at < size; at += unit) {
+        uint64_t value = 0;
+        memcpy(&value, bytes + at, unit);
+        buffer_printf(out, "%s 0x%0*" PRIx64, at ? "," : "", 2 * (int)unit, value);
+    }
+    if (loaded)
+        append_real_number(out, bytes, size);
+    return arena_string(lister->arena, buffer_string(out));
+}
+
+static void gather_blocks(struct image *image)
+{
+    const struct lister *lister = image->lister;
+    const struct output *output = lister->listing->output;
+    for (uint32_t i = 0; i < output->blocks.count; i++) {
+        uint32_t start = lister->data_starts[i];
+        uint32_t size = (i + 1 < output->blocks.count ? lister->data_starts[i + 1] : image->size) - start;
+        uint32_t skipped = output->blocks.items[i].size - size;
+        copy_bytes(image->bytes + start, lister->blocks[i] + skipped, size);
+        struct sites sites = sites_in_block(lister->sites, i);
+        vector_each (site, &sites)
+            if (site->at - skipped < size)
+                image->uses[start + site->at - skipped].site = site;
+    }
+}
+
+// The entries of an x64 or arm64 jump table count from a label, whose address the code takes just after the table's.
+static void find_table_base(const struct instructions *code, size_t index, struct use *use)
+{
+    for (size_t i = index + 1; i < MIN(code->count, index + TABLE_REACH); i++) {
+        const struct reference *reference = &code->items[i].reference;
+        if (reference->kind == REFERENCE_CODE) {
+            use->table = !reference->branch;
+            use->table_base = (uint32_t)reference->position;
+            return;
+        }
+    }
+}
+
+static void gather_uses(struct image *image)
+{
+    const struct instructions *code = &image->lister->listing->code;
+    for (size_t i = 0; i < code->count; i++) {
+        const struct reference *reference = &code->items[i].reference;
+        if (reference->kind != REFERENCE_DATA)
+            continue;
+        struct use *use = &image->uses[reference->position];
+        use->referred = true;
+        use->load_size = (uint8_t)MAX(use->load_size, reference->load_size);
+        if (!reference->load_size)
+            find_table_base(code, i, use);
+    }
+}
+
+// Bytes before the next thing that is referred to or relocated, up to `limit`.
+static uint32_t run_length(const struct image *image, uint32_t at, uint32_t limit)
+{
+    uint32_t size = 1;
+    while (size < limit && at + size < image->size && !image->uses[at + size].referred && !image->uses[at + size].site)
+        size++;
+    return size;
+}
+
+static uint32_t without_final_zeroes(const uint8_t *bytes, uint32_t size)
+{
+    while (size && !bytes[size - 1])
+        size--;
+    return size;
+}
+
+static bool is_padding(const struct image *image, uint32_t at)
+{
+    uint32_t size = run_length(image, at, WIDEST);
+    return !image->uses[at].referred && !image->uses[at].site && size < WIDEST &&
+           !without_final_zeroes(image->bytes + at, size);
+}
+
+static bool read_table_entry(const struct image *image, const struct use *table, struct instruction *line)
+{
+    const struct listing *listing = image->lister->listing;
+    uint32_t entry = 0;
+    if (!table->table || run_length(image, line->offset, sizeof entry) < sizeof entry)
+        return false;
+    memcpy(&entry, line->bytes, sizeof entry);
+    uint32_t position = table->table_base + entry;
+    uint32_t index = listing_find(listing, position);
+    if (index == NO_INSTRUCTION || listing->code.items[index].offset != position)
+        return false;
+    line->size = sizeof entry;
+    line->pattern = ".long " MARK " - base";
+    line->reference = (struct reference){.kind = REFERENCE_CODE, .position = position};
+    return true;
+}
+
+static void read_relocated(const struct image *image, struct instruction *line)
+{
+    const struct field *field = field_of(image->lister->listing->output->target.architecture, line->relocation->kind);
+    line->size = MIN(field ? field->size : 4, image->size - line->offset);
+    line->pattern = line->size == 8 ? ".quad " MARK : ".long " MARK;
+    if (line->relocation->kind == RELOCATION_RELATIVE32)
+        line->pattern = ".long " MARK " - .";
+    line->reference = reference_of_site(image->lister, line->relocation, 0);
+    line->reference.identity = mix(line->reference.identity, line->relocation->kind);
+}
+
+static void cut_into_lines(struct image *image)
+{
+    struct lister *lister = image->lister;
+    struct use *table = &image->uses[0];
+    for (uint32_t at = 0; at < image->size;) {
+        struct use *use = &image->uses[at];
+        table = use->referred ? use : table;
+        if (is_padding(image, at)) {
+            at += run_length(image, at, WIDEST);
+            continue;
+        }
+        struct instruction line = {
+            .kind = INSTRUCTION_DATA, .offset = at, .bytes = image->bytes + at, .relocation = use->site};
+        if (use->site) {
+            read_relocated(image, &line);
+        } else if (!read_table_entry(image, table, &line)) {
+            use->table = false;
+            table = use;
+            line.size = run_length(image, at, use->load_size ? use->load_size : PLAIN_LINE);
+            line.pattern = data_pattern(lister, line.bytes, line.size, use->load_size);
+        }
+        arena_push(lister->arena, &lister->listing->data, line);
+        at += line.size;
+    }
+}
+
+// A table's entries are compared as lines of their own, since they change whenever the code moves.
+static void identify(const struct image *image, struct reference *reference)
+{
+    uint32_t at = (uint32_t)reference->position;
+    if (image->uses[at].table || image->uses[at].site)
+        return;
+    uint32_t size = reference->load_size ? MIN(reference->load_size, image->size - at) : run_length(image, at, WIDEST);
+    reference->identity = hash_bytes(image->bytes + at, without_final_zeroes(image->bytes + at, size)).low;
+}
+
+void list_data(struct lister *lister)
+{
+    uint32_t size = lister->listing->data_size;
+    struct image image = {lister, arena_new(lister->arena, uint8_t, size), arena_new(lister->arena, struct use, size),
+                          size};
+    gather_blocks(&image);
+    gather_uses(&image);
+    cut_into_lines(&image);
+    vector_each (instruction, &lister->listing->code)
+        if (instruction->reference.kind == REFERENCE_DATA)
+            identify(&image, &instruction->reference);
+}

@@ -1,0 +1,96 @@
+// Classes and signatures of edits.
+#include "diff/listing/edits.h"
+
+#include "diff/listing/lister.h"
+
+const char *code_change_name(enum code_change change)
+{
+    static const char *const names[] = {"unchanged", "registers only", "reordered", "a constant or target", "other"};
+    return names[change];
+}
+
+// The kinds of change that explain a pair, as a set. Two encodings of one text fit none.
+static unsigned explanations(const struct instruction *base, const struct instruction *diff)
+{
+    bool same_destination = base->destination == diff->destination;
+    bool registers = base->likeness.without_registers == diff->likeness.without_registers;
+    bool values = base->likeness.without_values == diff->likeness.without_values;
+    if (base->likeness.exact == diff->likeness.exact)
+        return 1U << CODE_CONSTANT | (same_destination ? 1U << CODE_UNCHANGED | 1U << CODE_REGISTERS : 0);
+    if (registers == values)
+        return 0;
+    return values ? 1U << CODE_CONSTANT : (unsigned)same_destination << CODE_REGISTERS;
+}
+
+static bool is_reordered(const struct instructions *base, const struct instructions *diff)
+{
+    uint64_t balance = 0; // A sum is the same in any order.
+    bool moved = false;
+    for (size_t i = 0; i < base->count; i++) {
+        balance += mix(0, base->items[i].likeness.exact) - mix(0, diff->items[i].likeness.exact);
+        moved |= base->items[i].likeness.exact != diff->items[i].likeness.exact;
+    }
+    return moved && balance == 0;
+}
+
+enum code_change classify_code(const struct instructions *base, const struct instructions *diff)
+{
+    if (base->count != diff->count)
+        return CODE_OTHER;
+    if (is_reordered(base, diff))
+        return CODE_REORDERED;
+    unsigned possible = ~0U;
+    for (size_t i = 0; i < base->count; i++)
+        possible &= explanations(&base->items[i], &diff->items[i]);
+    return possible ? (enum code_change)__builtin_ctz(possible) : CODE_OTHER;
+}
+
+// What went, what came, and how the two differ where their shapes do not.
+static struct hash hunk_signature(const struct row *rows, size_t count)
+{
+    uint64_t parts[3] = {0};
+    for (const struct row *row = rows; row < rows + count; row++) {
+        for (size_t side = 0; side < 2; side++)
+            if (row->sides[side])
+                parts[side] = mix(parts[side], row->sides[side]->likeness.shape);
+        if (row->kind == ROW_CHANGED && row->base->likeness.shape == row->diff->likeness.shape)
+            parts[2] = mix(parts[2], row->base->likeness.without_values == row->diff->likeness.without_values);
+    }
+    return hash_bytes(parts, sizeof parts);
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct hash));
+}
+
+static struct hash whole_signature(const struct alignment *alignment, struct arena *arena)
+{
+    size_t count = alignment->hunks.count;
+    if (!count)
+        return hash_bytes(&alignment->reasons, sizeof alignment->reasons);
+    struct hash *hashes = arena_new(arena, struct hash, count);
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = alignment->hunks.items[i].signature;
+    qsort(hashes, count, sizeof *hashes, compare_hashes);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!hash_equal(hashes[i], hashes[distinct - 1]))
+            hashes[distinct++] = hashes[i];
+    return hash_bytes(hashes, distinct * sizeof *hashes);
+}
+
+void find_hunks(struct alignment *alignment, struct arena *arena)
+{
+    const struct rows *rows = &alignment->code;
+    for (uint32_t first = 0; first < rows->count; first++) {
+        uint32_t count = 0;
+        while (first + count < rows->count && rows->items[first + count].kind != ROW_SAME)
+            count++;
+        if (count)
+            arena_push(arena, &alignment->hunks,
+                       (struct hunk){first, count, hunk_signature(rows->items + first, count)});
+        first += count;
+    }
+    alignment->signature = whole_signature(alignment, arena);
+}

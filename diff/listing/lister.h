@@ -1,0 +1,39 @@
+// What the steps of making a listing share: decoding the code, laying out the data, and wording the lines.
+#pragma once
+
+#include "diff/listing/machine.h"
+
+struct lister {
+    struct listing *listing;
+    const struct machine *machine;
+    struct namer namer;
+    struct arena *arena;
+    struct sites sites;
+    uint8_t **blocks;      // Each block's bytes, with zeroes in relocation fields.
+    uint32_t *data_starts; // Where each block's data lies in the listing's.
+    struct buffer scratch;
+};
+
+// reference.c
+// `bias` is added to the site's addend.
+struct reference reference_of_site(struct lister *lister, const struct site *site, int64_t bias);
+// Sets the reference that a decoded instruction has without a relocation, if it has one.
+void reference_from_text(struct lister *lister, uint32_t block, struct decoding *decoding, struct reference *reference);
+
+// data.c
+void list_data(struct lister *lister);
+// A directive and the bytes' value; `size` is at most 64.
+const char *data_pattern(struct lister *lister, const uint8_t *bytes, uint32_t size, bool loaded);
+
+// likeness.c
+void set_likeness(struct instruction *instruction, const struct machine *machine);
+
+// listing.c
+// Words every line that has a reference, by the labels as they now are.
+void listing_word(struct listing *listing, struct arena *arena);
+
+static inline uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
+    return hash ^ hash >> 29;
+}

@@ -1,0 +1,256 @@
+// Decodes the code in one sweep, and gives labels to what is referred to.
+#include "diff/listing/lister.h"
+
+#include "diff/relocation/field.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct sweep {
+    struct lister *lister;
+    csh capstone;
+    cs_insn *decoded;
+    uint32_t block, start;  // `start` is the block's native offset.
+    uint8_t *filled;        // The block, with the machine's filler in relocation fields.
+    uint8_t *literal_sizes; // By offset in the block: what an earlier instruction loads from there.
+    struct sites sites;     // Those that are not yet behind.
+    bool after_site;
+};
+
+static const struct site *site_within(struct sweep *sweep, uint32_t at, uint32_t size)
+{
+    enum architecture architecture = sweep->lister->listing->output->target.architecture;
+    for (; sweep->sites.count; sweep->sites.items++, sweep->sites.count--) {
+        const struct site *site = sweep->sites.items;
+        const struct field *field = field_of(architecture, site->kind);
+        if ((uint64_t)site->at + (field ? field->size : 1) > at)
+            return site->at < at + size ? site : NULL;
+    }
+    return NULL;
+}
+
+static bool disassemble(struct sweep *sweep, struct decoding *decoding)
+{
+    const uint8_t *bytes = sweep->filled + decoding->at;
+    size_t size = decoding->size;
+    uint64_t address = decoding->at;
+    if (!cs_disasm_iter(sweep->capstone, &bytes, &size, &address, sweep->decoded) || size)
+        return false;
+    const char *operands = sweep->decoded->op_str;
+    (void)snprintf(decoding->text, sizeof decoding->text, "%s%s%s", sweep->decoded->mnemonic, *operands ? " " : "",
+                   operands);
+    return true;
+}
+
+static void spell_undecoded(struct decoding *decoding, const uint8_t *bytes)
+{
+    char *end = stpcpy(decoding->text, ".undecoded");
+    for (uint32_t i = 0; i < decoding->size; i++)
+        end += snprintf(end, sizeof " 0x00", " 0x%02x", bytes[i]);
+}
+
+static void attach_reference(struct sweep *sweep, struct decoding *decoding, struct instruction *instruction)
+{
+    struct lister *lister = sweep->lister;
+    if (decoding->site)
+        instruction->reference = reference_of_site(lister, decoding->site, decoding->bias);
+    else
+        reference_from_text(lister, sweep->block, decoding, &instruction->reference);
+    instruction->reference.branch = decoding->branch;
+    instruction->reference.load_size = decoding->load_size;
+    if (decoding->site && !strstr(decoding->text, MARK))
+        instruction->pattern = arena_printf(lister->arena, "%s ; %s(" MARK ")", decoding->text,
+                                            relocation_kind_name(decoding->site->kind));
+    else
+        instruction->pattern = arena_string(lister->arena, decoding->text);
+}
+
+static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code_size)
+{
+    struct lister *lister = sweep->lister;
+    const struct block *block = &lister->listing->output->blocks.items[sweep->block];
+    uint32_t literal_size = MIN(sweep->literal_sizes[at], code_size - at);
+    uint32_t size = literal_size ? literal_size : lister->machine->length(sweep->filled + at, code_size - at);
+    for (uint32_t i = 1; i < size; i++)
+        size = sweep->literal_sizes[at + i] ? i : size;
+
+    struct decoding decoding = {.block = sweep->filled,
+                                .at = at,
+                                .size = size,
+                                .block_size = block->size,
+                                .block_address = block->address,
+                                .site = site_within(sweep, at, size),
+                                .after_site = sweep->after_site};
+    struct instruction instruction = {.offset = sweep->start + at,
+                                      .size = size,
+                                      .bytes = lister->blocks[sweep->block] + at,
+                                      .relocation = decoding.site};
+    if (literal_size) {
+        instruction.kind = INSTRUCTION_DATA;
+        (void)snprintf(decoding.text, sizeof decoding.text, "%s", data_pattern(lister, instruction.bytes, size, true));
+    } else if (disassemble(sweep, &decoding)) {
+        lister->machine->find_reference(&decoding);
+    } else {
+        instruction.kind = INSTRUCTION_UNDECODED;
+        lister->listing->undecoded_bytes += size;
+        spell_undecoded(&decoding, instruction.bytes);
+    }
+    attach_reference(sweep, &decoding, &instruction);
+    if (decoding.relative && decoding.load_size && decoding.position > at && decoding.position < code_size)
+        sweep->literal_sizes[decoding.position] = (uint8_t)decoding.load_size;
+    sweep->after_site = decoding.site;
+    arena_push(lister->arena, &lister->listing->code, instruction);
+    return size;
+}
+
+// Capstone carries the state of an IT block from one buffer to the next, so each block gets a handle of its own.
+static bool list_block(struct lister *lister, uint32_t index, struct error *error)
+{
+    const struct machine *machine = lister->machine;
+    const struct output *output = lister->listing->output;
+    const struct block *block = &output->blocks.items[index];
+    struct sweep sweep = {.lister = lister,
+                          .block = index,
+                          .start = index ? lister->listing->hot_size : 0,
+                          .filled = arena_copy(lister->arena, block->bytes, block->size),
+                          .literal_sizes = arena_new(lister->arena, uint8_t, block->size),
+                          .sites = sites_in_block(lister->sites, index)};
+    sites_fill(sweep.sites, output->target.architecture, sweep.filled, block->size, machine->filler);
+    cs_err problem = cs_open(machine->architecture, machine->mode, &sweep.capstone);
+    if (problem)
+        return fail(error, "capstone cannot decode %s code: %s", architecture_name(output->target.architecture),
+                    cs_strerror(problem));
+    cs_option(sweep.capstone, CS_OPT_SYNTAX, machine->syntax);
+    sweep.decoded = arena_new(lister->arena, cs_insn, 1);
+    uint32_t code_size = machine_code_size(machine, output, block);
+    for (uint32_t at = 0; at < code_size;)
+        at += list_instruction(&sweep, at, code_size);
+    cs_close(&sweep.capstone);
+    return true;
+}
+
+static void lay_out(struct lister *lister)
+{
+    struct listing *listing = lister->listing;
+    const struct output *output = listing->output;
+    lister->sites = output_sites(output, lister->arena);
+    lister->blocks = arena_new(lister->arena, uint8_t *, output->blocks.count);
+    lister->data_starts = arena_new(lister->arena, uint32_t, output->blocks.count);
+    for (uint32_t i = 0; i < output->blocks.count; i++) {
+        const struct block *block = &output->blocks.items[i];
+        lister->blocks[i] = arena_copy(lister->arena, block->bytes, block->size);
+        sites_fill(sites_in_block(lister->sites, i), output->target.architecture, lister->blocks[i], block->size, 0);
+        uint32_t code_size = block->role == BLOCK_DATA ? 0 : machine_code_size(lister->machine, output, block);
+        listing->hot_size += i ? 0 : code_size;
+        listing->code_size += code_size;
+        lister->data_starts[i] = listing->data_size;
+        listing->data_size += block->size - code_size;
+    }
+    listing->code.capacity = output_instruction_count(output);
+    listing->code.items = arena_new(lister->arena, struct instruction, listing->code.capacity);
+}
+
+uint32_t listing_find(const struct listing *listing, uint64_t offset)
+{
+    if (offset >= listing->code_size)
+        return NO_INSTRUCTION;
+    size_t low = 0;
+    for (size_t high = listing->code.count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(listing->code.items[middle].offset <= offset ? &low : &high) = middle;
+    }
+    return (uint32_t)low;
+}
+
+static void link_lines(struct lister *lister, struct instructions *lines)
+{
+    struct listing *listing = lister->listing;
+    vector_each (line, lines) {
+        struct reference *reference = &line->reference;
+        line->destination =
+            reference->kind == REFERENCE_CODE ? listing_find(listing, reference->position) : NO_INSTRUCTION;
+        if (line->destination != NO_INSTRUCTION) {
+            struct instruction *destination = &listing->code.items[line->destination];
+            destination->label = 1;
+            reference->identity = mix(reference->identity, reference->position - destination->offset);
+        }
+        set_likeness(line, lister->machine);
+    }
+}
+
+static void number_labels(struct listing *listing)
+{
+    uint32_t count = 0;
+    vector_each (instruction, &listing->code) {
+        instruction->label = instruction->label ? ++count : 0;
+        bool refers = instruction->destination != NO_INSTRUCTION;
+        instruction->likeness.surroundings =
+            mix(instruction->label != 0, refers ? listing->code.items[instruction->destination].likeness.exact : 0);
+    }
+}
+
+static void append_reference(struct buffer *out, const struct listing *listing, const struct instruction *line)
+{
+    const struct reference *reference = &line->reference;
+    if (reference->kind == REFERENCE_OUTSIDE) {
+        buffer_text(out, reference->name);
+    } else if (reference->kind == REFERENCE_DATA) {
+        buffer_printf(out, "data+0x%" PRIx64, reference->position);
+    } else {
+        const struct instruction *destination = &listing->code.items[line->destination];
+        buffer_printf(out, "L%u", destination->label);
+        if (reference->position != destination->offset)
+            buffer_printf(out, "+%" PRIu64, reference->position - destination->offset);
+    }
+}
+
+static void word_lines(const struct listing *listing, struct instructions *lines, struct arena *arena)
+{
+    struct buffer text = {0};
+    vector_each (line, lines) {
+        const char *mark = strchr(line->pattern, *MARK);
+        line->text = line->pattern;
+        if (!mark)
+            continue;
+        text.size = 0;
+        buffer_append(&text, line->pattern, (size_t)(mark - line->pattern));
+        append_reference(&text, listing, line);
+        buffer_text(&text, mark + 1);
+        line->text = arena_copy(arena, text.bytes, text.size);
+    }
+    buffer_free(&text);
+}
+
+void listing_word(struct listing *listing, struct arena *arena)
+{
+    word_lines(listing, &listing->code, arena);
+    word_lines(listing, &listing->data, arena);
+}
+
+static bool list_all(struct lister *lister, struct error *error)
+{
+    struct listing *listing = lister->listing;
+    lay_out(lister);
+    for (uint32_t i = 0; i < listing->output->blocks.count; i++)
+        if (listing->output->blocks.items[i].role != BLOCK_DATA && !list_block(lister, i, error))
+            return false;
+    list_data(lister);
+    link_lines(lister, &listing->code);
+    link_lines(lister, &listing->data);
+    number_labels(listing);
+    listing_word(listing, lister->arena);
+    return true;
+}
+
+struct listing *listing_of(const struct output *output, struct namer namer, struct arena *arena, struct error *error)
+{
+    struct lister lister = {.listing = arena_new(arena, struct listing, 1),
+                            .machine = machine_of(output->target.architecture),
+                            .namer = namer,
+                            .arena = arena};
+    lister.listing->output = output;
+    bool listed =
+        lister.machine ? list_all(&lister, error) : fail(error, "cannot list code for an unknown architecture");
+    buffer_free(&lister.scratch);
+    return listed ? lister.listing : NULL;
+}

@@ -1,0 +1,13 @@
+// GC, EH, unwind and debug information as lines of text that can be compared.
+#pragma once
+
+#include "diff/listing/alignment.h"
+#include "diff/verdict.h"
+
+struct table {
+    VECTOR(const char *) lines;
+    VECTOR(uint64_t) keys; // Equal on the two sides for lines whose offsets have only moved with the code.
+};
+
+// `reason` is DIFF_GC, DIFF_EH, DIFF_UNWIND or DIFF_DEBUG; `side` is 0 for the base and 1 for the diff.
+struct table table_of(const struct alignment *alignment, unsigned side, enum diff_reason reason, struct arena *arena);
