@@ -74,7 +74,7 @@ static bool is_exact(const struct row *row)
 
 static int agreement(const struct row *row)
 {
-    return row->base->likeness.surroundings == row->diff->likeness.surroundings;
+    return is_paired(row) && row->base->likeness.surroundings == row->diff->likeness.surroundings;
 }
 
 // A run of rows that have only `side` slides by one when the pair at one end of it can give its partner to the other
