@@ -12,7 +12,7 @@ __attribute__((format(printf, 3, 0))) static void compose(struct error *error, c
     struct error composed; // The arguments may point into `error`.
     (void)vsnprintf(composed.message, sizeof composed.message, format, arguments);
     size_t used = strlen(composed.message);
-    if (cause && snprintf(composed.message + used, sizeof composed.message - used, ": %s", cause) < 0)
+    if (*cause && snprintf(composed.message + used, sizeof composed.message - used, ": %s", cause) < 0)
         composed.message[used] = '\0';
     *error = composed;
 }
@@ -21,7 +21,7 @@ bool fail(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
     return false;
 }

@@ -108,6 +108,22 @@ void remove_tree(const char *path)
     (void)nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static const char *temporaries[16];
+
+static void replace_temporary(const char *old, const char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(temporaries); i++)
+        if (__sync_bool_compare_and_swap(&temporaries[i], old, new))
+            return;
+}
+
+void new_files_remove(void)
+{
+    for (size_t i = 0; i < COUNT_OF(temporaries); i++)
+        if (temporaries[i])
+            (void)unlink(temporaries[i]);
+}
+
 bool new_file_open(struct new_file *file, const char *path, mode_t mode, struct error *error)
 {
     static unsigned serial;
@@ -122,6 +138,7 @@ bool new_file_open(struct new_file *file, const char *path, mode_t mode, struct 
         struct buffer name = {0};
         buffer_printf(&name, "%s.part-%d-%u", file->path, getpid(), serial++);
         file->temporary = buffer_string(&name);
+        replace_temporary(NULL, file->temporary);
         (void)unlink(file->temporary); // Left by a killed process that had our number.
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     }
@@ -153,8 +170,10 @@ void new_file_discard(struct new_file *file)
 {
     if (file->path && file->descriptor >= 0)
         (void)close(file->descriptor);
-    if (file->temporary)
+    if (file->temporary) {
         (void)unlink(file->temporary);
+        replace_temporary(file->temporary, NULL);
+    }
     free(file->path);
     free(file->temporary);
     *file = (struct new_file){0};

@@ -37,5 +37,8 @@ bool new_file_commit(struct new_file *file, struct error *error);
 // Does nothing to a file that is zeroed, committed or discarded.
 void new_file_discard(struct new_file *file);
 
+// Removes every file that is still being written. Safe in a signal handler.
+void new_files_remove(void);
+
 // All three steps at once, for a file that others may read.
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);
