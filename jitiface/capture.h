@@ -1,0 +1,38 @@
+// Gathers a compile's output from the JIT's calls, in the same way whether a runtime or a replay provides the memory.
+#pragma once
+
+#include "jitiface/context/marshal.h"
+
+// Set `interface`, `arena` and `output.target`, and zero the rest.
+struct capture {
+    const struct interface *interface;
+    struct arena *arena;
+    struct output output;
+    VECTOR(struct relocation_site {
+        uint64_t address;
+        uint32_t field; // As recordRelocation left it.
+    }) sites;
+    bool has_chunks;
+};
+
+// Call both around each call that has a hook: the runtime may free what it is given, and fills in what it is asked for.
+void capture_before(struct capture *capture, const struct call *call);
+void capture_after(struct capture *capture, const struct call *call);
+
+// Call when compileMethod has succeeded. The output's blocks are the memory that the JIT wrote to, not copies.
+bool capture_finish(struct capture *capture, uint32_t native_size, struct error *error);
+
+// The blocks that a call of allocMem asks for.
+struct block_request {
+    enum block_role role;
+    uint32_t size;
+    void *owner; // The struct with the two fields to fill in.
+    struct known_field address, writable;
+};
+
+struct block_requests {
+    struct block_request *items;
+    size_t count, capacity;
+};
+
+struct block_requests block_requests(const struct interface *interface, void *arguments, struct arena *arena);

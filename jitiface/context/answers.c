@@ -1,0 +1,76 @@
+// Open addressing with linear probing. The table is kept sparse, since a wrong probe costs a cache miss.
+#include "jitiface/context/answers.h"
+
+enum {
+    CELLS_PER_ENTRY = 3,
+};
+
+void answers_clear(struct answers *answers, uint32_t expected)
+{
+    uint32_t size = 64;
+    while (size < CELLS_PER_ENTRY * expected)
+        size *= 2;
+    if (size > answers->capacity) {
+        answers->capacity = size;
+        answers->cells = reallocate(answers->cells, size, sizeof *answers->cells);
+    }
+    memset(answers->cells, 0, size * sizeof *answers->cells);
+    answers->mask = size - 1;
+    answers->count = 0;
+}
+
+static inline struct answer_cell *insert(struct answers *answers, const struct entry *entry)
+{
+    uint32_t at = entry->hash & answers->mask;
+    while (answers->cells[at].entry)
+        at = (at + 1) & answers->mask;
+    answers->cells[at].entry = entry;
+    answers->count++;
+    return &answers->cells[at];
+}
+
+struct answer_cell *answers_add(struct answers *answers, const struct entry *entry)
+{
+    if (2 * answers->count > answers->mask) {
+        struct answers old = *answers;
+        *answers = (struct answers){.nexts = old.nexts};
+        answers_clear(answers, old.count + 1);
+        for (uint32_t i = 0; i <= old.mask; i++)
+            if (old.cells[i].entry)
+                *insert(answers, old.cells[i].entry) = old.cells[i];
+        free(old.cells);
+    }
+    return insert(answers, entry);
+}
+
+static void chain_later_answers(struct answers *answers, const struct context *context)
+{
+    answers->nexts.count = 0;
+    vector_reserve(&answers->nexts, context->count);
+    for (uint32_t i = context->count - 1; i > 0; i--) {
+        if (!context->entries[i]->from_ask)
+            continue;
+        struct answer_cell *cell = answers_find(answers, entry_key(context->entries[i]));
+        answers->nexts.items[i] = cell->next;
+        cell->next = cell->entry ? i : 0;
+    }
+}
+
+void answers_load(struct answers *answers, const struct context *context)
+{
+    for (uint32_t i = 0; i < context->count; i++)
+        __builtin_prefetch(context->entries[i]);
+    answers_clear(answers, context->count);
+    for (uint32_t i = 0; i < context->count; i++)
+        if (!context->entries[i]->from_ask)
+            insert(answers, context->entries[i]);
+    if (context->flags & CONTEXT_AMBIGUOUS)
+        chain_later_answers(answers, context);
+}
+
+void answers_free(struct answers *answers)
+{
+    free(answers->cells);
+    vector_free(&answers->nexts);
+    *answers = (struct answers){0};
+}

@@ -1,0 +1,82 @@
+// An entry is one question with one answer, as the words that its query's plans define. It never changes once made, and
+// many contexts may share it.
+#pragma once
+
+#include "jitiface/description/interface.h"
+
+enum entry_status {
+    ENTRY_ANSWERED,
+    ENTRY_THREW,       // The runtime threw instead of answering.
+    ENTRY_UNDESCRIBED, // The call was passed on unread, so it has no key and no answer.
+};
+
+enum {
+    MAX_ENTRY_WORDS = 1 << 23,
+};
+
+struct entry {
+    uint32_t hash; // Of the query and the key.
+    uint16_t query;
+    uint16_t status;
+    uint32_t key_words, answer_words;
+    uint64_t from_ask; // How often the question had been asked before it got this answer.
+    uint64_t words[];  // The key, then the answer.
+};
+
+struct key {
+    const uint64_t *words;
+    uint32_t count;
+    uint32_t hash;
+    uint16_t query;
+};
+
+static inline struct key key_of_words(uint16_t query, const uint64_t *words, uint32_t count)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    uint64_t hash = (query + UINT64_C(1)) * odd;
+    for (uint32_t i = 0; i < count; i++)
+        hash = ((hash >> 32 | hash << 32) ^ words[i]) * odd;
+    return (struct key){words, count, (uint32_t)(hash >> 32), query};
+}
+
+static inline struct key entry_key(const struct entry *entry)
+{
+    return (struct key){entry->words, entry->key_words, entry->hash, entry->query};
+}
+
+static inline bool entry_has_key(const struct entry *entry, struct key key)
+{
+    if (entry->hash != key.hash || entry->query != key.query || entry->key_words != key.count)
+        return false;
+    uint64_t difference = 0;
+    for (uint32_t i = 0; i < key.count; i++)
+        difference |= entry->words[i] ^ key.words[i];
+    return difference == 0;
+}
+
+static inline const uint64_t *entry_answer(const struct entry *entry)
+{
+    return entry->words + entry->key_words;
+}
+
+static inline size_t entry_size(const struct entry *entry)
+{
+    return sizeof *entry + ((size_t)entry->key_words + entry->answer_words) * sizeof(uint64_t);
+}
+
+static inline bool entries_answer_alike(const struct entry *a, const struct entry *b)
+{
+    return a->status == b->status && a->answer_words == b->answer_words &&
+           same_bytes(entry_answer(a), entry_answer(b), a->answer_words * sizeof(uint64_t));
+}
+
+// A copy that may be edited. Call `entry_rehash` after changing its key.
+static inline struct entry *entry_copy(const struct entry *entry, struct arena *arena)
+{
+    return arena_copy(arena, entry, entry_size(entry));
+}
+
+static inline void entry_rehash(struct entry *entry)
+{
+    entry->hash = key_of_words(entry->query, entry->words, entry->key_words).hash;
+}

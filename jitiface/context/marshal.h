@@ -1,0 +1,41 @@
+// Between a call in memory and an entry's words, in both directions, by the query's plans.
+#pragma once
+
+#include "jitiface/context/answers.h"
+
+struct call {
+    const struct interface *interface;
+    const struct query *query;
+    uint64_t *frame;
+    const struct answers *earlier; // The compile's answers so far. The length of a GC layout follows from them.
+};
+
+// Appends the words of one of the query's plans. Fails where an array's length is unknown or past the limit.
+bool call_read(const struct call *call, const struct plan *plan, struct buffer *words);
+
+// Fails as `call_read` does. The key's words lie in `scratch`, which this empties first.
+static inline bool call_key(const struct call *call, struct buffer *scratch, struct key *key)
+{
+    const struct query *query = call->query;
+    scratch->size = 0;
+    if (query->plain_key) {
+        uint64_t *words = buffer_extend(scratch, MAX_PLAIN_KEY * sizeof *words);
+        for (unsigned i = 0; i < query->parameter_count; i++)
+            words[i] = call->frame[1 + i] & query->masks[i];
+        scratch->size = query->parameter_count * sizeof *words;
+    } else if (!call_read(call, &query->key, scratch)) {
+        return false;
+    }
+    *key = key_of_words(query->index, (const uint64_t *)scratch->bytes, (uint32_t)(scratch->size / sizeof(uint64_t)));
+    return true;
+}
+
+// Zeroes the structs that the runtime is about to fill in, so that the fields that it leaves alone hold no junk.
+void call_clear_outputs(const struct call *call);
+
+// Gives the call the entry's answer. Pointers in it lead into the entry, or into the arena. Fails where the entry does
+// not fit the call.
+bool call_answer(const struct call *call, const struct entry *entry, struct arena *arena);
+
+// An entry with the key and the answer that the call now holds, or NULL.
+struct entry *entry_of_call(const struct call *call, struct arena *arena);

@@ -1,0 +1,122 @@
+// The half of a description that all releases share: what each method's parameters and each struct's fields mean.
+// docs/descriptions.md gives the format. This is the text as parsed; plan.h joins it to an ABI.
+#pragma once
+
+#include "jitiface/description/scanner.h"
+#include "jitiface/output.h"
+
+enum direction {
+    DIRECTION_NONE,  // The value itself.
+    DIRECTION_IN,    // A pointer to what the runtime reads.
+    DIRECTION_OUT,   // A pointer to what the runtime writes.
+    DIRECTION_INOUT, // Both.
+    DIRECTION_FILL,  // A pointer to an array that the runtime fills in.
+    DIRECTION_SKIP,  // Neither question nor answer.
+};
+
+typedef VECTOR(const char *) name_list;
+
+// A parameter, a result or a field.
+struct declaration {
+    enum direction direction;
+    const char *type, *name;
+    const char *count, *limit; // For an array: "name", "*name", "return" or "@rule".
+    name_list key_fields, answer_fields;
+    struct {
+        const char *subject; // NULL where it always holds.
+        bool equal;
+        uint64_t value;
+    } condition;
+};
+
+enum role {
+    ROLE_QUERY,  // Its answer is recorded.
+    ROLE_NOTICE, // The JIT tells the runtime something, and nothing is recorded unless the runtime throws.
+    ROLE_UNDESCRIBED,
+};
+
+// How long an answer stays true.
+enum lifetime {
+    LIFETIME_MOMENT,  // It may change at any time.
+    LIFETIME_METHOD,  // It depends on the method being compiled.
+    LIFETIME_PROCESS, // It depends on the key alone, for as long as the key's handles live.
+};
+
+// The irregular methods. Stored descriptions use these names, so each must keep its sense.
+#define HOOKS(X) \
+    X(HOOK_NONE, "none") \
+    X(HOOK_TRAP, "trap") \
+    X(HOOK_MISS_TRAP, "miss-trap") \
+    X(HOOK_ASSERT, "assert") \
+    X(HOOK_ALLOCATE, "allocate") \
+    X(HOOK_ALLOCATE_FOR_GOOD, "allocate-for-good") \
+    X(HOOK_FREE_FOR_GOOD, "free-for-good") \
+    X(HOOK_MARK, "mark") \
+    X(HOOK_ATTRIBUTES, "attributes") \
+    X(HOOK_CALL_INFO, "call-info") \
+    X(HOOK_FLAGS, "flags") \
+    X(HOOK_CODE, "code") \
+    X(HOOK_GC_INFO, "gc-info") \
+    X(HOOK_UNWIND, "unwind") \
+    X(HOOK_EH_CLAUSE, "eh-clause") \
+    X(HOOK_RELOCATION, "relocation") \
+    X(HOOK_BOUNDARIES, "boundaries") \
+    X(HOOK_VARIABLES, "variables") \
+    X(HOOK_RICH_MAPPINGS, "rich-mappings") \
+    X(HOOK_REPORT, "report") \
+    X(HOOK_METRIC, "metric") \
+    X(HOOK_INLINING, "inlining") \
+    X(HOOK_GIVE_UP, "give-up")
+
+enum hook {
+#define X(hook, name) hook,
+    HOOKS(X)
+#undef X
+    HOOK_COUNT
+};
+
+// All that is said of a method after its signature.
+struct traits {
+    enum role role;
+    enum lifetime lifetime;
+    enum hook hook;
+    bool acts;            // Calling it changes the runtime.
+    bool snapshot;        // The answer is live memory, so the JIT gets a copy while recording too.
+    const char *fallback; // A number or a parameter to return where no answer was recorded.
+    const char *subject;  // The parameter that the addresses in the answer are named after.
+};
+
+struct method_meaning {
+    const char *name;
+    VECTOR(struct declaration) parameters;
+    struct declaration result; // `type` is NULL for void.
+    struct traits traits;
+};
+
+struct struct_meaning {
+    const char *name;
+    VECTOR(struct declaration) fields;
+    name_list unkeyed;
+};
+
+struct relocation_meaning {
+    enum relocation_kind kind;
+    enum architecture architecture;
+    name_list constants;
+};
+
+struct instruction_set_setting {
+    const char *name;
+    name_list sets;
+};
+
+struct meaning {
+    VECTOR(struct method_meaning) methods;
+    VECTOR(struct struct_meaning) structs;
+    VECTOR(struct relocation_meaning) relocations;
+    VECTOR(struct instruction_set_setting) instruction_set_settings;
+};
+
+bool meaning_parse(struct meaning *meaning, struct scanner *scanner);
+
+bool name_list_has(const name_list *list, const char *name);

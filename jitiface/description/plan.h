@@ -1,0 +1,91 @@
+// A method's meaning joined to its ABI: two flat lists of steps, which turn a call into the words of its key and of its
+// answer. Recording, replay, printing and renumbering all walk these lists.
+//
+// A call is a "frame": word 0 is its result, and its arguments follow. Steps treat the frame as one more struct.
+// The words describe themselves, so that they can be read without the memory that they came from:
+//
+//   a value      the value, zero-extended
+//   a condition  0; or 1, then the body
+//   a pointee    0 for a null pointer; or 1, then the body
+//   an array     0 for a null pointer; or its count + 1, then the body once for each element. An array of scalars
+//                narrower than a word has no body: its bytes follow, with 1 to 8 zeroes to end them on a whole word.
+#pragma once
+
+#include "jitiface/description/abi.h"
+#include "jitiface/description/meaning.h"
+#include "jitiface/description/value.h"
+
+enum step_code {
+    STEP_VALUE1,
+    STEP_VALUE2,
+    STEP_VALUE4,
+    STEP_VALUE8,
+    STEP_CONDITION,
+    STEP_POINTEE,
+    STEP_ARRAY, // Memory that belongs to whoever gives the pointer.
+    STEP_FILL,  // An array in the JIT's memory.
+};
+
+// Where a count, or the subject of a condition, is found.
+struct source {
+    enum {
+        SOURCE_NONE,
+        SOURCE_FIELD,            // In the struct that holds the step's own field.
+        SOURCE_ARGUMENT,         // In the frame.
+        SOURCE_ARGUMENT_POINTEE, // Behind a pointer in the frame.
+        SOURCE_TERMINATOR,
+        SOURCE_GC_LAYOUT,
+        SOURCE_PATCHPOINT,
+        SOURCE_PGO_DATA,
+    } from;
+    uint8_t width;
+    bool is_signed;
+    uint32_t offset;
+};
+
+struct step {
+    enum step_code code;
+    uint32_t offset;
+    uint32_t body; // How many of the following steps belong to this one.
+    uint32_t size; // Of a value, an element, or a struct that is zeroed before it is written.
+    enum value_kind kind;
+    bool written_only; // Of a pointee whose key has other fields: what its body names holds junk before the call.
+    bool equal;        // A condition holds where `source == value` is this.
+    uint64_t value;
+    struct source source, limit;
+    const char *name; // Dotted, from the step around it. Empty for a pointee's or element's only value.
+};
+
+struct plan {
+    const struct step *items;
+    size_t count;
+};
+
+enum {
+    MAX_PLAIN_KEY = 5,
+};
+
+struct query {
+    struct traits traits;
+    // Most keys are just the arguments, and most answers just the result; those need no walk.
+    bool plain_key, plain_answer;
+    uint8_t parameter_count;
+    uint16_t index; // Its slot in ICorJitInfo.
+    uint64_t masks[MAX_PLAIN_KEY];
+    struct plan key, answer;
+    // Where `traits.fallback` is set, the result is this argument, counting from 1, or else this value.
+    unsigned fallback_argument;
+    uint64_t fallback_value;
+    const char *name;
+    const char *problem; // Why it is undescribed.
+};
+
+// `signature` may be NULL for a method that is not called through a vtable.
+bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
+                const struct meaning *meaning, const struct abi *abi, struct arena *arena, struct error *error);
+
+// Words that `count` packed elements of `size` bytes take up.
+static inline size_t packed_words(size_t count, size_t size)
+{
+    return count * size / sizeof(uint64_t) + 1;
+}

@@ -1,0 +1,76 @@
+// Turns instruction sets off by the tables in the description.
+#include "jitiface/instruction_sets.h"
+
+#include <stdio.h>
+
+static const struct abi_instruction_set *find_set(const struct interface *interface, enum architecture architecture,
+                                                  const char *name)
+{
+    vector_each (set, &interface->abi.instruction_sets)
+        if (set->architecture == architecture && strcmp(set->name, name) == 0)
+            return set;
+    return NULL;
+}
+
+static void add_bit(uint64_t *bits, const struct abi_instruction_set *set)
+{
+    if (set)
+        bits[set->bit / 64] |= UINT64_C(1) << set->bit % 64;
+}
+
+static void disable(const struct interface *interface, const struct abi_instruction_set *set, uint64_t *bits)
+{
+    add_bit(bits, set);
+    for (size_t i = 0; set && i < set->dependents.count; i++)
+        add_bit(bits, find_set(interface, set->architecture, set->dependents.items[i]));
+}
+
+static bool is_off(struct setting_sources sources, const char *prefix, const char *name)
+{
+    char setting[128];
+    (void)snprintf(setting, sizeof setting, "%s%s", prefix, name);
+    enum setting_source source;
+    const char *value = setting_value(sources, setting, &source);
+    uint32_t number;
+    // The recorded flags already show whatever a recorded value did.
+    return value && source != SETTING_RECORDED && setting_number(value, &number) && number == 0;
+}
+
+void instruction_sets_disabled(const struct interface *interface, enum architecture architecture,
+                               struct setting_sources sources, uint64_t bits[INSTRUCTION_SET_WORDS])
+{
+    memset(bits, 0, INSTRUCTION_SET_WORDS * sizeof *bits);
+    const char *prefix = architecture == ARCHITECTURE_ARM64 ? "EnableArm64" : "Enable";
+    vector_each (set, &interface->abi.instruction_sets)
+        if (set->architecture == architecture && is_off(sources, prefix, set->name))
+            disable(interface, set, bits);
+    vector_each (setting, &interface->meaning.instruction_set_settings)
+        vector_each (name, &setting->sets)
+            if (is_off(sources, "", setting->name))
+                disable(interface, find_set(interface, architecture, *name), bits);
+}
+
+bool instruction_sets_apply(const struct interface *interface, enum architecture architecture,
+                            const uint64_t bits[INSTRUCTION_SET_WORDS], void *flags)
+{
+    struct known_field field = interface->fields.CORJIT_FLAGS_instructionSetFlags;
+    size_t size = MIN(field.width, INSTRUCTION_SET_WORDS * sizeof *bits);
+    uint64_t words[INSTRUCTION_SET_WORDS] = {0}, lost[INSTRUCTION_SET_WORDS], any_lost = 0;
+    memcpy(words, (char *)flags + field.offset, size);
+    for (size_t i = 0; i < INSTRUCTION_SET_WORDS; i++) {
+        lost[i] = words[i] & bits[i];
+        words[i] &= ~bits[i];
+        any_lost |= lost[i];
+    }
+    if (!any_lost)
+        return false;
+    bool narrower = false;
+    vector_each (set, &interface->abi.instruction_sets)
+        narrower |= set->architecture == architecture && starts_with(set->name, "VectorT") &&
+                    lost[set->bit / 64] >> set->bit % 64 & 1;
+    const struct abi_instruction_set *narrowest = find_set(interface, architecture, "VectorT128");
+    if (narrower && narrowest && !(bits[narrowest->bit / 64] >> narrowest->bit % 64 & 1))
+        add_bit(words, narrowest);
+    memcpy((char *)flags + field.offset, words, size);
+    return narrower;
+}

@@ -1,0 +1,90 @@
+// Loads and starts a JIT.
+#include "jitiface/jit.h"
+
+#include "support/file.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    MAX_JIT_BYTES = 1 << 30,
+    VERSION_SLOT = 2, // getVersionIdentifier can never move.
+};
+
+// The loader tells files apart by name and inode, so the copy's descriptor stays open, and its name unique.
+static bool copy_to_memory(const char *path, struct buffer *name, struct error *error)
+{
+    struct buffer content = {0};
+    bool copied = file_read(path, MAX_JIT_BYTES, &content, error);
+    int copy = copied ? memfd_create(file_name(path), MFD_CLOEXEC) : -1;
+    if (copied && (copy < 0 || !write_fully(copy, content.bytes, content.size)))
+        copied = fail_errno(error, "cannot make a private copy of %s", path);
+    buffer_printf(name, "/proc/self/fd/%d", copy);
+    buffer_free(&content);
+    return copied;
+}
+
+bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error *error)
+{
+    *jit = (struct jit){.path = path};
+    struct buffer name = {0};
+    if (!private_copy)
+        buffer_printf(&name, "%s%s", strchr(path, '/') ? "" : "./", path); // Never search for it.
+    if (file_hash(path, &jit->content, error) && (!private_copy || copy_to_memory(path, &name, error)) &&
+        !(jit->library = dlopen(buffer_string(&name), RTLD_NOW | RTLD_LOCAL)))
+        fail(error, "cannot load %s as a JIT: %s", path, dlerror());
+    buffer_free(&name);
+    if (!jit->library)
+        return false;
+    jit->startup = (void (*)(void *))dlsym(jit->library, "jitStartup");
+    jit->get_compiler = (void *(*)(void))dlsym(jit->library, "getJit");
+    return (jit->startup && jit->get_compiler) ||
+           fail(error, "%s is not a JIT: it does not export jitStartup and getJit", path);
+}
+
+void jit_close(struct jit *jit)
+{
+    host_free(&jit->hosts[0]);
+    host_free(&jit->hosts[1]);
+}
+
+static struct hash hash_settings(struct hash hash, const struct settings *settings)
+{
+    for (size_t i = 0; settings && i < settings->count; i++) {
+        const struct setting *setting = &settings->items[i];
+        hash = hash_more(hash, setting->name, strlen(setting->name) + setting->forced);
+        hash = hash_more(hash, setting->value, strlen(setting->value));
+    }
+    return hash_more(hash, NULL, 0);
+}
+
+bool jit_start(struct jit *jit, struct setting_sources sources, struct error *error)
+{
+    struct hash settings = hash_settings(hash_settings((struct hash){0}, sources.options), sources.recorded);
+    if (jit->compiler && hash_equal(settings, jit->started_with)) {
+        jit->host->sources = sources;
+        return true;
+    }
+    jit->host = &jit->hosts[jit->host == &jit->hosts[0]];
+    host_free(jit->host);
+    host_init(jit->host, sources);
+    jit->startup(jit->host);
+    jit->compiler = jit->get_compiler();
+    jit->started_with = settings;
+    jit->disabled_for = NULL;
+    return jit->compiler || fail(error, "%s did not start: getJit returned null", jit->path);
+}
+
+void compiler_guid(void *compiler, char guid[GUID_TEXT_SIZE])
+{
+    struct {
+        uint32_t a;
+        uint16_t b, c;
+        uint8_t d[8];
+    } id = {0};
+    ((void (*)(void *, void *))((struct object *)compiler)->slots[VERSION_SLOT])(compiler, &id);
+    (void)snprintf(guid, GUID_TEXT_SIZE, "%08x-%04x-%04x-%02x%02x-%02x%02x%02x%02x%02x%02x", id.a, id.b, id.c, id.d[0],
+                   id.d[1], id.d[2], id.d[3], id.d[4], id.d[5], id.d[6], id.d[7]);
+}
