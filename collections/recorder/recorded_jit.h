@@ -1,0 +1,33 @@
+// One JIT in the recorded process: stands between it and the runtime, as its host and as its ICorJitCompiler.
+#pragma once
+
+#include "collections/recorder/entry.h"
+#include "collections/spool/writer.h"
+#include "jitiface/host.h"
+
+typedef struct hash output_digester(const struct output *output, struct arena *arena);
+
+struct recorded_jit {
+    struct object compiler; // What the runtime calls.
+    void *real_compiler;
+    const struct interface *interface;
+    output_digester *digest;
+    const char *path;
+    struct spool_writer spool;
+
+    struct recording_host {
+        const struct host_methods *methods;
+        const struct host_methods *const *real;
+        struct recorded_jit *jit;
+    } host;
+
+    pthread_mutex_t lock; // Guards the rest.
+    struct arena arena;
+    struct settings settings;
+    bool announced; // The spool has its process file.
+    struct recording *idle_recordings;
+};
+
+// The recorder's two entry points. The digest is the differ's business, so it is passed in.
+void recorded_jit_start(struct hooked_jit *hooked, void *host, output_digester *digest);
+void *recorded_jit_compiler(struct hooked_jit *hooked);

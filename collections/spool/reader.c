@@ -1,0 +1,257 @@
+// Reads a spool folder, process by process.
+#include "collections/spool/reader.h"
+
+#include "jitiface/description/catalog.h"
+#include "support/file.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    ID_LENGTH = 32,
+    MAX_FILE_BYTES = SEGMENT_BYTES + 2 * MAX_CONTEXT_BYTES,
+};
+
+struct spool_file {
+    const char *name, *path;
+    uint64_t size, time;
+    bool complete; // A segment that has a later one.
+};
+
+typedef VECTOR(struct spool_file) spool_files;
+
+static bool same_process(const struct spool_file *a, const struct spool_file *b)
+{
+    return strncmp(a->name, b->name, ID_LENGTH) == 0;
+}
+
+// Each process's files come together, with its segments in order.
+static spool_files list_files(const char *folder, struct arena *arena)
+{
+    spool_files files = {0};
+    struct dirent **names;
+    int count = scandir(folder, &names, NULL, versionsort);
+    size_t last_segment = SIZE_MAX;
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", folder, names[i]->d_name);
+        free(names[i]);
+        struct stat status;
+        if (stat(path, &status) != 0)
+            continue;
+        uint64_t time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+        arena_push(arena, &files, (struct spool_file){file_name(path), path, (uint64_t)status.st_size, time, false});
+        if (!ends_with(path, ".contexts"))
+            continue;
+        if (last_segment != SIZE_MAX)
+            files.items[last_segment].complete =
+                same_process(&files.items[last_segment], &files.items[files.count - 1]);
+        last_segment = files.count - 1;
+    }
+    if (count >= 0)
+        free((void *)names);
+    return files;
+}
+
+uint64_t spool_backlog(const char *folder)
+{
+    struct arena arena = {0};
+    spool_files files = list_files(folder, &arena);
+    uint64_t bytes = 0;
+    vector_each (file, &files)
+        bytes += file->complete ? file->size : 0;
+    arena_free(&arena);
+    return bytes;
+}
+
+static const struct interface *interface_for(struct spool_reader *reader, const char *guid, struct error *error)
+{
+    vector_each (known, &reader->interfaces)
+        if (strcmp((*known)->abi.guid, guid) == 0)
+            return *known;
+    struct buffer text = {0};
+    const char *path = arena_printf(&reader->arena, "%s/%s.description", reader->folder, guid);
+    struct interface *interface =
+        file_read_text(path, MAX_DESCRIPTION_BYTES, &text, error) ? interface_load(buffer_string(&text), error) : NULL;
+    buffer_free(&text);
+    if (interface)
+        arena_push(&reader->arena, &reader->interfaces, interface);
+    return interface;
+}
+
+static bool parse_process(struct spool_reader *reader, struct buffer *content, struct process *process,
+                          const char **jit_path, struct error *error)
+{
+    struct spooled_process spooled = {0};
+    const char *text = buffer_string(content);
+    if (content->size > sizeof spooled)
+        memcpy(&spooled, text, sizeof spooled);
+    if (spooled.magic != SPOOL_MAGIC || spooled.guid[GUID_TEXT_SIZE - 1] ||
+        spooled.target.architecture >= ARCHITECTURE_COUNT || spooled.target.os >= TARGET_OS_COUNT)
+        return fail(error, "a spooled process is damaged, or was recorded by another build of replay");
+    *jit_path = arena_string(&reader->arena, text + sizeof spooled);
+    if (!spooled.described)
+        return fail_unknown_guid(error, *jit_path, spooled.guid);
+    if (!spooled.target.architecture)
+        return fail(error, "%s compiles for a machine other than x64, arm64 and arm, so it was not recorded",
+                    *jit_path);
+    const char *settings = text + MIN(sizeof spooled + strlen(*jit_path) + 1, content->size);
+    // A JIT can read more settings later, and what it compiles from then on counts as another process.
+    *process = (struct process){.identity = hash_more(spooled.identity, settings, strlen(settings)),
+                                .interface = interface_for(reader, spooled.guid, error),
+                                .target = spooled.target,
+                                .pid = spooled.pid,
+                                .jit_hash = spooled.jit_hash,
+                                .jit_name = file_name(*jit_path)};
+    settings_read(&process->settings, settings, &reader->arena);
+    return process->interface != NULL;
+}
+
+// What it takes to read one process's files.
+struct reading {
+    struct spool_reader *reader;
+    struct process *process;
+    const char *jit_path;
+    struct buffer content;
+    VECTOR(const struct entry *) entries;
+};
+
+static bool split_entries(struct reading *reading, const uint8_t *bytes, size_t size)
+{
+    reading->entries.count = 0;
+    while (size >= sizeof(struct entry) && entry_size((const struct entry *)bytes) <= size) {
+        const struct entry *entry = (const struct entry *)bytes;
+        vector_push(&reading->entries, entry);
+        bytes += entry_size(entry);
+        size -= entry_size(entry);
+    }
+    return size == 0;
+}
+
+static bool give_context(struct reading *reading, const struct spooled_context *spooled, const uint8_t *entries,
+                         struct error *error)
+{
+    bool whole = split_entries(reading, entries, spooled->size);
+    struct context context = {.process = reading->process,
+                              .entries = reading->entries.items,
+                              .count = (uint32_t)reading->entries.count,
+                              .own_count = MIN(spooled->own_count, (uint32_t)reading->entries.count),
+                              .recorded = spooled->summary,
+                              .flags = spooled->flags};
+    if (!whole || context.recorded.outcome > OUTCOME_UNKNOWN || !context_check(&context, error)) {
+        reading->reader->lost++;
+        return true;
+    }
+    context_describe(&context);
+    struct spooled given = {&context, reading->jit_path, spooled->address, spooled->time};
+    return reading->reader->take(reading->reader->state, &given, error);
+}
+
+static bool read_segment(struct reading *reading, struct error *error)
+{
+    struct reader bytes = reader_of(reading->content.bytes, reading->content.size);
+    while (reader_left(&bytes)) {
+        struct spooled_context spooled;
+        reader_copy(&bytes, &spooled, sizeof spooled);
+        const uint8_t *entries = reader_take(&bytes, spooled.size);
+        if (bytes.failed || spooled.magic != SPOOL_MAGIC || spooled.size % sizeof(uint64_t)) {
+            reading->reader->lost++;
+            break;
+        }
+        if (!give_context(reading, &spooled, entries, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_journal(struct reading *reading, struct error *error)
+{
+    struct reader bytes = reader_of(reading->content.bytes, reading->content.size);
+    struct journal_header header;
+    reader_copy(&bytes, &header, sizeof header);
+    const uint8_t *entries = reader_take(&bytes, header.size);
+    struct spooled_context spooled = {
+        .size = (uint32_t)header.size, .own_count = UINT32_MAX, .summary.outcome = OUTCOME_UNKNOWN};
+    return bytes.failed || !header.size || give_context(reading, &spooled, entries, error);
+}
+
+static bool read_file(struct reading *reading, const struct spool_file *file, struct error *error)
+{
+    reading->content.size = 0;
+    return file_read(file->path, MAX_FILE_BYTES, &reading->content, error);
+}
+
+static void note_problem(struct spool_reader *reader, const char *problem)
+{
+    vector_each (known, &reader->problems)
+        if (strcmp(*known, problem) == 0)
+            return;
+    arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, problem));
+}
+
+static bool read_process(struct reading *reading, const spool_files *files, const struct spool_file *process_file,
+                         bool everything, struct error *error)
+{
+    struct spool_reader *reader = reading->reader;
+    reading->process = arena_new(&reader->arena, struct process, 1);
+    if (!read_file(reading, process_file, error))
+        return false;
+    if (!parse_process(reader, &reading->content, reading->process, &reading->jit_path, error)) {
+        note_problem(reader, error->message);
+        return true;
+    }
+    const struct spool_file *first = process_file;
+    while (first > files->items && same_process(first - 1, process_file))
+        first--;
+    for (int journals = 0; journals <= everything; journals++) {
+        for (const struct spool_file *file = first; file < process_file; file++) {
+            if (!ends_with(file->name, journals ? ".journal" : ".contexts") || !(everything || file->complete))
+                continue;
+            if (!read_file(reading, file, error) || !(journals ? read_journal : read_segment)(reading, error))
+                return false;
+            arena_push(&reader->arena, &reader->finished_files, file->path);
+        }
+    }
+    return true;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    uint64_t first = (*(const struct spool_file *const *)a)->time,
+             second = (*(const struct spool_file *const *)b)->time;
+    return (first > second) - (first < second);
+}
+
+bool spool_read(struct spool_reader *reader, bool everything, struct error *error)
+{
+    spool_files files = list_files(reader->folder, &reader->arena);
+    VECTOR(const struct spool_file *) processes = {0};
+    vector_each (file, &files) {
+        if (ends_with(file->name, ".process"))
+            arena_push(&reader->arena, &processes, file);
+        reader->lost += everything && ends_with(file->name, ".lost") ? file->size : 0;
+    }
+    if (processes.count)
+        qsort((void *)processes.items, processes.count, sizeof(const struct spool_file *), by_time);
+    struct reading reading = {.reader = reader};
+    bool read = true;
+    vector_each (process, &processes)
+        read = read && read_process(&reading, &files, *process, everything, error);
+    buffer_free(&reading.content);
+    vector_free(&reading.entries);
+    return read;
+}
+
+void spool_remove_read_files(struct spool_reader *reader)
+{
+    vector_each (path, &reader->finished_files)
+        (void)unlink(*path);
+    reader->finished_files.count = 0;
+}
+
+void spool_reader_free(struct spool_reader *reader)
+{
+    vector_each (interface, &reader->interfaces)
+        interface_free(*interface);
+    arena_free(&reader->arena);
+}

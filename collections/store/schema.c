@@ -1,0 +1,77 @@
+// Creates and recognizes stores.
+#include "collections/store/schema.h"
+
+#include "support/hash.h"
+#include "support/memory.h"
+
+#include <stdio.h>
+
+const char store_schema[] =
+    "PRAGMA application_id = 0x52504c59; PRAGMA user_version = 1;"
+    "CREATE TABLE totals(contexts INTEGER, packs INTEGER, placements INTEGER, checksum INTEGER);"
+    "INSERT INTO totals VALUES (0, 0, 0, checksum(0, 0, 0));"
+    "CREATE TABLE descriptions(id INTEGER PRIMARY KEY, guid TEXT, release TEXT, hash BLOB, checksum INTEGER, text "
+    "BLOB);"
+    "CREATE TABLE processes(id INTEGER PRIMARY KEY, identity BLOB, description INTEGER, architecture TEXT, os TEXT,"
+    " pid INTEGER, jit_name TEXT, jit_hash BLOB, settings TEXT, checksum INTEGER);"
+    "CREATE TABLE packs(id INTEGER PRIMARY KEY, process INTEGER, first INTEGER, count INTEGER, hash BLOB, checksum "
+    "INTEGER);"
+    "CREATE TABLE pack_data(id INTEGER PRIMARY KEY, data BLOB);"
+    "CREATE TABLE contexts(id INTEGER PRIMARY KEY, process INTEGER, name TEXT, tier TEXT, il_size INTEGER,"
+    " code_size INTEGER, hash BLOB, checksum INTEGER);"
+    "CREATE TABLE placements(id INTEGER PRIMARY KEY, process INTEGER, data BLOB, checksum INTEGER);";
+
+static void checksum(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    struct hash hash = {0};
+    for (int i = 0; i < count; i++) {
+        int type = sqlite3_value_type(values[i]);
+        int64_t number = type == SQLITE_INTEGER ? sqlite3_value_int64(values[i]) : 0;
+        const void *bytes = type == SQLITE_INTEGER ? &number : sqlite3_value_blob(values[i]);
+        hash.high += (uint64_t)type;
+        hash = hash_more(hash, bytes, type == SQLITE_INTEGER ? sizeof number : (size_t)sqlite3_value_bytes(values[i]));
+    }
+    sqlite3_result_int(call, (int32_t)hash.low);
+}
+
+void schema_add_checksum(struct database *database)
+{
+    if (!database->failed)
+        sqlite3_create_function(database->handle, "checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, checksum,
+                                NULL, NULL);
+}
+
+bool schema_check_file(const char *path, struct error *error)
+{
+    static const char sqlite_magic[] = "SQLite format 3";
+    char start[sizeof sqlite_magic] = "";
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
+    bool readable = (file && !ferror(file)) || fail_errno(error, "cannot read %s", path);
+    if (file)
+        (void)fclose(file);
+    if (!readable || memcmp(start, sqlite_magic, sizeof start) == 0)
+        return readable;
+    if (size > 2 && memcmp(start, "mc", 2) == 0)
+        return fail(error,
+                    "%s is a SuperPMI collection, which replay cannot read; record its program again with "
+                    "`replay record -o NEW.db -- COMMAND`",
+                    path);
+    return fail(error, "%s is not a collection: %s", path,
+                size ? "it is not an SQLite file, or its header is damaged" : "it is empty");
+}
+
+bool schema_check(struct database *database, struct error *error)
+{
+    int64_t application = database_number(database, "PRAGMA application_id");
+    int64_t format = database_number(database, "PRAGMA user_version");
+    if (!database_check(database, error))
+        return false;
+    if (application != STORE_APPLICATION_ID)
+        return fail(error, "%s is not a collection: it is some other SQLite file, or its header is damaged",
+                    database->name);
+    return format == STORE_FORMAT ||
+           fail(error,
+                "%s has store format %lld, and this replay reads format %d; it needs a newer replay, or is damaged",
+                database->name, (long long)format, STORE_FORMAT);
+}

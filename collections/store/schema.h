@@ -1,0 +1,19 @@
+// The tables of a store, and the checksums of their rows. docs/store.md explains them.
+#pragma once
+
+#include "support/database.h"
+
+enum {
+    STORE_APPLICATION_ID = 0x52504c59, // "RPLY"
+    STORE_FORMAT = 1,
+};
+
+extern const char store_schema[];
+
+// Lets SQL on this connection call `checksum(value, ...)`, which gives a signed 32-bit number. Every table's last
+// small column holds that of the columns before it.
+void schema_add_checksum(struct database *database);
+
+// Whether the file is a store in a format that this build reads. Says what else it seems to be.
+bool schema_check(struct database *database, struct error *error);
+bool schema_check_file(const char *path, struct error *error);

@@ -1,0 +1,56 @@
+// Reads a collection. Everything that it hands out has passed its checksum. Contexts are numbered from 1.
+//
+// A store holds no lock between calls, so a forked child may go on using it.
+#pragma once
+
+#include "collections/store/pack.h"
+#include "support/database.h"
+
+struct stored_pack {
+    int64_t id;
+    const struct process *process;
+    uint32_t first, count; // Its contexts.
+    struct hash hash;      // Of its data.
+};
+
+struct store {
+    const char *path;
+    struct database database;
+    uint32_t context_count;
+    int64_t placement_rows;
+    VECTOR(struct interface *) interfaces;
+    VECTOR(struct process) processes;
+    VECTOR(struct stored_pack) packs; // In the order of their contexts.
+    sqlite3_stmt *select_data, *select_row;
+    struct arena arena;
+};
+
+// Close it even where this fails.
+bool store_open(struct store *store, const char *path, struct error *error);
+void store_close(struct store *store);
+
+// `index` is from 1 to `context_count`.
+const struct stored_pack *store_pack_of(const struct store *store, uint32_t index);
+bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error);
+
+// What the table says of a context, which needs no pack.
+struct context_row {
+    const struct process *process;
+    const char *name, *tier; // In the arena.
+    uint32_t il_size, code_size;
+    struct hash hash;
+};
+
+bool store_read_row(struct store *store, uint32_t index, struct context_row *row, struct arena *arena,
+                    struct error *error);
+
+// Where a recorded process put the code of one compile.
+struct placement {
+    uint32_t context; // 0 where it is no longer in the store.
+    uint32_t size;
+    uint64_t address;
+    uint64_t time; // In microseconds of CLOCK_MONOTONIC.
+};
+
+typedef void placement_visitor(void *state, const struct process *process, struct placement placement);
+bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error);

@@ -1,0 +1,30 @@
+// Writes a collection. Nothing shows until the commit, and then all of it does.
+#pragma once
+
+#include "collections/store/store.h"
+
+struct store_writer;
+
+// Adds to the store, which is created if it is not there. Other writers wait.
+struct store_writer *store_writer_append(const char *path, struct error *error);
+// Starts a new store, which replaces whatever is at the path.
+struct store_writer *store_writer_replace(const char *path, struct error *error);
+
+// Adds a well-formed context unless the store has one with the same hash, and gives its index either way. Adding each
+// process's contexts together makes the store smaller. The process must last until the commit.
+bool store_writer_add(struct store_writer *writer, const struct context *context, uint32_t *index, struct error *error);
+// Keeps answers of a process for lending, though no context in the store holds them.
+bool store_writer_add_spare(struct store_writer *writer, const struct process *process,
+                            const struct entry *const *entries, uint32_t count, struct error *error);
+bool store_writer_place(struct store_writer *writer, const struct process *process, struct placement placement,
+                        struct error *error);
+
+// How many contexts the store has with those added so far.
+uint32_t store_writer_count(const struct store_writer *writer);
+
+// Both free the writer. Abandoning NULL does nothing.
+bool store_writer_commit(struct store_writer *writer, struct error *error);
+void store_writer_abandon(struct store_writer *writer);
+
+// A store of just these contexts.
+bool store_save(const char *path, const struct context *contexts, size_t count, struct error *error);
