@@ -16,7 +16,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 include(cmake/libraries.cmake)
 
 add_compile_definitions(_GNU_SOURCE)
-include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+include_directories(${PROJECT_SOURCE_DIR})
 # The runtime's and the JIT's exceptions unwind through our frames.
 add_compile_options(-fexceptions -Werror -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wundef -Wvla
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
@@ -39,13 +39,47 @@ function(sources_of variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+include(cmake/descriptions.cmake)
+include_directories(SYSTEM ${xxhash_INCLUDE_DIRS})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/replay)
+# The build ID is part of the cache's key.
+add_link_options(LINKER:--as-needed LINKER:--build-id)
+
+set(entry_points ${PROJECT_SOURCE_DIR}/replay/record/recorder.c ${PROJECT_SOURCE_DIR}/collections/recorder/audit.c)
+sources_of(verb_sources replay/verbs)
 sources_of(core_sources support jitiface collections diff replay)
-add_library(core STATIC ${core_sources})
+list(REMOVE_ITEM core_sources ${entry_points} ${verb_sources})
+add_library(core STATIC ${core_sources} ${builtin_descriptions})
 target_link_libraries(core PUBLIC sanitizers PkgConfig::ffi PkgConfig::sqlite PkgConfig::zstd PkgConfig::dw capstone
                                   ${CMAKE_DL_LIBS} m)
-target_include_directories(core SYSTEM PUBLIC ${xxhash_INCLUDE_DIRS})
+
+add_executable(replay ${verb_sources})
+target_link_libraries(replay core)
+target_compile_definitions(core PUBLIC REPLAY_VERSION="${PROJECT_VERSION}")
+
+# What a library that runs inside a .NET process can use.
+if(REPLAY_SANITIZE)
+  sources_of(plain_sources support jitiface collections/recorder collections/spool diff/relocation)
+  list(REMOVE_ITEM plain_sources ${entry_points})
+  add_library(unsanitized STATIC ${plain_sources} diff/verdict.c ${builtin_descriptions})
+  target_link_libraries(unsanitized PUBLIC PkgConfig::ffi PkgConfig::sqlite ${CMAKE_DL_LIBS})
+else()
+  add_library(unsanitized ALIAS core)
+endif()
+
+add_library(recorder MODULE replay/record/recorder.c)
+target_link_libraries(recorder unsanitized)
+target_link_options(recorder PRIVATE LINKER:--no-undefined)
+add_library(recorder_audit MODULE collections/recorder/audit.c)
+target_link_libraries(recorder_audit ${CMAKE_DL_LIBS})
+add_dependencies(replay recorder recorder_audit)
+
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,210 @@
+// Parses the command line by tables.
+#include "replay/cli/options.h"
+
+#include "replay/cli/verb.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <sched.h>
+#include <strings.h>
+
+enum {
+    DEFAULT_TIMEOUT = 120,
+    MAX_WORKERS = 1024,
+    PAGE_BYTES = 4096,
+};
+
+struct options options;
+static bool apply_diff;
+
+const struct option shared_options[] = {
+    {"base", "JIT", OPTION_TEXT, &options.jits[BASE], "The JIT library to replay, or the base side of a diff"},
+    {"diff", "JIT", OPTION_TEXT, &options.jits[DIFF], "The JIT library to compare with the base"},
+    {"jitoption", "[force] K=V", OPTION_SETTING, &options.settings[BASE],
+     "A setting for the base side; numbers are hexadecimal"},
+    {"jit2option", "[force] K=V", OPTION_SETTING, &options.settings[DIFF],
+     "A setting for the diff side; without -diff, that is a copy of the base"},
+    {"ignoreStoredConfig", NULL, OPTION_SWITCH, &options.ignore_stored_config, "Ignore the recorded settings"},
+    {"rebase", "BYTES", OPTION_NUMBER, &options.rebase,
+     "Place the diff side's code this far from the base's; a multiple of 4096"},
+    {"no-cache", NULL, OPTION_SWITCH, &options.no_cache, "Compile the base side even where its result is known"},
+    {"no-borrow", NULL, OPTION_SWITCH, &options.no_borrow, "Use only the answers recorded for each context"},
+    {"applyDiff a", NULL, OPTION_SWITCH, &apply_diff, "Accepted for SuperPMI's sake: two JITs are always compared"},
+    {"c compile", "LIST", OPTION_TEXT, &options.contexts, "Take these contexts: 7, or 1,4-9, or a .mcl file"},
+    {"name", "GLOB", OPTION_TEXT, &options.name, "Take the methods whose names match; * and ? are the wildcards"},
+    {"m matchHash", "HASH", OPTION_TEXT, &options.hash, "Take the contexts whose hashes begin with this"},
+    {"target", "MACHINE", OPTION_TEXT, &options.target, "Take the contexts for x64, arm64 or arm"},
+    {"shard", "I/N", OPTION_SHARD, &options.shard, "Take the I-th of N equal shares"},
+    {"p parallel", "[N]", OPTION_WORKERS, &options.workers, "Run this many workers; one for each core by default"},
+    {"timeout", "SECONDS", OPTION_FRACTION, &options.timeout,
+     "Give up on a compile after this long; 120 by default, 0 for never"},
+    {"failureLimit", "N", OPTION_NUMBER, &options.failure_limit, "Stop after this many failures"},
+    {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"},
+    {"details", "FILE.csv", OPTION_TEXT, &options.details, "Write a row for each context"},
+    {"json", "FILE", OPTION_TEXT, &options.json, "Write the summary as JSON"},
+    {"f failingMCList", "FILE.mcl", OPTION_TEXT, &options.failing_list,
+     "List the contexts that differed, missed or failed"},
+    {"r reproName", "PREFIX", OPTION_TEXT, &options.repro_prefix,
+     "Save each failing context as a collection of its own"},
+    {"report", "DIR", OPTION_TEXT, &options.report, "Write summary.md, index.html and the disassembly of each diff"},
+    {"miss-limit", "PERCENT", OPTION_FRACTION, &options.miss_limit, "Exit 1 where more contexts than this miss"},
+    {"iface", "FILE", OPTION_TEXTS, &options.interface_files,
+     "A description of a JIT-EE interface that is not built in"},
+    {0},
+};
+
+// Whether the list, of words with spaces between them, holds this one.
+static bool has_word(const char *list, const char *word, size_t length)
+{
+    for (; list && *list; list += strspn(list, " ")) {
+        size_t item = strcspn(list, " ");
+        if (item == length && strncasecmp(list, word, length) == 0)
+            return true;
+        list += item;
+    }
+    return false;
+}
+
+void options_each(const struct verb *verb, void (*visit)(const struct option *option, void *state), void *state)
+{
+    for (const struct option *option = shared_options; option->names; option++)
+        if (has_word(verb->shared_options, option->names, strcspn(option->names, " ")))
+            visit(option, state);
+    for (size_t i = 0; i < COUNT_OF(verb->own_options); i++)
+        for (const struct option *option = verb->own_options[i]; option && option->names; option++)
+            visit(option, state);
+}
+
+struct search {
+    const char *name;
+    const struct option *found;
+};
+
+static void match_option(const struct option *option, void *state)
+{
+    struct search *search = state;
+    if (has_word(option->names, search->name, strlen(search->name)))
+        search->found = option;
+}
+
+struct words {
+    char *const *next, *const *end;
+};
+
+static bool parse_shard(const char *text, struct error *error)
+{
+    char *count = arena_string(&options.arena, text), *index = strsep(&count, "/");
+    return (count && parse_unsigned(index, 10, &options.shard.index) &&
+            parse_unsigned(count, 10, &options.shard.count) && options.shard.index >= 1 &&
+            options.shard.index <= options.shard.count && options.shard.count <= UINT32_MAX) ||
+           fail(error, "expected I/N with I from 1 to N, not \"%s\"", text);
+}
+
+static bool parse_setting(struct settings *settings, const char *text, struct words *words, struct error *error)
+{
+    bool forced = strcasecmp(text, "force") == 0 && words->next < words->end;
+    struct setting setting;
+    if (!setting_parse(&setting, forced ? *words->next++ : text, &options.arena, error))
+        return false;
+    setting.forced = forced;
+    arena_push(&options.arena, settings, setting);
+    return true;
+}
+
+static bool parse_value(const struct option *option, const char *text, struct words *words, struct error *error)
+{
+    char *end;
+    switch (option->type) {
+    case OPTION_TEXT:
+        if (*(const char **)option->variable)
+            return fail(error, "it is given twice");
+        *(const char **)option->variable = text;
+        return *text || fail(error, "its value is empty");
+    case OPTION_TEXTS:
+        arena_push(&options.arena, (word_list *)option->variable, text);
+        return true;
+    case OPTION_FRACTION:
+        *(double *)option->variable = strtod(text, &end);
+        return (end > text && !*end && isfinite(*(double *)option->variable) && *(double *)option->variable >= 0) ||
+               fail(error, "expected a number that is 0 or more, not \"%s\"", text);
+    case OPTION_SETTING:
+        return parse_setting(option->variable, text, words, error);
+    case OPTION_SHARD:
+        return parse_shard(text, error);
+    default:
+        return parse_unsigned(text, 0, option->variable) || fail(error, "expected a whole number, not \"%s\"", text);
+    }
+}
+
+static bool parse_option(const struct verb *verb, struct words *words, struct error *error)
+{
+    const char *word = *words->next++;
+    struct search search = {.name = word + (word[1] == '-' ? 2 : 1)};
+    options_each(verb, match_option, &search);
+    const struct option *option = search.found;
+    if (!option)
+        return fail(error, "there is no option %s here; see `replay %s%s--help`", word, verb->name,
+                    *verb->name ? " " : "");
+    uint64_t number;
+    if (option->type == OPTION_SWITCH)
+        return *(bool *)option->variable = true;
+    if (option->type == OPTION_WORKERS && (words->next == words->end || !parse_unsigned(*words->next, 10, &number)))
+        return true;
+    if (words->next == words->end)
+        return fail(error, "%s needs a value: %s", word, option->value);
+    const char *text = *words->next++;
+    return parse_value(option, text, words, error) || fail_within(error, "%s", word);
+}
+
+// SuperPMI's form is JIT [JIT2] FILE.
+static void take_positional_jits(void)
+{
+    word_list *arguments = &options.arguments;
+    if (options.jits[BASE] || arguments->count < 2)
+        return;
+    for (enum side_index side = BASE; side < SIDES && arguments->count > 1; side++) {
+        if (side == DIFF && (options.jits[DIFF] || !(apply_diff || strstr(arguments->items[0], ".so"))))
+            break;
+        options.jits[side] = *arguments->items++;
+        arguments->count--;
+    }
+}
+
+static bool check_options(struct error *error)
+{
+    if (options.workers < 1 || options.workers > MAX_WORKERS)
+        return fail(error, "-p: expected from 1 to %d workers", MAX_WORKERS);
+    if (options.rebase % PAGE_BYTES || options.rebase >> 44)
+        return fail(error, "-rebase: expected a multiple of %d, below 16 TB", PAGE_BYTES);
+    return true;
+}
+
+bool options_parse(const struct verb *verb, int count, char *const *words, int first, struct error *error)
+{
+    cpu_set_t cores;
+    options.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    options.timeout = DEFAULT_TIMEOUT;
+    options.miss_limit = -1;
+    options.argument_count = count;
+    options.argument_values = words;
+    bool only_arguments = false;
+    for (struct words rest = {words + first, words + count}; rest.next < rest.end;) {
+        bool is_option = !only_arguments && **rest.next == '-' && (*rest.next)[1];
+        if (is_option && strcmp(*rest.next, "--") == 0) {
+            only_arguments = true;
+            rest.next++;
+        } else if (is_option) {
+            if (!parse_option(verb, &rest, error))
+                return false;
+        } else if (verb->runs_command) {
+            options.command = rest.next;
+            break;
+        } else {
+            arena_push(&options.arena, &options.arguments, *rest.next++);
+        }
+    }
+    if (has_word(verb->shared_options, "base", strlen("base")))
+        take_positional_jits();
+    return check_options(error);
+}

@@ -1,0 +1,31 @@
+// How a verb speaks.
+#include "replay/cli/verb.h"
+
+#include "support/escape.h"
+#include "support/file.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void print_notice(const char *format, ...)
+{
+    struct error notice;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(notice.message, sizeof notice.message, format, arguments);
+    va_end(arguments);
+    struct buffer line = {0};
+    buffer_text(&line, "replay: ");
+    escape_line(&line, notice.message);
+    buffer_byte(&line, '\n');
+    (void)write_fully(STDERR_FILENO, line.bytes, line.size);
+    buffer_free(&line);
+}
+
+bool print_buffer(struct buffer *text, struct error *error)
+{
+    size_t size = text->size;
+    text->size = 0;
+    return write_fully(STDOUT_FILENO, text->bytes, size) || fail_errno(error, "cannot write to the standard output");
+}

@@ -1,0 +1,85 @@
+// Creates, finds and removes spool folders.
+#include "replay/record/spool_folder.h"
+
+#include "jitiface/description/catalog.h"
+#include "replay/cli/options.h"
+#include "support/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define INFIX ".spool-"
+
+static bool lock(struct spool_folder *folder, const char *path, struct arena *arena)
+{
+    char *absolute = realpath(path, NULL);
+    folder->lock = absolute ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    folder->path = absolute ? arena_string(arena, absolute) : NULL;
+    free(absolute);
+    if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (folder->lock >= 0)
+        (void)close(folder->lock);
+    return false;
+}
+
+// Takes over the interface, which may be NULL after a failure.
+static bool offer(const struct spool_folder *folder, struct interface *interface, struct arena *arena,
+                  struct error *error)
+{
+    bool offered =
+        interface && file_replace(arena_printf(arena, "%s/%s.description", folder->path, interface->abi.guid),
+                                  interface->text, strlen(interface->text), error);
+    interface_free(interface);
+    return offered;
+}
+
+static bool offer_descriptions(const struct spool_folder *folder, struct arena *arena, struct error *error)
+{
+    for (const struct builtin_description *abi = builtin_abis; abi->file_name; abi++)
+        if (!offer(folder, interface_from_abi(abi->text, error), arena, error))
+            return fail_within(error, "%s", abi->file_name);
+    vector_each (path, &options.interface_files)
+        if (!offer(folder, interface_from_file(*path, error), arena, error))
+            return false;
+    return true;
+}
+
+bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error)
+{
+    // Another recording can adopt, and remove, a new folder before it is locked.
+    for (bool locked = false; !locked;) {
+        char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
+        if (!mkdtemp(path))
+            return fail_errno(error, "cannot write beside %s", store_path);
+        locked = lock(folder, path, arena) && access(path, F_OK) == 0;
+    }
+    if (offer_descriptions(folder, arena, error))
+        return true;
+    spool_folder_remove(folder);
+    return false;
+}
+
+bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena)
+{
+    const char *prefix = arena_printf(arena, "%s" INFIX, file_name(store_path));
+    const char *parent = arena_printf(arena, "%.*s.", (int)(file_name(store_path) - store_path), store_path);
+    DIR *listing = opendir(parent);
+    bool adopted = false;
+    for (struct dirent *item; listing && !adopted && (item = readdir(listing));)
+        adopted = starts_with(item->d_name, prefix) && strlen(item->d_name + strlen(prefix)) == strlen("XXXXXX") &&
+                  lock(folder, arena_printf(arena, "%s/%s", parent, item->d_name), arena);
+    if (listing)
+        (void)closedir(listing);
+    return adopted;
+}
+
+void spool_folder_remove(struct spool_folder *folder)
+{
+    // A process that outlives the recording may add a file at the last moment.
+    for (int tries = 0; tries < 3 && access(folder->path, F_OK) == 0; tries++)
+        remove_tree(folder->path);
+    (void)close(folder->lock);
+}

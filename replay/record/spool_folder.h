@@ -1,0 +1,16 @@
+// A recording's spool lies beside its store, as STORE.spool-XXXXXX, and is locked for as long as the recording lasts.
+// One that is not locked was left by a recording that was killed, or that could not store what it had.
+#pragma once
+
+#include "support/arena.h"
+
+struct spool_folder {
+    const char *path; // Absolute.
+    int lock;
+};
+
+// Makes the folder, with every description that a recorder may need.
+bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error);
+// Locks a spool of this store that was left behind, if there is one.
+bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena);
+void spool_folder_remove(struct spool_folder *folder);

@@ -1,0 +1,71 @@
+// What became of one context in a run.
+#pragma once
+
+#include "jitiface/context/context.h"
+#include "replay/cli/options.h"
+
+enum result {
+    RESULT_SUCCESS, // Code; or no code, for the same reason as in the recording.
+    RESULT_SKIPPED,
+    RESULT_MISS,
+    RESULT_ERROR,
+    RESULT_COUNT,
+};
+
+// One side's part. Plain data.
+struct side_result {
+    enum result result;
+    uint32_t borrowed, made_up;
+    bool known;            // It came from the recording or the cache, without a compile.
+    bool reusable;         // It depends on nothing outside the cache's key.
+    uint64_t instructions; // Executed in the JIT, where they were counted.
+    struct summary summary;
+};
+
+enum recording_match {
+    MATCH_UNCHECKED,
+    MATCH_YES,
+    MATCH_NO,
+    MATCH_BROKEN, // No, though this is the recording JIT with the recorded settings.
+};
+
+// Text or data that goes with a row, such as a listing.
+struct attachment {
+    const char *kind;
+    const void *bytes; // Followed by a zero byte.
+    size_t size;
+};
+
+// These are passed on to the user, and not kept.
+#define ATTACHMENT_PRINTED(side) ((side) == BASE ? "base printed" : "diff printed")
+// The metrics that a JIT reported: for each, a sized string and a double.
+#define ATTACHMENT_METRICS(side) ((side) == BASE ? "base metrics" : "diff metrics")
+
+struct row {
+    struct row_facts {
+        uint32_t collection; // From 0.
+        uint32_t context;
+        uint32_t size; // Of its entries in memory.
+        enum tier tier;
+        struct side_result sides[SIDES]; // A run with one JIT has only the base.
+        enum recording_match match;
+        unsigned reasons; // A set of `enum diff_reason`.
+    } facts;
+    const char *failure; // The crash's signature, the assert's text or the missing question; or NULL.
+    VECTOR(struct attachment) attachments;
+};
+
+// The worse of the sides' results.
+enum result row_result(const struct row *row);
+// Whether it was compared and showed nothing to look into.
+bool row_is_clean(const struct row *row);
+const char *result_name(enum result result);
+
+// Copies the bytes. Nothing is attached where there are none.
+void row_attach(struct row *row, const char *kind, const void *bytes, size_t size, struct arena *arena);
+// NULL where there is none.
+const struct attachment *row_attachment(const struct row *row, const char *kind);
+
+// Between processes of one run. What is read points into the reader's bytes.
+void row_write(const struct row *row, struct buffer *out);
+bool row_read(struct row *row, struct reader *reader, struct arena *arena);

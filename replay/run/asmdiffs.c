@@ -1,0 +1,168 @@
+// Judges a context, against its recording or between two sides.
+#include "replay/run/asmdiffs.h"
+
+#include "diff/verdict.h"
+#include "replay/run/cache.h"
+
+static bool summaries_agree(const struct summary *a, const struct summary *b)
+{
+    return a->outcome == b->outcome && a->result == b->result && hash_equal(a->digest, b->digest);
+}
+
+void judge_replay(void *state, struct station *station, struct row *row)
+{
+    (void)state;
+    const struct context *context = station->context;
+    struct attempt attempt = station_attempt(station, BASE, ANSWERS_IN_ORDER);
+    station_compile(station, &attempt);
+    station_report(station, &attempt, row);
+    if (attempt.result.result > RESULT_SKIPPED || context->recorded.outcome == OUTCOME_UNKNOWN)
+        return;
+    // A setting that is read during a compile may be one that we cannot know to differ.
+    bool expected = station->settings[BASE].as_recorded && !attempt.compilation.read_settings;
+    row->facts.match = summaries_agree(&attempt.result.summary, &context->recorded) ? MATCH_YES
+                       : expected                                                   ? MATCH_BROKEN
+                                                                                    : MATCH_NO;
+    if (row->facts.match == MATCH_BROKEN)
+        row->failure = "the recording JIT did not make the recorded output";
+}
+
+int run_replay(struct error *error)
+{
+    return run_contexts(&(struct run_kind){.name = "replay", .judge = judge_replay}, error);
+}
+
+static void compile_side(struct station *station, enum side_index side, enum answer_order order,
+                         struct attempt *attempt)
+{
+    *attempt = station_attempt(station, side, order);
+    station_compile(station, attempt);
+}
+
+static unsigned reasons_between(struct station *station, const struct attempt attempts[SIDES])
+{
+    const struct side_result *base = &attempts[BASE].result, *diff = &attempts[DIFF].result;
+    if (MAX(base->result, diff->result) > RESULT_SKIPPED || summaries_agree(&base->summary, &diff->summary))
+        return 0;
+    if (base->summary.outcome != OUTCOME_CODE || diff->summary.outcome != OUTCOME_CODE)
+        return DIFF_OUTCOME;
+    return outputs_compare(&attempts[BASE].compilation.output, &attempts[DIFF].compilation.output, &station->arena);
+}
+
+// Where another thread changed an answer in mid-compile, the first answers alone can lead to a question that was never
+// asked. The recorded order has no such gap, but it can make a false diff, so it is trusted only to show that there is
+// none.
+static void retry_in_order(struct station *station, struct attempt attempts[SIDES])
+{
+    struct attempt retries[SIDES];
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        compile_side(station, side, ANSWERS_IN_ORDER, &retries[side]);
+        if (retries[side].result.result != RESULT_SUCCESS)
+            return;
+        retries[side].result.reusable = false;
+    }
+    if (!reasons_between(station, retries))
+        memcpy(attempts, retries, sizeof retries);
+}
+
+// The diff side has been compiled.
+static void compare_with_base(struct station *station, struct attempt attempts[SIDES], struct row *row)
+{
+    compile_side(station, BASE, ANSWERS_FIRST, &attempts[BASE]);
+    if (attempts[BASE].result.result == RESULT_MISS && attempts[DIFF].result.result != RESULT_ERROR &&
+        station->context->flags & CONTEXT_AMBIGUOUS)
+        retry_in_order(station, attempts);
+    station_report(station, &attempts[BASE], row);
+    station_report(station, &attempts[DIFF], row);
+    row->facts.reasons = reasons_between(station, attempts);
+}
+
+void compare_sides(struct station *station, struct attempt attempts[SIDES], struct row *row)
+{
+    compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
+    compare_with_base(station, attempts, row);
+}
+
+struct asmdiffs {
+    // In a worker.
+    struct cached_pack cached;
+    const struct batch *cached_batch;
+
+    // In the parent, for each batch.
+    struct batch_notes {
+        struct buffer notes;
+        uint32_t rows;
+    } * batches;
+    size_t batch_count;
+    bool wrote;
+};
+
+// `present` is false where the base must be compiled.
+static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station *station)
+{
+    const struct effective_settings *settings = &station->settings[BASE];
+    const struct context *context = station->context;
+    if (options.no_cache || settings->prints)
+        return (struct cached_result){0};
+    if (settings->as_recorded && !settings->has_metrics && context->recorded.outcome < OUTCOME_SKIPPED &&
+        !(context->flags & (CONTEXT_AMBIGUOUS | CONTEXT_LATE_SETTINGS | CONTEXT_UNDESCRIBED)))
+        return (struct cached_result){.present = true, .summary = context->recorded};
+    if (asmdiffs->cached_batch != station->batch)
+        cache_load(&asmdiffs->cached, cache_key(&station->sides->items[BASE], settings, station->batch->pack));
+    asmdiffs->cached_batch = station->batch;
+    return asmdiffs->cached.results[station->index - station->batch->pack->first];
+}
+
+static void judge_diff(void *state, struct station *station, struct row *row)
+{
+    struct cached_result known = known_base(state, station);
+    struct attempt attempts[SIDES];
+    compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
+    struct side_result *base = &row->facts.sides[BASE];
+    if (known.present && (attempts[DIFF].result.result > RESULT_SKIPPED ||
+                          summaries_agree(&known.summary, &attempts[DIFF].result.summary))) {
+        *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
+        row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
+        station_report(station, &attempts[DIFF], row);
+        return;
+    }
+    compare_with_base(station, attempts, row);
+    base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
+}
+
+static bool prepare_notes(void *state, struct run *run, struct error *error)
+{
+    (void)error;
+    struct asmdiffs *asmdiffs = state;
+    asmdiffs->batch_count = run->workload.batches.count;
+    asmdiffs->batches = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->batches);
+    return true;
+}
+
+static void remember_base(void *state, struct run *run, struct task task, const struct row *row)
+{
+    struct asmdiffs *asmdiffs = state;
+    const struct batch *batch = &run->workload.batches.items[task.group];
+    struct batch_notes *gathered = &asmdiffs->batches[task.group];
+    if (row->facts.sides[BASE].reusable)
+        cache_note(&gathered->notes, batch->positions.items[task.item], row);
+    if (++gathered->rows < batch->positions.count || !gathered->notes.size)
+        return;
+    struct effective_settings settings = side_settings(&run->sides.items[BASE], batch->pack->process);
+    cache_add(cache_key(&run->sides.items[BASE], &settings, batch->pack), &gathered->notes);
+    asmdiffs->wrote = true;
+}
+
+int run_asmdiffs(struct error *error)
+{
+    struct asmdiffs *asmdiffs = allocate_zeroed(1, sizeof *asmdiffs);
+    int code = run_contexts(
+        &(struct run_kind){"asmdiffs", asmdiffs, true, prepare_notes, judge_diff, .receive = remember_base}, error);
+    if (asmdiffs->wrote)
+        cache_trim();
+    for (size_t i = 0; i < asmdiffs->batch_count; i++)
+        buffer_free(&asmdiffs->batches[i].notes);
+    free(asmdiffs->batches);
+    free(asmdiffs);
+    return code;
+}

@@ -1,0 +1,255 @@
+// The parent's side of the pool: starts workers, passes their replies on, and watches for deaths and hangs.
+#include "replay/run/pool.h"
+
+#include "replay/run/worker.h"
+#include "support/clock.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TICK_MILLISECONDS = 20,
+    LONGEST_TICK_MICROSECONDS = 1000000, // A longer one means that we were suspended, and so were the workers.
+    PRINTED_TAIL_BYTES = 16 << 10,
+};
+
+// A place for one worker after another.
+struct seat {
+    struct worker worker;
+    pid_t pid; // 0 once there is no more to do.
+    int bell;
+    struct buffer inbox;
+    uint64_t replies;
+    uint64_t watched_stage, time_in_stage;
+    bool timed_out;
+    struct death deaths[MAX_DEATHS];
+    struct task unfinished;
+};
+
+struct pool {
+    struct pool_job *job;
+    struct seat *seats;
+    unsigned seat_count;
+    uint64_t tasks_left;
+};
+
+const struct death *task_death(struct task task, int stage)
+{
+    for (unsigned i = 0; i < task.death_count; i++)
+        if (task.deaths[i].stage == stage)
+            return &task.deaths[i];
+    return NULL;
+}
+
+void death_describe(const struct death *death, struct buffer *out)
+{
+    const char *name = death->signal ? sigabbrev_np(death->signal) : NULL;
+    if (death->timed_out)
+        buffer_text(out, "no answer within the time limit");
+    else if (death->signal)
+        buffer_printf(out, "SIG%s (%s)", name ? name : "?", strsignal(death->signal));
+    else
+        buffer_printf(out, "exit(%d)", death->exit_code);
+}
+
+static void *map_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool start_worker(struct seat *seat, struct error *error)
+{
+    int ends[2];
+    seat->worker.board = map_shared(sizeof *seat->worker.board);
+    seat->worker.printed = memfd_create("printed", MFD_CLOEXEC);
+    if (!seat->worker.board || seat->worker.printed < 0 || pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "cannot start a worker");
+    seat->worker.board->stage = STAGE_OURS;
+    seat->bell = ends[0];
+    seat->worker.bell = ends[1];
+    seat->inbox.size = seat->replies = seat->watched_stage = seat->time_in_stage = 0;
+    seat->timed_out = false;
+    pid_t pid = fork();
+    if (pid == 0)
+        worker_main(&seat->worker, seat->unfinished);
+    seat->pid = MAX(pid, 0);
+    bool started = pid > 0 || fail_errno(error, "cannot start a worker");
+    (void)close(ends[1]);
+    return started;
+}
+
+static void forget_deaths(struct seat *seat)
+{
+    while (seat->unfinished.death_count)
+        buffer_free(&seat->deaths[--seat->unfinished.death_count].printed);
+}
+
+static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *error)
+{
+    struct pool_job *job = pool->job;
+    ring_drain(&seat->worker.board->replies, &seat->inbox);
+    struct reader inbox = reader_of(seat->inbox.bytes, seat->inbox.size);
+    size_t used = 0;
+    while (!job->stop) {
+        struct reply_header header;
+        reader_copy(&inbox, &header, sizeof header);
+        const void *bytes = reader_take(&inbox, header.size);
+        if (inbox.failed)
+            break;
+        used += sizeof header + header.size;
+        struct reader reply = reader_of(bytes, header.size);
+        bool last = header.group == LAST_REPLY;
+        if (!(last
+                  ? job->receive_last(job->state, &reply, error)
+                  : job->receive(job->state, (struct task){.group = header.group, .item = header.item}, &reply, error)))
+            return false;
+        seat->replies += !last;
+        pool->tasks_left -= !last;
+        forget_deaths(seat);
+    }
+    if (used)
+        memmove(seat->inbox.bytes, seat->inbox.bytes + used, seat->inbox.size -= used);
+    return true;
+}
+
+static int end_worker(struct seat *seat)
+{
+    int status = 0;
+    (void)kill(seat->pid, SIGKILL); // It has closed its pipe, so any status of its own is settled.
+    (void)waitpid(seat->pid, &status, 0);
+    seat->pid = 0;
+    return status;
+}
+
+static void clear_seat(struct seat *seat)
+{
+    if (seat->pid)
+        end_worker(seat);
+    if (seat->worker.board) {
+        (void)munmap(seat->worker.board, sizeof *seat->worker.board);
+        (void)close(seat->worker.printed);
+        (void)close(seat->bell);
+    }
+    seat->worker.board = NULL;
+}
+
+static struct death death_of(const struct seat *seat, int status)
+{
+    struct death death = {.stage = seat->worker.board->stage,
+                          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                          .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                          .timed_out = seat->timed_out};
+    off_t end = MAX(lseek(seat->worker.printed, 0, SEEK_END), 0), size = MIN(end, PRINTED_TAIL_BYTES);
+    ssize_t got = pread(seat->worker.printed, buffer_extend(&death.printed, (size_t)size), (size_t)size, end - size);
+    death.printed.size = (size_t)MAX(got, 0);
+    return death;
+}
+
+static bool fail_with_death(struct death *death, struct error *error)
+{
+    struct buffer cause = {0};
+    death_describe(death, &cause);
+    fail(error, "a worker died in replay's own code, of %s%s%.1500s", buffer_string(&cause),
+         death->printed.size ? ": " : "", buffer_string(&death->printed));
+    buffer_free(&cause);
+    buffer_free(&death->printed);
+    return false;
+}
+
+static bool replace_worker(struct pool *pool, struct seat *seat, struct error *error)
+{
+    int status = end_worker(seat);
+    if (!pass_on_replies(pool, seat, error))
+        return false;
+    const struct worker_board *board = seat->worker.board;
+    if (board->finished || pool->job->stop)
+        return true;
+    struct death death = death_of(seat, status);
+    // A JIT can damage the heap and leave us to crash on it, so our own code gets a second chance.
+    bool in_task = board->tasks_begun > seat->replies;
+    if (!board->tasks_begun || seat->unfinished.death_count == MAX_DEATHS ||
+        (death.stage == STAGE_OURS && task_death(seat->unfinished, STAGE_OURS)))
+        return fail_with_death(&death, error);
+    seat->unfinished = (struct task){board->group, board->item, seat->deaths, seat->unfinished.death_count};
+    if (in_task)
+        seat->deaths[seat->unfinished.death_count++] = death;
+    else
+        buffer_free(&death.printed);
+    clear_seat(seat);
+    return start_worker(seat, error);
+}
+
+static void watch_time(const struct pool *pool, struct seat *seat, uint64_t elapsed)
+{
+    const struct worker_board *board = seat->worker.board;
+    bool in_jit = __atomic_load_n(&board->stage, __ATOMIC_ACQUIRE) != STAGE_OURS;
+    uint64_t stage = __atomic_load_n(&board->stages_begun, __ATOMIC_RELAXED);
+    seat->time_in_stage = in_jit && stage == seat->watched_stage ? seat->time_in_stage + elapsed : 0;
+    seat->watched_stage = stage;
+    if (pool->job->timeout > 0 && (double)seat->time_in_stage > pool->job->timeout * 1e6 && !seat->timed_out)
+        seat->timed_out = kill(seat->pid, SIGKILL) == 0;
+}
+
+static bool attend(struct pool *pool, struct seat *seat, bool rang, uint64_t elapsed, struct error *error)
+{
+    char rings[256];
+    if (rang && read(seat->bell, rings, sizeof rings) == 0)
+        return replace_worker(pool, seat, error);
+    watch_time(pool, seat, elapsed);
+    return pass_on_replies(pool, seat, error);
+}
+
+static bool supervise(struct pool *pool, struct pollfd *bells, struct error *error)
+{
+    for (uint64_t last = clock_microseconds(); !pool->job->stop;) {
+        unsigned working = 0;
+        for (unsigned i = 0; i < pool->seat_count; i++) {
+            bells[i] = (struct pollfd){pool->seats[i].pid ? pool->seats[i].bell : -1, POLLIN, 0};
+            working += pool->seats[i].pid != 0;
+        }
+        if (!working)
+            return !pool->tasks_left || fail(error, "a worker was killed between two tasks, and took one with it");
+        (void)poll(bells, pool->seat_count, TICK_MILLISECONDS);
+        uint64_t now = clock_microseconds(), elapsed = MIN(now - last, LONGEST_TICK_MICROSECONDS);
+        last = now;
+        for (unsigned i = 0; i < pool->seat_count; i++)
+            if (pool->seats[i].pid && !attend(pool, &pool->seats[i], bells[i].revents != 0, elapsed, error))
+                return false;
+    }
+    return true;
+}
+
+bool pool_run(struct pool_job *job, struct error *error)
+{
+    struct pool pool = {.job = job};
+    for (uint32_t i = 0; i < job->group_count; i++)
+        pool.tasks_left += job->group_sizes[i];
+    pool.seat_count = (unsigned)MIN(job->workers, pool.tasks_left);
+    size_t queue_size = sizeof(struct queue) + job->group_count * sizeof(uint32_t);
+    struct queue *queue = map_shared(queue_size);
+    if (!queue)
+        return fail_errno(error, "cannot start the workers");
+    (void)signal(SIGCHLD, SIG_DFL); // If it is ignored, there is no status to wait for.
+    pool.seats = allocate_zeroed(pool.seat_count, sizeof *pool.seats);
+    struct pollfd *bells = allocate_zeroed(pool.seat_count, sizeof *bells);
+    bool done = true;
+    for (unsigned i = 0; i < pool.seat_count && done; i++) {
+        pool.seats[i].worker = (struct worker){.job = job, .queue = queue};
+        done = start_worker(&pool.seats[i], error);
+    }
+    done = done && supervise(&pool, bells, error);
+    for (unsigned i = 0; i < pool.seat_count; i++) {
+        clear_seat(&pool.seats[i]);
+        forget_deaths(&pool.seats[i]);
+        buffer_free(&pool.seats[i].inbox);
+    }
+    free(bells);
+    free(pool.seats);
+    (void)munmap(queue, queue_size);
+    return done;
+}

@@ -1,0 +1,58 @@
+// Runs tasks in forked workers, so that a JIT that crashes, hangs or exits takes nothing else with it.
+//
+// Tasks come in groups that are cheaper to do together. A worker keeps to its group, and helps with another's only when
+// there are no new ones. When a worker dies, a new one takes up the same task, and is told how the others died in it.
+#pragma once
+
+#include "support/buffer.h"
+
+enum {
+    STAGE_OURS = -1, // The worker is in our own code, where no time limit applies.
+    MAX_DEATHS = 8,  // In one task.
+};
+
+struct death {
+    int stage;
+    int signal; // 0 where the worker called exit.
+    int exit_code;
+    bool timed_out;
+    struct buffer printed; // The end of what it printed in that stage.
+};
+
+struct task {
+    uint32_t group, item;
+    const struct death *deaths;
+    unsigned death_count;
+};
+
+struct worker;
+
+struct pool_job {
+    void *state;
+    const uint32_t *group_sizes;
+    uint32_t group_count;
+    unsigned workers;
+    double timeout; // Of one stage, in seconds; 0 for none.
+
+    // In a worker: does a task and appends its reply.
+    void (*work)(void *state, struct worker *worker, struct task task, struct buffer *reply);
+    // In the parent. Failing ends the job, and so does setting `stop`.
+    bool (*receive)(void *state, struct task task, struct reader *reply, struct error *error);
+    bool stop;
+
+    // Optional: a last message from each worker that ends in good health.
+    void (*finish)(void *state, struct buffer *reply);
+    bool (*receive_last)(void *state, struct reader *reply, struct error *error);
+};
+
+bool pool_run(struct pool_job *job, struct error *error);
+
+// Says what the worker is about to do. A stage of 0 or more is one in which the JIT runs.
+void worker_enter(struct worker *worker, int stage);
+// Moves what the worker has printed on its standard streams to `out`, or drops it if that is NULL.
+void worker_take_printed(struct worker *worker, struct buffer *out);
+
+// The task's death in that stage, or NULL.
+const struct death *task_death(struct task task, int stage);
+// Such as "SIGSEGV (Segmentation fault)", "exit(0)" or "no answer within the time limit".
+void death_describe(const struct death *death, struct buffer *out);

@@ -1,0 +1,17 @@
+// Passes on what the JITs print, one whole compile at a time, so that workers' dumps never interleave. It goes to the
+// standard output, or is appended to the file that a side's JitStdOutFile names.
+#pragma once
+
+#include "replay/results/row.h"
+#include "replay/run/progress.h"
+#include "replay/run/sides.h"
+
+// All zeroes is closed.
+struct printed {
+    const char *paths[SIDES];
+    int files[SIDES];
+};
+
+bool printed_open(struct printed *printed, const struct sides *sides, struct error *error);
+bool printed_pass_on(struct printed *printed, const struct row *row, struct progress *progress, struct error *error);
+void printed_close(struct printed *printed);

@@ -1,0 +1,126 @@
+// The parent's course through a run.
+#include "replay/run/run.h"
+
+#include "replay/results/outputs.h"
+#include "replay/results/summary.h"
+#include "replay/run/printed.h"
+#include "replay/run/progress.h"
+
+struct running {
+    const struct run_kind *kind;
+    struct run run;
+    struct pool_job job;
+    struct outputs outputs;
+    struct printed printed;
+    struct progress progress;
+    struct arena arena; // For one row.
+    uint64_t failures;
+};
+
+static void work(void *state, struct worker *worker, struct task task, struct buffer *reply)
+{
+    struct running *running = state;
+    struct station *station = &running->run.station;
+    const struct batch *batch = &running->run.workload.batches.items[task.group];
+    struct row row = {.facts = {.collection = batch->collection, .context = batch_index(batch, task.item)}};
+    if (station_begin(station, worker, task, batch, task.item)) {
+        row.facts.tier = station->context->tier;
+        running->kind->judge(running->kind->state, station, &row);
+        if (running->run.results.keeps_clean_rows || !row_is_clean(&row))
+            row.facts.size = (uint32_t)context_size(station->context);
+    }
+    buffer_sized_string(reply, station->failed ? station->error.message : NULL);
+    row_write(&row, reply);
+}
+
+static bool receive(void *state, struct task task, struct reader *reply, struct error *error)
+{
+    struct running *running = state;
+    struct run *run = &running->run;
+    const char *problem = reader_sized_string(reply);
+    struct row row;
+    arena_reset(&running->arena);
+    if (problem || !row_read(&row, reply, &running->arena) || row.facts.collection >= run->workload.collections.count)
+        return fail(error, "%s", problem ? problem : "a worker sent a result that makes no sense");
+    if (running->kind->receive)
+        running->kind->receive(running->kind->state, run, task, &row);
+    running->failures += row_result(&row) == RESULT_ERROR;
+    running->job.stop = options.failure_limit && running->failures >= options.failure_limit;
+    progress_step(&running->progress);
+    return printed_pass_on(&running->printed, &row, &running->progress, error) &&
+           results_add(&run->results, &row, &run->workload.collections.items[row.facts.collection].store, error);
+}
+
+static void finish(void *state, struct buffer *message)
+{
+    struct running *running = state;
+    running->kind->finish(running->kind->state, &running->run.station, message);
+}
+
+static bool receive_last(void *state, struct reader *message, struct error *error)
+{
+    const struct run_kind *kind = ((struct running *)state)->kind;
+    kind->receive_last(kind->state, message);
+    return !message->failed || fail(error, "a worker sent a result that makes no sense");
+}
+
+static bool run_workers(struct running *running, struct error *error)
+{
+    struct workload *workload = &running->run.workload;
+    uint32_t *sizes = arena_new(&workload->arena, uint32_t, workload->batches.count);
+    for (size_t i = 0; i < workload->batches.count; i++)
+        sizes[i] = (uint32_t)workload->batches.items[i].positions.count;
+    running->job = (struct pool_job){running,
+                                     sizes,
+                                     (uint32_t)workload->batches.count,
+                                     (unsigned)options.workers,
+                                     options.timeout,
+                                     work,
+                                     receive,
+                                     .finish = running->kind->finish ? finish : NULL,
+                                     receive_last};
+    running->progress = progress_start(workload->context_count);
+    bool done = pool_run(&running->job, error);
+    progress_hide(&running->progress);
+    return done;
+}
+
+static bool conclude(struct running *running, struct error *error)
+{
+    const struct run_kind *kind = running->kind;
+    struct results *results = &running->run.results;
+    struct buffer summary = {0};
+    bool done = results_finish(results, error) && summary_write(results, &summary, error) &&
+                (!kind->conclude || kind->conclude(kind->state, &running->run, &summary, error)) &&
+                outputs_write(&running->outputs, results, error) && print_buffer(&summary, error);
+    buffer_free(&summary);
+    return done;
+}
+
+static int run_opened(struct running *running, struct error *error)
+{
+    const struct run_kind *kind = running->kind;
+    struct run *run = &running->run;
+    run->station = (struct station){.sides = &run->sides, .workload = &run->workload};
+    bool done = outputs_open(&running->outputs, error) && printed_open(&running->printed, &run->sides, error) &&
+                results_create(&run->results, kind->name, kind->has_diff_columns, &run->workload, &run->sides, error) &&
+                (!kind->prepare || kind->prepare(kind->state, run, error)) && run_workers(running, error) &&
+                conclude(running, error);
+    return done ? results_exit_code(&run->results) : EXIT_FATAL;
+}
+
+int run_contexts(const struct run_kind *kind, struct error *error)
+{
+    struct running running = {.kind = kind};
+    struct run *run = &running.run;
+    int code = workload_open(&run->workload, error) ? sides_open(&run->sides, &run->workload, error) : EXIT_FATAL;
+    if (code == EXIT_CLEAN)
+        code = run_opened(&running, error);
+    outputs_discard(&running.outputs);
+    printed_close(&running.printed);
+    results_close(&run->results);
+    sides_close(&run->sides);
+    workload_close(&run->workload);
+    arena_free(&running.arena);
+    return code;
+}

@@ -1,0 +1,16 @@
+// What a side's settings come to, once precedence and the JIT's own reads are taken into account.
+#pragma once
+
+#include "replay/run/sides.h"
+
+struct effective_settings {
+    struct hash hash; // Of the values that the JIT gets, and of the instruction sets that are turned off.
+    bool prints;      // Some setting asks the JIT for dumps, disassembly or logs.
+    bool has_metrics; // The JIT reports metrics of its own, which a recording does not hold.
+    bool as_recorded; // This is the recording JIT, with the settings that it had.
+};
+
+struct effective_settings side_settings(const struct side *side, const struct process *process);
+
+// Names each option that has no effect, and fails if the sides then have nothing to set them apart.
+bool sides_check_settings(const struct sides *sides, const struct workload *workload, struct error *error);

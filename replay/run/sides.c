@@ -1,0 +1,187 @@
+// Loads the sides, and finds out in a worker what each JIT is.
+#include "replay/run/sides.h"
+
+#include "jitiface/description/catalog.h"
+#include "jitiface/probe.h"
+#include "replay/run/pool.h"
+#include "replay/run/side_settings.h"
+#include "support/file.h"
+
+enum {
+    STAGE_START,
+    STAGE_TARGETS,
+    TRIAL_SECONDS = 20,
+};
+
+bool options_have_diff_side(void)
+{
+    return options.jits[DIFF] || options.settings[DIFF].count;
+}
+
+const char *side_name(enum side_index side)
+{
+    return side == BASE ? "base" : "diff";
+}
+
+struct setting_sources side_sources(const struct side *side, const struct process *process)
+{
+    return (struct setting_sources){side->settings, options.ignore_stored_config ? NULL : &process->settings};
+}
+
+static bool load(struct sides *sides, struct error *error)
+{
+    if (!options.jits[BASE])
+        return fail(error, "no JIT is named: give -base JIT; see --help");
+    if (options.rebase && !options_have_diff_side())
+        return fail(error, "-rebase moves the diff side, but there is none: give -diff JIT");
+    for (enum side_index i = BASE; i <= (options_have_diff_side() ? DIFF : BASE); i++) {
+        struct side *side = &sides->items[sides->count++];
+        side->settings = &options.settings[i];
+        if (!jit_open(&side->jit, options.jits[options.jits[i] ? i : BASE], !options.jits[i], error))
+            return false;
+    }
+    if (sides->count == SIDES && sides->items[BASE].jit.library == sides->items[DIFF].jit.library)
+        return fail(error,
+                    "%s and %s are one module, whose two sides would share their state; name a copy, or leave out "
+                    "-diff to compare settings",
+                    options.jits[BASE], options.jits[DIFF]);
+    return true;
+}
+
+struct trial {
+    struct sides *sides;
+    const struct workload *workload;
+};
+
+static uint32_t probe_targets(struct side *side, const struct workload *workload, const char *guid)
+{
+    vector_each (collection, &workload->collections)
+        vector_each (interface, &collection->store.interfaces)
+            if (strcmp((*interface)->abi.guid, guid) == 0)
+                return jit_probe_targets(&side->jit, *interface);
+    return 0;
+}
+
+static void try_side(void *state, struct worker *worker, struct task task, struct buffer *reply)
+{
+    struct trial *trial = state;
+    struct side *side = &trial->sides->items[task.item];
+    const struct death *death = task_death(task, STAGE_START);
+    struct error error = {""};
+    char guid[GUID_TEXT_SIZE] = "";
+    worker_enter(worker, STAGE_START);
+    if (death) {
+        struct buffer cause = {0};
+        death_describe(death, &cause);
+        fail(&error, "%s did not start: %s", side->jit.path, buffer_string(&cause));
+    } else if (jit_start(&side->jit, (struct setting_sources){side->settings, NULL}, &error)) {
+        compiler_guid(side->jit.compiler, guid);
+    }
+    buffer_sized_string(reply, error.message);
+    buffer_append(reply, guid, sizeof guid);
+    setting_reads reads = *guid ? side->jit.host->reads : (setting_reads){0};
+    worker_enter(worker, STAGE_TARGETS);
+    buffer_varint(reply, *guid && !task_death(task, STAGE_TARGETS) ? probe_targets(side, trial->workload, guid) : 0);
+    worker_enter(worker, STAGE_OURS);
+    vector_each (read, &reads) {
+        buffer_sized_string(reply, read->name);
+        buffer_byte(reply, read->is_number);
+        buffer_varint(reply, read->usual);
+    }
+}
+
+static bool receive_trial(void *state, struct task task, struct reader *reply, struct error *error)
+{
+    struct sides *sides = ((struct trial *)state)->sides;
+    struct side *side = &sides->items[task.item];
+    const char *problem = reader_sized_string(reply);
+    reader_copy(reply, side->guid, sizeof side->guid);
+    side->targets = (uint32_t)reader_varint(reply);
+    // A JIT that fails even an empty method gets every context, so that each failure is reported.
+    side->targets = side->targets ? side->targets : UINT32_MAX;
+    for (const char *name; reader_left(reply) && (name = reader_sized_string(reply));) {
+        struct setting_read read = {arena_string(&sides->arena, name), .is_number = reader_byte(reply)};
+        read.usual = (uint32_t)reader_varint(reply);
+        arena_push(&sides->arena, &side->reads, read);
+    }
+    return !problem || !*problem || fail(error, "%s", problem);
+}
+
+static bool fits(const void *state, const struct process *process)
+{
+    vector_each (side, (const struct sides *)state)
+        if (strcmp(side->guid, process->interface->abi.guid) != 0 || !(side->targets & target_bit(process->target)))
+            return false;
+    return true;
+}
+
+static void describe_jit(const struct side *side, struct buffer *out)
+{
+    const char *abi = builtin_abi_for(side->guid), *name = abi ? strstr(abi, "\nname ") : NULL;
+    name = name ? name + strlen("\nname ") : "a release that is not built in";
+    buffer_printf(out, "%s is %.*s (%s)", side->jit.path, (int)strcspn(name, "\n"), name, side->guid);
+    const char *joint = " for ";
+    for (unsigned i = 0; side->targets != UINT32_MAX && i < ARCHITECTURE_COUNT * TARGET_OS_COUNT; i++) {
+        if (side->targets >> i & 1) {
+            buffer_printf(out, "%s%s-%s", joint, target_os_name(i % TARGET_OS_COUNT),
+                          architecture_name(i / TARGET_OS_COUNT));
+            joint = ", ";
+        }
+    }
+}
+
+static bool fail_as_unfit(const struct sides *sides, const struct workload *workload, struct error *error)
+{
+    struct buffer text = {0}, kind = {0};
+    vector_each (side, sides) {
+        describe_jit(side, &text);
+        buffer_text(&text, "; ");
+    }
+    size_t start = text.size;
+    vector_each (collection, &workload->collections) {
+        vector_each (process, &collection->store.processes) {
+            kind.size = 0;
+            buffer_printf(&kind, "%s (%s) for %s-%s;", process->interface->abi.name, process->interface->abi.guid,
+                          target_os_name(process->target.os), architecture_name(process->target.architecture));
+            if (!strstr(buffer_string(&text) + start, buffer_string(&kind)))
+                buffer_printf(&text, "%s %s", text.size == start ? "the contexts are of" : " and of",
+                              buffer_string(&kind));
+        }
+    }
+    bool unknown = false;
+    vector_each (side, sides)
+        unknown |= !builtin_abi_for(side->guid);
+    fail(error, "no context fits: %s record with that JIT%s", buffer_string(&text),
+         unknown ? ", using `-iface` and the file from `replay iface derive CHECKOUT -o FILE`" : "");
+    buffer_free(&text);
+    buffer_free(&kind);
+    return false;
+}
+
+enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error)
+{
+    *sides = (struct sides){0};
+    if (!load(sides, error))
+        return EXIT_FATAL;
+    uint32_t count = (uint32_t)sides->count;
+    struct pool_job job = {
+        &(struct trial){sides, workload}, &count, 1, count, MIN(options.timeout, TRIAL_SECONDS), try_side,
+        .receive = receive_trial};
+    if (!pool_run(&job, error))
+        return EXIT_JIT_DID_NOT_START;
+    if (!workload_select(workload, fits, sides, error))
+        return EXIT_FATAL;
+    bool any_fit = false;
+    vector_each (collection, &workload->collections)
+        any_fit |= collection->selected != 0;
+    return (any_fit || fail_as_unfit(sides, workload, error)) && sides_check_settings(sides, workload, error)
+               ? EXIT_CLEAN
+               : EXIT_FATAL;
+}
+
+void sides_close(struct sides *sides)
+{
+    vector_each (side, sides)
+        jit_close(&side->jit);
+    arena_free(&sides->arena);
+}

@@ -1,0 +1,58 @@
+// A worker's means of compiling the context that it has in hand.
+#pragma once
+
+#include "jitiface/context/names.h"
+#include "jitiface/replayer.h"
+#include "replay/results/row.h"
+#include "replay/run/pool.h"
+#include "replay/run/side_settings.h"
+
+struct station {
+    struct sides *sides;
+    struct workload *workload;
+    struct counter *counters[SIDES]; // Where set, the instructions of that side's compiles are counted.
+
+    // The task in hand.
+    struct worker *worker;
+    struct task task;
+    const struct batch *batch;
+    uint32_t index;
+    const struct context *context;
+    struct effective_settings settings[SIDES];
+    struct arena arena; // Emptied for each task.
+    // Once something that is no fault of the JIT's has gone wrong, the run must end with this.
+    bool failed;
+    struct error error;
+
+    struct replayer replayer;
+    struct context_names names;
+    struct buffer printed;
+};
+
+// Reads the task's context. Returns false, with `failed` set, where its pack is damaged.
+bool station_begin(struct station *station, struct worker *worker, struct task task, const struct batch *batch,
+                   uint32_t item);
+
+// Ready for the context in hand.
+struct context_names *station_names(struct station *station);
+
+// One compile. Everything in it lasts until the next task.
+struct attempt {
+    // Set these. `station_attempt` gives the usual values.
+    enum side_index side;
+    int stage; // Tells this compile from others of the task. Once one has killed a worker, it is not tried again.
+    const struct context *context;
+    struct replay_options options;
+
+    struct compilation compilation; // Its output has been relocated, and its summary has the digest.
+    struct side_result result;
+    const struct death *death;
+    const char *printed;
+    size_t printed_size;
+};
+
+struct attempt station_attempt(const struct station *station, enum side_index side, enum answer_order order);
+void station_compile(struct station *station, struct attempt *attempt);
+
+// Puts the attempt's result, failure, printed text and reported metrics in the row.
+void station_report(struct station *station, const struct attempt *attempt, struct row *row);

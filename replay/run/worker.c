@@ -1,0 +1,106 @@
+// A worker takes tasks until there are none.
+#include "replay/run/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MAX_FILE_BYTES = 2000 << 20, // Ends a JIT that prints without end.
+    FULL_RING_WAIT_MICROSECONDS = 100,
+};
+
+void worker_enter(struct worker *worker, int stage)
+{
+    __atomic_store_n(&worker->board->stages_begun, worker->board->stages_begun + 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&worker->board->stage, stage, __ATOMIC_RELEASE);
+}
+
+void worker_take_printed(struct worker *worker, struct buffer *out)
+{
+    (void)fflush(NULL);
+    off_t size = lseek(worker->printed, 0, SEEK_CUR);
+    if (size <= 0)
+        return;
+    if (out && pread(worker->printed, buffer_extend(out, (size_t)size), (size_t)size, 0) != size)
+        out->size -= (size_t)size;
+    if (ftruncate(worker->printed, 0) == 0)
+        lseek(worker->printed, 0, SEEK_SET);
+}
+
+static void send(struct worker *worker, uint32_t group, uint32_t item, struct buffer *reply)
+{
+    struct reply_header header = {reply->size - sizeof header, group, item};
+    memcpy(reply->bytes, &header, sizeof header);
+    for (size_t sent = 0; sent < reply->size;) {
+        size_t written = ring_write(&worker->board->replies, reply->bytes + sent, reply->size - sent);
+        sent += written;
+        if (!written && write(worker->bell, "", 1) == 1)
+            usleep(FULL_RING_WAIT_MICROSECONDS);
+    }
+    reply->size = sizeof header;
+}
+
+static bool claim_in(struct worker *worker, uint32_t group, struct task *task)
+{
+    uint32_t *next = &worker->queue->next_items[group], size = worker->job->group_sizes[group];
+    if (__atomic_load_n(next, __ATOMIC_RELAXED) >= size)
+        return false;
+    *task = (struct task){.group = group, .item = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)};
+    return task->item < size;
+}
+
+static bool claim(struct worker *worker, bool has_group, struct task *task)
+{
+    uint32_t count = worker->job->group_count;
+    if (has_group && claim_in(worker, task->group, task))
+        return true;
+    for (uint32_t group; (group = __atomic_fetch_add(&worker->queue->next_group, 1, __ATOMIC_RELAXED)) < count;)
+        if (claim_in(worker, group, task))
+            return true;
+    while (count--)
+        if (claim_in(worker, count, task))
+            return true;
+    return false;
+}
+
+static void isolate(struct worker *worker)
+{
+    static const int reset[] = {SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(reset); i++)
+        (void)signal(reset[i], SIG_DFL);
+    (void)signal(SIGINT, SIG_IGN); // The parent decides what Ctrl-C means.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIN(limit.rlim_cur, MAX_FILE_BYTES), limit.rlim_max});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    dup2(worker->printed, STDOUT_FILENO);
+    dup2(worker->printed, STDERR_FILENO);
+}
+
+void worker_main(struct worker *worker, struct task unfinished)
+{
+    struct pool_job *job = worker->job;
+    struct worker_board *board = worker->board;
+    isolate(worker);
+    struct buffer reply = {0};
+    buffer_extend(&reply, sizeof(struct reply_header));
+    struct task task = unfinished;
+    for (bool has_task = task.death_count || claim(worker, false, &task); has_task;
+         has_task = claim(worker, true, &task)) {
+        board->group = task.group;
+        board->item = task.item;
+        __atomic_store_n(&board->tasks_begun, board->tasks_begun + 1, __ATOMIC_RELEASE);
+        job->work(job->state, worker, task, &reply);
+        send(worker, task.group, task.item, &reply);
+    }
+    if (job->finish) {
+        job->finish(job->state, &reply);
+        send(worker, LAST_REPLY, 0, &reply);
+    }
+    board->finished = true;
+    _exit(0);
+}

@@ -1,0 +1,39 @@
+// What the pool's two sides share. pool.c is the parent's side, and worker.c the worker's.
+#pragma once
+
+#include "replay/run/pool.h"
+#include "replay/run/ring.h"
+
+// Hands out the tasks. In shared memory.
+struct queue {
+    uint32_t next_group;
+    uint32_t next_items[];
+};
+
+// A worker's state, in shared memory.
+struct worker_board {
+    uint32_t group, item;
+    uint64_t tasks_begun;
+    uint64_t stages_begun;
+    int stage;
+    bool finished;
+    struct ring replies; // Each is a `struct reply_header` and its bytes.
+};
+
+struct reply_header {
+    uint64_t size;
+    uint32_t group, item; // The group is LAST_REPLY for a worker's last message.
+};
+
+#define LAST_REPLY UINT32_MAX
+
+struct worker {
+    struct pool_job *job;
+    struct queue *queue;
+    struct worker_board *board;
+    int printed; // A file in memory that takes its standard streams.
+    int bell;    // Its end of a pipe to the parent, which also closes when it dies.
+};
+
+// Runs in the forked process. If the task has deaths, it is done first.
+__attribute__((noreturn)) void worker_main(struct worker *worker, struct task unfinished);

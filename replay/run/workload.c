@@ -1,0 +1,171 @@
+// Opens collections and selects contexts.
+#include "replay/run/workload.h"
+
+#include "replay/cli/index_list.h"
+#include "replay/cli/options.h"
+#include "support/file.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+enum {
+    RUNS_PER_SHARD = 256,
+    LONGEST_RUN = 256,
+};
+
+bool workload_open(struct workload *workload, struct error *error)
+{
+    *workload = (struct workload){0};
+    if (!options.arguments.count)
+        return fail(error, "no collection is named; see --help");
+    workload->collections.items = arena_new(&workload->arena, struct collection, options.arguments.count);
+    vector_each (path, &options.arguments)
+        if (!store_open(&workload->collections.items[workload->collections.count++].store, *path, error))
+            return false;
+    return true;
+}
+
+void workload_close(struct workload *workload)
+{
+    vector_each (collection, &workload->collections)
+        store_close(&collection->store);
+    pack_free(&workload->pack);
+    arena_free(&workload->arena);
+}
+
+struct selector {
+    struct workload *workload;
+    process_filter *fits;
+    const void *state;
+    char *pattern;
+    enum architecture architecture;
+    struct arena scratch;
+    bool any_selected;
+};
+
+// Brackets are common in names, so they stand for themselves.
+static char *pattern_of(const char *glob, struct arena *arena)
+{
+    char *pattern = arena_new(arena, char, 2 * strlen(glob) + 1), *to = pattern;
+    for (; *glob; *to++ = *glob++)
+        if (*glob == '[' || *glob == '\\')
+            *to++ = '\\';
+    return pattern;
+}
+
+// As the JIT's own method lists do, a pattern may leave out the signature, and the class too.
+static bool name_matches(const char *pattern, const char *name, struct arena *arena)
+{
+    char *without_signature = arena_copy(arena, name, strcspn(name, "("));
+    const char *colon = strrchr(without_signature, ':');
+    return fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, without_signature, 0) == 0 ||
+           (colon && fnmatch(pattern, colon + 1, 0) == 0);
+}
+
+static bool is_wanted(struct selector *selector, struct store *store, uint32_t index, bool *wanted, struct error *error)
+{
+    struct context_row row;
+    *wanted = !options.name && !options.hash;
+    if (*wanted)
+        return true;
+    arena_reset(&selector->scratch);
+    if (!store_read_row(store, index, &row, &selector->scratch, error))
+        return false;
+    *wanted = (!options.name || name_matches(selector->pattern, row.name, &selector->scratch)) &&
+              (!options.hash || strncasecmp(hash_text(row.hash).digits, options.hash, strlen(options.hash)) == 0);
+    return true;
+}
+
+static void add_context(struct workload *workload, uint32_t collection, const struct stored_pack *pack, uint32_t index)
+{
+    if (!workload->batches.count || workload->batches.items[workload->batches.count - 1].pack != pack)
+        arena_push(&workload->arena, &workload->batches, (struct batch){.collection = collection, .pack = pack});
+    arena_push(&workload->arena, &workload->batches.items[workload->batches.count - 1].positions,
+               (uint16_t)(index - pack->first));
+    workload->context_count++;
+}
+
+static bool select_range(struct selector *selector, uint32_t number, struct index_range range, struct error *error)
+{
+    struct collection *collection = &selector->workload->collections.items[number];
+    if (range.last > collection->store.context_count)
+        return fail(error, "%s has %u contexts, so there is no context %u", collection->store.path,
+                    collection->store.context_count, range.last);
+    for (uint32_t index = range.first; index <= range.last;) {
+        const struct stored_pack *pack = store_pack_of(&collection->store, index);
+        bool other_target = options.target && pack->process->target.architecture != selector->architecture;
+        bool fits = !selector->fits || selector->fits(selector->state, pack->process);
+        for (; index <= range.last && index < pack->first + pack->count; index++) {
+            bool wanted = false;
+            if (!other_target && !is_wanted(selector, &collection->store, index, &wanted, error))
+                return false;
+            selector->any_selected |= wanted;
+            collection->selected += wanted && fits;
+            collection->unfit += wanted && !fits;
+            if (wanted && fits)
+                add_context(selector->workload, number, pack, index);
+        }
+    }
+    return true;
+}
+
+// Neighbours cost alike, so the contexts are dealt out in short runs. Longer ones would save a shard from decoding
+// every pack, and come into use as the selection grows.
+static void take_shard(struct workload *workload)
+{
+    uint64_t run = MAX(1, MIN(LONGEST_RUN, workload->context_count / options.shard.count / RUNS_PER_SHARD)),
+             ordinal = 0;
+    __typeof__(workload->batches) all = workload->batches;
+    memset(&workload->batches, 0, sizeof workload->batches);
+    workload->context_count = 0;
+    vector_each (batch, &all)
+        for (uint32_t item = 0; item < batch->positions.count; item++)
+            if (ordinal++ / run % options.shard.count == options.shard.index - 1)
+                add_context(workload, batch->collection, batch->pack, batch_index(batch, item));
+}
+
+bool workload_select(struct workload *workload, process_filter *fits, const void *state, struct error *error)
+{
+    struct selector selector = {workload, fits, state,
+                                .pattern = options.name ? pattern_of(options.name, &workload->arena) : NULL};
+    if (options.target && !(selector.architecture = architecture_named(options.target)))
+        return fail(error, "-target: expected x64, arm64 or arm, not \"%s\"", options.target);
+    index_list list = {0};
+    bool selected = !options.contexts || index_list_read(&list, options.contexts, error);
+    for (uint32_t i = 0; selected && i < workload->collections.count; i++) {
+        struct index_range all = {1, workload->collections.items[i].store.context_count};
+        for (size_t r = 0; selected && r < MAX(list.count, 1); r++)
+            selected = select_range(&selector, i, list.count ? list.items[r] : all, error);
+    }
+    vector_free(&list);
+    arena_free(&selector.scratch);
+    if (selected && options.shard.count)
+        take_shard(workload);
+    bool filtered = options.name || options.hash || options.target;
+    return selected &&
+           (selector.any_selected ||
+            fail(error, "%s", filtered ? "no context matches the selection" : "there are no contexts to take"));
+}
+
+const struct context *workload_read(struct workload *workload, const struct batch *batch, uint32_t item,
+                                    struct error *error)
+{
+    if (workload->decoded != batch->pack) {
+        workload->decoded = NULL;
+        if (!store_read_pack(&workload->collections.items[batch->collection].store, batch->pack, &workload->pack,
+                             error))
+            return NULL;
+        workload->decoded = batch->pack;
+    }
+    return &workload->pack.contexts.items[batch->positions.items[item]];
+}
+
+bool check_not_an_input(const char *path, struct error *error)
+{
+    bool is_input = false;
+    for (enum side_index side = BASE; path && side < SIDES; side++)
+        is_input |= options.jits[side] && same_file(path, options.jits[side]);
+    vector_each (argument, &options.arguments)
+        is_input |= path && same_file(path, *argument);
+    return !is_input || fail(error, "%s is one of the inputs, so it cannot be written", path);
+}

@@ -1,0 +1,123 @@
+// Finds the verb, runs it, and prints any error.
+#include "replay/cli/verb.h"
+#include "support/file.h"
+
+#include <signal.h>
+#include <strings.h>
+
+// The linker gathers what VERB defines.
+extern const struct verb *const first_verb[] __asm__("__start_verbs");
+extern const struct verb *const after_last_verb[] __asm__("__stop_verbs");
+
+static const struct verb *verb_named(const char *name)
+{
+    for (const struct verb *const *verb = first_verb; verb < after_last_verb; verb++)
+        if (strcasecmp((*verb)->name, name) == 0)
+            return *verb;
+    return NULL;
+}
+
+static void describe_option(const struct option *option, void *text)
+{
+    struct buffer form = {0};
+    for (const char *name = option->names; *name; name += strspn(name, " ")) {
+        int length = (int)strcspn(name, " ");
+        buffer_printf(&form, "%s-%.*s", form.size ? ", " : "", length, name);
+        name += length;
+    }
+    buffer_printf(&form, " %s", option->value ? option->value : "");
+    buffer_printf(text, "  %-28s %s\n", buffer_string(&form), option->help);
+    buffer_free(&form);
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return (int)(*(const struct verb *const *)a)->order - (int)(*(const struct verb *const *)b)->order;
+}
+
+static void describe_verbs(struct buffer *text)
+{
+    size_t count = (size_t)(after_last_verb - first_verb), size = sizeof(const struct verb *);
+    const struct verb **verbs = arena_copy(&options.arena, (const void *)first_verb, count * size);
+    qsort((void *)verbs, count, size, by_order);
+    buffer_text(text, "\nOther verbs, each with a --help of its own:\n");
+    for (size_t i = 0; i < count; i++)
+        if (*verbs[i]->name)
+            buffer_printf(text, "  %-12s %.*s\n", verbs[i]->name, (int)strcspn(verbs[i]->summary, "\n"),
+                          verbs[i]->summary);
+}
+
+static void describe(const struct verb *verb, struct buffer *text)
+{
+    buffer_printf(text, "Usage: replay %s%s%s\n\n%s\n\nOptions:\n", verb->name, *verb->name ? " " : "", verb->usage,
+                  verb->summary);
+    options_each(verb, describe_option, text);
+    buffer_printf(text, "  %-28s %s\n", "--help, --version", "Print this help, or the version");
+    if (!*verb->name)
+        describe_verbs(text);
+}
+
+// Whether the option stands before any command.
+static bool asks_for(const char *name, const struct verb *verb, char *const *words)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        if (**words == '-' && strcasecmp(*words + strspn(*words, "-"), name) == 0)
+            return true;
+        if (verb->runs_command)
+            break;
+    }
+    return false;
+}
+
+// Workers die with us, and a file that is half written has no name of its own yet.
+static void leave_cleanly(int signal_number)
+{
+    new_files_remove();
+    (void)raise(signal_number);
+}
+
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+static void handle_signals(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction old;
+        sigaction(signals[i], NULL, &old);
+        if (old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &(struct sigaction){.sa_handler = leave_cleanly, .sa_flags = SA_RESETHAND}, NULL);
+    }
+    // A write past the size limit then fails, as on a full disk. Unlike SIG_IGN, a handler is not passed on by exec.
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+}
+
+static int run(int count, char **words, struct error *error)
+{
+    const struct verb *verb = count > 1 && *words[1] ? verb_named(words[1]) : NULL;
+    int first = verb ? 2 : 1;
+    verb = verb ? verb : verb_named("");
+    struct buffer text = {0};
+    if (asks_for("version", verb, words + first))
+        buffer_text(&text, "replay " REPLAY_VERSION "\n");
+    else if (asks_for("help", verb, words + first) || asks_for("h", verb, words + first))
+        describe(verb, &text);
+    else
+        return options_parse(verb, count, words, first, error) ? verb->run(error) : EXIT_FATAL;
+    bool printed = print_buffer(&text, error);
+    buffer_free(&text);
+    return printed ? EXIT_CLEAN : EXIT_FATAL;
+}
+
+int main(int count, char **words)
+{
+    struct error error = {""};
+    handle_signals();
+    int code = run(count, words, &error);
+    if (code != EXIT_CLEAN && *error.message)
+        print_notice("%s", error.message);
+    arena_free(&options.arena);
+    return code;
+}

@@ -1,0 +1,107 @@
+// `replay record`: runs a program with the recorder in each of its processes, then stores what they spooled.
+#include "collections/store/store.h"
+#include "replay/cli/verb.h"
+#include "replay/record/ingest.h"
+#include "replay/record/program.h"
+#include "replay/record/spool_folder.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+// Storing takes a core from the program, so it waits for the end unless the spool grows this large.
+#define BACKLOG_BYTES (UINT64_C(1) << 30)
+
+// Better to refuse before the program has run than after.
+static bool check_store(const char *path, struct error *error)
+{
+    if (access(path, F_OK) != 0)
+        return true;
+    struct store store;
+    bool usable =
+        store_open(&store, path, error) && (access(path, W_OK) == 0 || fail_errno(error, "cannot write %s", path));
+    store_close(&store);
+    return usable;
+}
+
+static void tell(const struct ingest *ingest, const char *verb)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s %" PRIu64 " contexts in %s, which now has %u", verb, ingest->added, ingest->store_path,
+                  ingest->stored);
+    const struct {
+        uint64_t count;
+        const char *what;
+    } remarks[] = {{ingest->duplicates, "were there already"},
+                   {ingest->unfinished, "were still being compiled when their process ended"},
+                   {ingest->undescribed, "use a method with no description (see `replay iface check`)"},
+                   {ingest->lost, "were lost, to a full disk, a size limit or a killed process"}};
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        if (remarks[i].count)
+            buffer_printf(&text, "; %" PRIu64 " %s", remarks[i].count, remarks[i].what);
+    print_notice("%s", buffer_string(&text));
+    buffer_free(&text);
+}
+
+static bool store_and_remove(struct ingest *ingest, struct spool_folder *folder, struct error *error)
+{
+    if (!ingest_spool(ingest, folder->path, true, error))
+        return fail(error, "%s; the contexts are kept in %s, and the next `replay record -o %s` will store them",
+                    error->message, folder->path, ingest->store_path);
+    spool_folder_remove(folder);
+    return true;
+}
+
+static bool recover_spools(struct error *error)
+{
+    for (struct spool_folder folder; spool_folder_adopt(&folder, options.output, &options.arena);) {
+        struct ingest ingest = {.store_path = options.output};
+        if (!store_and_remove(&ingest, &folder, error))
+            return false;
+        if (ingest.added)
+            tell(&ingest, "recovered from an interrupted recording");
+    }
+    return true;
+}
+
+static void wait_for(struct program *program, struct ingest *ingest, const struct spool_folder *folder)
+{
+    struct error error; // A failure here leaves the spool as it was, to fail again at the end.
+    for (bool storing = true; !program_wait(program);)
+        if (storing && spool_backlog(folder->path) > BACKLOG_BYTES)
+            storing = ingest_spool(ingest, folder->path, false, &error);
+}
+
+static int run(struct error *error)
+{
+    if (!options.output || !options.command)
+        return fail(error, "expected `replay record -o COLLECTION -- COMMAND...`"), EXIT_FATAL;
+    struct spool_folder folder;
+    if (!check_store(options.output, error) || !recover_spools(error) ||
+        !spool_folder_create(&folder, options.output, &options.arena, error))
+        return EXIT_FATAL;
+    struct program program;
+    if (!program_start(&program, options.command, folder.path, error)) {
+        spool_folder_remove(&folder);
+        return program_exit_code(&program);
+    }
+    struct ingest ingest = {.store_path = options.output};
+    wait_for(&program, &ingest, &folder);
+    if (!store_and_remove(&ingest, &folder, error))
+        return EXIT_FATAL;
+    *error->message = '\0';
+    bool recorded = ingest.added || ingest.duplicates;
+    if (recorded)
+        tell(&ingest, "recorded");
+    else if (ingest.lost)
+        print_notice("nothing was recorded: %" PRIu64 " contexts were lost, most likely to a full disk", ingest.lost);
+    else if (!ingest.has_problems)
+        print_notice("nothing was recorded: %s compiled no method with a JIT", options.command[0]);
+    int code = program_exit_code(&program);
+    return code == 0 && (!recorded || ingest.lost) ? EXIT_FATAL : code;
+}
+
+VERB(.name = "record", .order = 10, .usage = "-o COLLECTION [OPTIONS] -- COMMAND...",
+     .summary =
+         "Runs a .NET program, crossgen2 or ilc, and adds every compile in it and in its children to a collection.\n"
+         "The program's streams, signals and exit code pass through.",
+     .shared_options = "o iface", .runs_command = true, .run = run);
