@@ -6,7 +6,7 @@
 struct lister {
     struct listing *listing;
     const struct machine *machine;
-    struct namer namer;
+    struct address_namer namer;
     struct arena *arena;
     struct sites sites;
     uint8_t **blocks;      // Each block's bytes, with zeroes in relocation fields.

@@ -242,7 +242,8 @@ static bool list_all(struct lister *lister, struct error *error)
     return true;
 }
 
-struct listing *listing_of(const struct output *output, struct namer namer, struct arena *arena, struct error *error)
+struct listing *listing_of(const struct output *output, struct address_namer namer, struct arena *arena,
+                           struct error *error)
 {
     struct lister lister = {.listing = arena_new(arena, struct listing, 1),
                             .machine = machine_of(output->target.architecture),

@@ -7,7 +7,7 @@
 #define NO_INSTRUCTION UINT32_MAX
 
 // Gives the name of an address or handle, or NULL. The name is copied at once.
-struct namer {
+struct address_namer {
     const char *(*name_of)(void *context, uint64_t value);
     void *context;
 };
@@ -74,7 +74,8 @@ struct listing {
 };
 
 // The output must outlast the listing. A namer of all zeroes knows no names.
-struct listing *listing_of(const struct output *output, struct namer namer, struct arena *arena, struct error *error);
+struct listing *listing_of(const struct output *output, struct address_namer namer, struct arena *arena,
+                           struct error *error);
 
 // The index of the instruction that holds a native offset, or NO_INSTRUCTION.
 uint32_t listing_find(const struct listing *listing, uint64_t offset);

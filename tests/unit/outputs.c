@@ -197,7 +197,7 @@ static const char *name_of(void *context, uint64_t value)
 struct listing *listed(const struct output *output)
 {
     struct error error;
-    struct listing *listing = listing_of(output, (struct namer){name_of, NULL}, &test_arena, &error);
+    struct listing *listing = listing_of(output, (struct address_namer){name_of, NULL}, &test_arena, &error);
     if (!listing)
         fail_msg("%s", error.message);
     return listing;
