@@ -48,6 +48,7 @@ const struct option shared_options[] = {
     {"r reproName", "PREFIX", OPTION_TEXT, &options.repro_prefix,
      "Save each failing context as a collection of its own"},
     {"report", "DIR", OPTION_TEXT, &options.report, "Write summary.md, index.html and the disassembly of each diff"},
+    {"results", "FILE.db", OPTION_TEXT, &options.results, "Keep the results, for `replay report` or for SQL"},
     {"miss-limit", "PERCENT", OPTION_FRACTION, &options.miss_limit, "Exit 1 where more contexts than this miss"},
     {"iface", "FILE", OPTION_TEXTS, &options.interface_files,
      "A description of a JIT-EE interface that is not built in"},

@@ -11,6 +11,10 @@ enum side_index {
     SIDES,
 };
 
+struct shard {
+    uint64_t index, count; // The index is from 1. The count is 0 where there are no shards.
+};
+
 struct options {
     word_list arguments;  // Whatever is not an option. A verb that takes JITs has had those taken out.
     char *const *command; // What follows "--", for a verb that runs a command.
@@ -24,15 +28,13 @@ struct options {
     bool no_cache, no_borrow;
 
     const char *contexts, *name, *hash, *target;
-    struct {
-        uint64_t index, count; // The index is from 1. The count is 0 where there are no shards.
-    } shard;
+    struct shard shard;
 
     uint64_t workers;
     double timeout;
     uint64_t failure_limit;
 
-    const char *output, *details, *json, *failing_list, *repro_prefix, *report;
+    const char *output, *details, *json, *failing_list, *repro_prefix, *report, *results;
     double miss_limit; // In percent; below 0 for none.
     word_list interface_files;
 
@@ -65,7 +67,7 @@ extern struct options options;
 // Names of shared options.
 #define JIT_OPTIONS "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff"
 #define SELECTION_OPTIONS "c name m target"
-#define RUN_OPTIONS JIT_OPTIONS " " SELECTION_OPTIONS " shard p failureLimit miss-limit details json f r"
+#define RUN_OPTIONS JIT_OPTIONS " " SELECTION_OPTIONS " shard p failureLimit miss-limit details json f r results"
 
 struct verb;
 

@@ -2,6 +2,7 @@
 #include "replay/results/results.h"
 
 #include "diff/verdict.h"
+#include "support/escape.h"
 
 static void create_tables(struct results *results)
 {
@@ -32,9 +33,9 @@ static void create_tables(struct results *results)
 bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
                     const struct sides *sides, struct error *error)
 {
-    (void)sides;
-    *results =
-        (struct results){.kind = kind, .has_diff_columns = has_diff_columns, .keeps_clean_rows = options.details};
+    *results = (struct results){
+        .kind = kind, .has_diff_columns = has_diff_columns, .keeps_clean_rows = options.details || options.results};
+    results->run = run_describe(sides, &results->arena);
     vector_each (collection, &workload->collections)
         arena_push(&results->arena, &results->collections,
                    (struct collection_results){.path = collection->store.path, .unfit = collection->unfit});
@@ -45,9 +46,11 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
     return database_check(&results->database, error);
 }
 
-static void tally(struct totals *totals, const struct row *row)
+static void tally(struct results *results, const struct row *row)
 {
     const struct row_facts *facts = &row->facts;
+    struct collection_results *collection = &results->collections.items[facts->collection];
+    struct totals *totals = &collection->totals[tier_is_min_opts(facts->tier)];
     enum result result = row_result(row);
     bool compared = result == RESULT_SUCCESS || facts->reasons;
     totals->compared += compared;
@@ -65,6 +68,7 @@ static void tally(struct totals *totals, const struct row *row)
     }
     if (!compared || facts->reasons & DIFF_OUTCOME)
         return;
+    reported_add_row(&collection->reported[tier_is_min_opts(facts->tier)], row, &results->arena);
     for (enum side_index side = BASE; side < SIDES; side++) {
         totals->instructions[side] += facts->sides[side].instructions;
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -104,7 +108,7 @@ static void insert_row(struct results *results, const struct row *row, const str
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error)
 {
     const struct row_facts *facts = &row->facts;
-    tally(&results->collections.items[facts->collection].totals[tier_is_min_opts(facts->tier)], row);
+    tally(results, row);
     if (!results->keeps_clean_rows && row_is_clean(row))
         return true;
     struct context_row stored;
@@ -151,11 +155,44 @@ struct totals results_totals(const struct results *results)
     return sum.totals;
 }
 
+reported_totals results_reported(struct results *results)
+{
+    reported_totals sum = {0};
+    vector_each (collection, &results->collections)
+        for (size_t i = 0; i < COUNT_OF(collection->reported); i++)
+            reported_add_totals(&sum, &collection->reported[i], &results->arena);
+    return sum;
+}
+
+uint64_t results_not_tried(const struct results *results)
+{
+    struct totals totals = results_totals(results);
+    uint64_t taken = 0;
+    vector_each (collection, &results->collections)
+        taken += collection->taken;
+    return taken - (totals.compared + totals.missed + totals.failed + totals.skipped);
+}
+
+void results_repro(const struct results *results, uint32_t collection, uint32_t context, struct buffer *out)
+{
+    bool has_verb = strcmp(results->kind, "replay") != 0 && strcmp(results->kind, "asmdiffs") != 0;
+    const char *path = results->collections.items[collection].path;
+    buffer_text(out, has_verb ? "replay " : "replay");
+    if (has_verb)
+        escape_shell(out, results->kind);
+    run_quote_options(&results->run, out);
+    if (context)
+        buffer_printf(out, " -c %u", context);
+    buffer_text(out, *path == '-' ? " -- " : " ");
+    escape_shell(out, path);
+}
+
 int results_exit_code(const struct results *results)
 {
     struct totals totals = results_totals(results);
     double tried = (double)(totals.compared + totals.missed + totals.failed + totals.skipped);
-    bool too_many_misses = options.miss_limit >= 0 && 100 * (double)totals.missed > options.miss_limit * tried;
+    double limit = results->run.miss_limit;
+    bool too_many_misses = limit >= 0 && 100 * (double)totals.missed > limit * tried;
     if (totals.failed || totals.broken || too_many_misses)
         return EXIT_FAILED;
     return totals.differing ? EXIT_DIFFS : totals.missed ? EXIT_MISSES : EXIT_CLEAN;

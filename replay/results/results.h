@@ -1,8 +1,8 @@
 // A run's results, as a SQLite file. Every summary and report is a view of it.
 #pragma once
 
-#include "replay/results/row.h"
-#include "replay/run/sides.h"
+#include "replay/results/reported.h"
+#include "replay/results/run_description.h"
 
 // Counts of contexts, and then of answers.
 // clang-format off
@@ -23,12 +23,15 @@ struct totals {
 struct collection_results {
     const char *path;
     uint64_t taken, unfit;
-    struct totals totals[2]; // By whether the context is MinOpts.
+    // By whether the context is MinOpts.
+    struct totals totals[2];
+    reported_totals reported[2]; // Over the same contexts as the totals' metrics.
 };
 
 struct results {
     struct database database;
     const char *kind;
+    struct run_description run;
     bool has_diff_columns;
     bool keeps_clean_rows; // Otherwise those count only in the totals, which is quicker.
     VECTOR(struct collection_results) collections;
@@ -45,4 +48,10 @@ bool results_finish(struct results *results, struct error *error);
 void results_close(struct results *results);
 
 struct totals results_totals(const struct results *results);
+// Of all collections. The items are in the results' arena.
+reported_totals results_reported(struct results *results);
+// Contexts that were taken but never judged, since -failureLimit cut the run short.
+uint64_t results_not_tried(const struct results *results);
+// Appends a shell command that repeats the run for one context; or for the whole collection, where `context` is 0.
+void results_repro(const struct results *results, uint32_t collection, uint32_t context, struct buffer *out);
 int results_exit_code(const struct results *results);

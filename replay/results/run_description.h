@@ -1,0 +1,30 @@
+// What a run was asked to do: enough to say what was compared and to repeat it, on a machine that has only the results.
+#pragma once
+
+#include "replay/run/sides.h"
+
+struct side_description {
+    const char *jit; // As the user gave it. A diff side that is a private copy has the base's.
+    struct hash content;
+    struct settings settings; // Those that the JIT took from the environment, as plain ones, and then the options.
+};
+
+struct run_description {
+    const char *command; // The whole command line, quoted for a shell.
+    struct side_description sides[SIDES];
+    size_t side_count;
+    bool private_copy; // There was no -diff.
+    bool borrows, ignores_stored_config;
+    uint64_t rebase;
+    word_list interface_files;
+    double miss_limit;  // In percent; below 0 for none.
+    struct shard shard; // All zeroes for a whole run, and for shards that have been merged.
+};
+
+// From the command line and the loaded JITs. The description points into `options` and the arena.
+struct run_description run_describe(const struct sides *sides, struct arena *arena);
+
+// Appends the options that give one side its settings, each after a space and quoted for a shell.
+void run_quote_settings(const struct run_description *run, enum side_index side, struct buffer *out);
+// Likewise, all the options that shape a compile: the JITs, their settings and the rest.
+void run_quote_options(const struct run_description *run, struct buffer *out);
