@@ -15,7 +15,7 @@ static bool answer_blandly(const struct context *context, const struct call *cal
     void *first = as_pointer(call->frame[1]);
     call_clear_outputs(call);
     if (call->query == interface->known.getExpectedTargetArchitecture) {
-        call->frame[0] = architecture_machine(context->process->target.architecture);
+        call->frame[0] = interface->machines[context->process->target.architecture];
     } else if (call->query == interface->known.getEEInfo) {
         field_write(interface->fields.CORINFO_EE_INFO_osType, first, context->process->target.os);
         field_write(interface->fields.CORINFO_EE_INFO_osPageSize, first, PAGE_BYTES);

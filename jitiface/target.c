@@ -4,14 +4,14 @@
 #include <strings.h>
 
 static const struct {
-    const char *name, *other_name;
-    uint32_t machine;
+    const char *name, *other_name, *constant;
+    uint32_t pe_number;
     unsigned pointer_size;
 } architectures[ARCHITECTURE_COUNT] = {
-    [ARCHITECTURE_UNKNOWN] = {"unknown", "unknown", 0, 8},
-    [ARCHITECTURE_X64] = {"x64", "amd64", 0x8664, 8},
-    [ARCHITECTURE_ARM64] = {"arm64", "aarch64", 0xaa64, 8},
-    [ARCHITECTURE_ARM32] = {"arm", "arm32", 0x01c4, 4},
+    [ARCHITECTURE_UNKNOWN] = {"unknown", "unknown", "", UINT32_MAX, 8},
+    [ARCHITECTURE_X64] = {"x64", "amd64", "CORINFO_ARCH_X64", 0x8664, 8},
+    [ARCHITECTURE_ARM64] = {"arm64", "aarch64", "CORINFO_ARCH_ARM64", 0xaa64, 8},
+    [ARCHITECTURE_ARM32] = {"arm", "arm32", "CORINFO_ARCH_ARM", 0x01c4, 4},
 };
 
 const char *architecture_name(enum architecture architecture)
@@ -32,17 +32,14 @@ unsigned architecture_pointer_size(enum architecture architecture)
     return architectures[architecture].pointer_size;
 }
 
-uint32_t architecture_machine(enum architecture architecture)
+const char *architecture_constant(enum architecture architecture)
 {
-    return architectures[architecture].machine;
+    return architectures[architecture].constant;
 }
 
-enum architecture architecture_of_machine(uint32_t machine)
+uint32_t architecture_machine(enum architecture architecture)
 {
-    for (enum architecture i = 0; i < ARCHITECTURE_COUNT; i++)
-        if (architectures[i].machine == machine)
-            return i;
-    return ARCHITECTURE_UNKNOWN;
+    return architectures[architecture].pe_number;
 }
 
 const char *target_os_name(enum target_os os)

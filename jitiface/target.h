@@ -31,9 +31,9 @@ const char *architecture_name(enum architecture architecture);
 enum architecture architecture_named(const char *name);
 unsigned architecture_pointer_size(enum architecture architecture);
 
-// A PE machine number, which is what getExpectedTargetArchitecture answers.
+// What getExpectedTargetArchitecture answers is a constant of this name where a release has one, or else the PE number.
+const char *architecture_constant(enum architecture architecture);
 uint32_t architecture_machine(enum architecture architecture);
-enum architecture architecture_of_machine(uint32_t machine);
 
 // "windows", "linux" or "osx".
 const char *target_os_name(enum target_os os);

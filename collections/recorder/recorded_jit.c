@@ -102,7 +102,7 @@ static void announce(struct recorded_jit *jit, void *runtime)
     vtable_call(&interface->info_vtable, runtime, interface->known.getExpectedTargetArchitecture->index, frame);
     pthread_mutex_lock(&jit->lock);
     if (!jit->announced) {
-        jit->spool.process.target.architecture = architecture_of_machine((uint32_t)frame[0]);
+        jit->spool.process.target.architecture = interface_architecture(interface, frame[0]);
         spool_write_process(&jit->spool, jit->path, &jit->settings);
         __atomic_store_n(&jit->announced, true, __ATOMIC_RELEASE);
     }

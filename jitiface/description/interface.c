@@ -163,6 +163,22 @@ static void find_relocations(struct interface *interface)
     }
 }
 
+static void find_machines(struct interface *interface)
+{
+    for (enum architecture i = 0; i < ARCHITECTURE_COUNT; i++) {
+        const struct abi_constant *constant = abi_constant(&interface->abi, NULL, architecture_constant(i));
+        interface->machines[i] = constant ? (uint32_t)constant->value : architecture_machine(i);
+    }
+}
+
+enum architecture interface_architecture(const struct interface *interface, uint64_t machine)
+{
+    for (enum architecture i = 0; i < ARCHITECTURE_COUNT; i++)
+        if (interface->machines[i] == machine)
+            return i;
+    return ARCHITECTURE_UNKNOWN;
+}
+
 static void find_type_names(struct interface *interface)
 {
     static const char *const respelled[][2] = {{"byte", "sbyte"},        {"ubyte", "byte"},
@@ -199,6 +215,7 @@ struct interface *interface_load(const char *text, struct error *error)
     find_other_fields(interface, "NativeVarInfo", &interface->other_variable_fields);
     find_other_fields(interface, "InlineTreeNode", &interface->other_inline_node_fields);
     find_relocations(interface);
+    find_machines(interface);
     find_type_names(interface);
     return interface;
 }

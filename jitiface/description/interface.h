@@ -114,7 +114,8 @@ struct interface {
         uint32_t number;
         enum relocation_kind kind;
     }) relocation_numbers;
-    const char *type_names[64]; // By CorInfoType, as the JIT prints them.
+    uint32_t machines[ARCHITECTURE_COUNT]; // As getExpectedTargetArchitecture answers.
+    const char *type_names[64];            // By CorInfoType, as the JIT prints them.
 };
 
 // `text` is a whole description, such as `interface->text`.
@@ -123,6 +124,8 @@ void interface_free(struct interface *interface);
 
 // NULL where the release has no such method.
 const struct query *interface_query(const struct interface *interface, const char *name);
+
+enum architecture interface_architecture(const struct interface *interface, uint64_t machine);
 
 // A number of 1, 2, 4 or 8 bytes, or of none.
 static inline uint64_t read_number(const void *memory, unsigned width)

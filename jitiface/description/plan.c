@@ -51,6 +51,10 @@ static const char *joined(struct planner *planner, const char *prefix, const cha
 
 static bool typed_source(struct planner *planner, const char *type, const char *name, struct source *source)
 {
+    // A struct that holds just one number stands for it.
+    const struct abi_struct *wrapper = type ? abi_struct(planner->abi, type) : NULL;
+    if (wrapper && wrapper->fields.count == 1 && !wrapper->fields.items[0].offset)
+        type = wrapper->fields.items[0].type.name;
     const struct value_type *value = type ? value_type(type) : NULL;
     if (!value)
         return fail(planner->error, "%s is not a number", name);
