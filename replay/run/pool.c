@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 enum {
     TICK_MILLISECONDS = 20,
     LONGEST_TICK_MICROSECONDS = 1000000, // A longer one means that we were suspended, and so were the workers.
+    GRACE_MICROSECONDS = 2000000,        // For a worker that has hung to note where it is.
     PRINTED_TAIL_BYTES = 16 << 10,
 };
 
@@ -74,6 +76,7 @@ static bool start_worker(struct seat *seat, struct error *error)
     seat->worker.bell = ends[1];
     seat->inbox.size = seat->replies = seat->watched_stage = seat->time_in_stage = 0;
     seat->timed_out = false;
+    (void)fflush(NULL); // Or the worker would print it again.
     pid_t pid = fork();
     if (pid == 0)
         worker_main(&seat->worker, seat->unfinished);
@@ -83,10 +86,17 @@ static bool start_worker(struct seat *seat, struct error *error)
     return started;
 }
 
+static void death_free(struct death *death)
+{
+    buffer_free(&death->printed);
+    free(death->scene);
+    free(death->history);
+}
+
 static void forget_deaths(struct seat *seat)
 {
     while (seat->unfinished.death_count)
-        buffer_free(&seat->deaths[--seat->unfinished.death_count].printed);
+        death_free(&seat->deaths[--seat->unfinished.death_count]);
 }
 
 static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *error)
@@ -140,10 +150,18 @@ static void clear_seat(struct seat *seat)
 
 static struct death death_of(const struct seat *seat, int status)
 {
-    struct death death = {.stage = seat->worker.board->stage,
-                          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+    const struct worker_board *board = seat->worker.board;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    struct death death = {.stage = board->stage,
+                          .signal = board->scene.signal ? board->scene.signal : signal,
                           .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                          .timed_out = seat->timed_out};
+                          .timed_out = seat->timed_out && (!board->scene.signal || board->scene.signal == HANG_SIGNAL),
+                          .scene = reallocate(NULL, 1, sizeof *death.scene),
+                          .history = reallocate(NULL, 1, sizeof *death.history)};
+    *death.scene = board->scene;
+    death.history->count = board->history.count;
+    copy_bytes(death.history->tasks, board->history.tasks,
+               MIN(board->history.count, MAX_HISTORY) * sizeof(struct past_task));
     off_t end = MAX(lseek(seat->worker.printed, 0, SEEK_END), 0), size = MIN(end, PRINTED_TAIL_BYTES);
     ssize_t got = pread(seat->worker.printed, buffer_extend(&death.printed, (size_t)size), (size_t)size, end - size);
     death.printed.size = (size_t)MAX(got, 0);
@@ -157,7 +175,7 @@ static bool fail_with_death(struct death *death, struct error *error)
     fail(error, "a worker died in replay's own code, of %s%s%.1500s", buffer_string(&cause),
          death->printed.size ? ": " : "", buffer_string(&death->printed));
     buffer_free(&cause);
-    buffer_free(&death->printed);
+    death_free(death);
     return false;
 }
 
@@ -171,15 +189,16 @@ static bool replace_worker(struct pool *pool, struct seat *seat, struct error *e
         return true;
     struct death death = death_of(seat, status);
     // A JIT can damage the heap and leave us to crash on it, so our own code gets a second chance.
-    bool in_task = board->tasks_begun > seat->replies;
-    if (!board->tasks_begun || seat->unfinished.death_count == MAX_DEATHS ||
+    bool in_task = board->history.count > seat->replies;
+    if (!board->history.count || seat->unfinished.death_count == MAX_DEATHS ||
         (death.stage == STAGE_OURS && task_death(seat->unfinished, STAGE_OURS)))
         return fail_with_death(&death, error);
-    seat->unfinished = (struct task){board->group, board->item, seat->deaths, seat->unfinished.death_count};
+    struct past_task last = board->history.tasks[(board->history.count - 1) % MAX_HISTORY];
+    seat->unfinished = (struct task){last.group, last.item, seat->deaths, seat->unfinished.death_count};
     if (in_task)
         seat->deaths[seat->unfinished.death_count++] = death;
     else
-        buffer_free(&death.printed);
+        death_free(&death);
     clear_seat(seat);
     return start_worker(seat, error);
 }
@@ -191,8 +210,9 @@ static void watch_time(const struct pool *pool, struct seat *seat, uint64_t elap
     uint64_t stage = __atomic_load_n(&board->stages_begun, __ATOMIC_RELAXED);
     seat->time_in_stage = in_jit && stage == seat->watched_stage ? seat->time_in_stage + elapsed : 0;
     seat->watched_stage = stage;
-    if (pool->job->timeout > 0 && (double)seat->time_in_stage > pool->job->timeout * 1e6 && !seat->timed_out)
-        seat->timed_out = kill(seat->pid, SIGKILL) == 0;
+    double overdue = pool->job->timeout > 0 ? (double)seat->time_in_stage - pool->job->timeout * 1e6 : 0;
+    if (overdue > (seat->timed_out ? GRACE_MICROSECONDS : 0))
+        seat->timed_out = kill(seat->pid, seat->timed_out ? SIGKILL : HANG_SIGNAL) == 0;
 }
 
 static bool attend(struct pool *pool, struct seat *seat, bool rang, uint64_t elapsed, struct error *error)

@@ -4,11 +4,21 @@
 // there are no new ones. When a worker dies, a new one takes up the same task, and is told how the others died in it.
 #pragma once
 
+#include "replay/triage/scene.h"
 #include "support/buffer.h"
 
 enum {
     STAGE_OURS = -1, // The worker is in our own code, where no time limit applies.
     MAX_DEATHS = 8,  // In one task.
+    MAX_HISTORY = 8192,
+};
+
+// The tasks that one worker has begun. Task N, from 0, is at N % MAX_HISTORY.
+struct history {
+    uint64_t count;
+    struct past_task {
+        uint32_t group, item;
+    } tasks[MAX_HISTORY];
 };
 
 struct death {
@@ -17,6 +27,8 @@ struct death {
     int exit_code;
     bool timed_out;
     struct buffer printed; // The end of what it printed in that stage.
+    struct scene *scene;
+    struct history *history; // It died in the last of them.
 };
 
 struct task {
@@ -51,6 +63,11 @@ bool pool_run(struct pool_job *job, struct error *error);
 void worker_enter(struct worker *worker, int stage);
 // Moves what the worker has printed on its standard streams to `out`, or drops it if that is NULL.
 void worker_take_printed(struct worker *worker, struct buffer *out);
+
+// The task in hand is the last.
+const struct history *worker_history(const struct worker *worker);
+// Whether no worker of this job has offered a lower value under that key, which is not 0.
+bool worker_offer_least(struct worker *worker, uint64_t key, uint64_t value);
 
 // The task's death in that stage, or NULL.
 const struct death *task_death(struct task task, int stage);

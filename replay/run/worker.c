@@ -9,6 +9,7 @@
 
 enum {
     MAX_FILE_BYTES = 2000 << 20, // Ends a JIT that prints without end.
+    MAX_STACK_BYTES = 64 << 20,  // And one that recurses without end, before memory runs out.
     FULL_RING_WAIT_MICROSECONDS = 100,
 };
 
@@ -28,6 +29,25 @@ void worker_take_printed(struct worker *worker, struct buffer *out)
         out->size -= (size_t)size;
     if (ftruncate(worker->printed, 0) == 0)
         lseek(worker->printed, 0, SEEK_SET);
+}
+
+const struct history *worker_history(const struct worker *worker)
+{
+    return &worker->board->history;
+}
+
+bool worker_offer_least(struct worker *worker, uint64_t key, uint64_t value)
+{
+    for (uint64_t i = 0; i < MAX_OFFERS; i++) {
+        struct offer *offer = &worker->queue->offers[(key + i) % MAX_OFFERS];
+        uint64_t held = __sync_val_compare_and_swap(&offer->key, 0, key);
+        if (held && held != key)
+            continue;
+        for (uint64_t best = 0; best < ~value;)
+            best = __sync_val_compare_and_swap(&offer->inverted_least, best, ~value);
+        return __atomic_load_n(&offer->inverted_least, __ATOMIC_RELAXED) == ~value;
+    }
+    return true;
 }
 
 static void send(struct worker *worker, uint32_t group, uint32_t item, struct buffer *reply)
@@ -66,6 +86,13 @@ static bool claim(struct worker *worker, bool has_group, struct task *task)
     return false;
 }
 
+static void lower_limit(int resource, rlim_t most)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){MIN(limit.rlim_cur, most), limit.rlim_max});
+}
+
 static void isolate(struct worker *worker)
 {
     static const int reset[] = {SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
@@ -73,10 +100,10 @@ static void isolate(struct worker *worker)
         (void)signal(reset[i], SIG_DFL);
     (void)signal(SIGINT, SIG_IGN); // The parent decides what Ctrl-C means.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIN(limit.rlim_cur, MAX_FILE_BYTES), limit.rlim_max});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    lower_limit(RLIMIT_FSIZE, MAX_FILE_BYTES);
+    lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
+    lower_limit(RLIMIT_CORE, 0);
+    scene_watch(&worker->board->scene);
     dup2(worker->printed, STDOUT_FILENO);
     dup2(worker->printed, STDERR_FILENO);
 }
@@ -91,9 +118,8 @@ void worker_main(struct worker *worker, struct task unfinished)
     struct task task = unfinished;
     for (bool has_task = task.death_count || claim(worker, false, &task); has_task;
          has_task = claim(worker, true, &task)) {
-        board->group = task.group;
-        board->item = task.item;
-        __atomic_store_n(&board->tasks_begun, board->tasks_begun + 1, __ATOMIC_RELEASE);
+        board->history.tasks[board->history.count % MAX_HISTORY] = (struct past_task){task.group, task.item};
+        __atomic_store_n(&board->history.count, board->history.count + 1, __ATOMIC_RELEASE);
         job->work(job->state, worker, task, &reply);
         send(worker, task.group, task.item, &reply);
     }

@@ -4,19 +4,26 @@
 #include "replay/run/pool.h"
 #include "replay/run/ring.h"
 
+enum {
+    MAX_OFFERS = 1024,
+};
+
 // Hands out the tasks. In shared memory.
 struct queue {
+    struct offer {
+        uint64_t key, inverted_least;
+    } offers[MAX_OFFERS];
     uint32_t next_group;
     uint32_t next_items[];
 };
 
 // A worker's state, in shared memory.
 struct worker_board {
-    uint32_t group, item;
-    uint64_t tasks_begun;
     uint64_t stages_begun;
     int stage;
     bool finished;
+    struct history history;
+    struct scene scene;
     struct ring replies; // Each is a `struct reply_header` and its bytes.
 };
 

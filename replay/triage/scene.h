@@ -1,0 +1,59 @@
+// What a process notes about itself as it dies: the signal, the registers and the stack. It needs no ptrace and no core
+// file, and costs nothing before then. It holds no pointers, so another process can read it from shared memory.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+enum {
+    MAX_FRAMES = 256,
+    MAX_MODULES = 16,
+    SCENE_CODE_BYTES = 96, // On each side of the instruction.
+    HANG_SIGNAL = SIGALRM, // Asks a process to note where it is, and end.
+};
+
+// In order of how much a frame in it tells.
+enum module_role {
+    MODULE_UNKNOWN,
+    MODULE_SYSTEM, // The C library and the like, which act for their caller.
+    MODULE_HARNESS,
+    MODULE_JIT,
+};
+
+struct module {
+    enum module_role role;
+    uint64_t base;
+    char path[1024]; // Only the file's name, for a private copy.
+};
+
+struct frame {
+    uint32_t module;   // An index; 0 for an address in no module.
+    bool is_call;      // `offset` is a return address.
+    uint64_t offset;   // From the module's base.
+    uint64_t function; // Where its function starts, likewise.
+};
+
+// All zeroes is one in which nothing happened. It is filled in from the top, so it is of use even where that fails.
+struct scene {
+    int signal, code; // 0 where there was no signal.
+    uint64_t address;
+    gregset_t registers;
+    uint32_t module_count, frame_count;
+    struct module modules[MAX_MODULES];
+    struct frame frames[MAX_FRAMES]; // The innermost first.
+    uint32_t bytes_before, bytes_after;
+    uint8_t code_bytes[2 * SCENE_CODE_BYTES]; // The instruction is in the middle.
+};
+
+// From now on, a fatal signal or a call of exit fills in the scene and ends this process at once.
+void scene_watch(struct scene *scene);
+// Notes the caller's stack.
+void scene_note_stack(struct scene *scene);
+
+bool scene_is_stack_overflow(const struct scene *scene);
+// The innermost frame whose module has at least that role, or NULL.
+const struct frame *scene_first_frame(const struct scene *scene, enum module_role role);
+// For a stack overflow: a frame of the recursion, whose function does not depend on where the stack ran out; or NULL.
+const struct frame *scene_recursion(const struct scene *scene);

@@ -1,0 +1,70 @@
+// Names a failure by its cause and its place in the JIT, leaving out whatever belongs to one run or one method.
+#include "replay/run/failure.h"
+
+#include "replay/triage/symbols.h"
+#include "support/escape.h"
+#include "support/text.h"
+
+#include <ctype.h>
+
+static void sign_death(const struct death *death, const char *jit_path, struct buffer *out)
+{
+    const struct scene *scene = death->scene;
+    struct symbols symbols = {.scene = scene, .jit_path = jit_path};
+    const struct frame *site = scene_first_frame(scene, MODULE_JIT), *first = scene_first_frame(scene, MODULE_HARNESS);
+    death_describe(death, out);
+    // A hang is caught at some moment or other, so no frame of it is sure to repeat.
+    if (death->timed_out)
+        return;
+    if (scene_is_stack_overflow(scene)) {
+        const struct frame *recursion = scene_recursion(scene);
+        buffer_text(out, site ? ": stack overflow in " : ": stack overflow");
+        if (site)
+            symbols_print(&symbols, recursion ? recursion : site, FRAME_FUNCTION, out);
+    } else if (first) {
+        buffer_text(out, first == site ? " in " : site ? " in the harness, called from " : " in the harness, at ");
+        symbols_print(&symbols, site ? site : first, FRAME_SITE, out);
+    }
+    symbols_free(&symbols);
+}
+
+// A checked JIT says "Assertion failed 'TEST' in 'METHOD' during 'PHASE' (IL size...)", and we add " (FILE:LINE)".
+static void sign_assert(const char *text, struct buffer *out)
+{
+    const char *method = starts_with(text, "Assertion failed '") ? strstr(text, "' in '") : NULL;
+    const char *source = strrchr(text, '(');
+    if (method && source > method)
+        buffer_printf(out, "%.*s' %s", (int)(method - text), text, source);
+    else
+        buffer_text(out, text);
+}
+
+// Offsets and sizes differ from method to method.
+static void sign_without_numbers(const char *text, struct buffer *out)
+{
+    for (const char *at = text; *at;) {
+        bool is_number = isdigit((uint8_t)*at) && (at == text || !isalnum((uint8_t)at[-1]));
+        buffer_byte(out, is_number ? 'N' : (uint8_t)*at);
+        at += is_number ? strspn(at, "0123456789abcdefx") : 1;
+    }
+}
+
+const char *failure_signature(struct station *station, const struct attempt *attempt)
+{
+    const struct compilation *compilation = &attempt->compilation;
+    const char *failure = compilation->failure ? compilation->failure : "";
+    struct buffer text = {0}, line = {0};
+    if (attempt->death)
+        sign_death(attempt->death, station->sides->items[attempt->side].jit.path, &text);
+    else if (compilation->summary.outcome == OUTCOME_ASSERT)
+        sign_assert(failure, &text);
+    else if (compilation->summary.outcome == OUTCOME_INVALID)
+        sign_without_numbers(failure, &text);
+    else
+        buffer_text(&text, failure);
+    escape_line(&line, buffer_string(&text));
+    const char *signature = arena_string(&station->arena, buffer_string(&line));
+    buffer_free(&text);
+    buffer_free(&line);
+    return signature;
+}
