@@ -205,9 +205,8 @@ __attribute__((noinline)) static uint64_t handle_notice(struct session *session,
     return call->frame[0];
 }
 
-static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
+__attribute__((noinline)) static uint64_t handle_any_call(struct session *session, uint64_t *frame, unsigned slot)
 {
-    struct session *session = (struct session *)self;
     struct replayer *replayer = session->replayer;
     struct call call = {session->interface, &session->queries[slot], frame, NULL};
     if (call.query->traits.role != ROLE_QUERY)
@@ -221,6 +220,18 @@ static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
     if (cell->next && session->options->order == ANSWERS_IN_ORDER)
         answers_take_in_order(&replayer->answers, session->context, cell);
     return give_answer(session, &call, cell->entry);
+}
+
+static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
+{
+    struct session *session = (struct session *)self;
+    const struct query *query = &session->queries[slot];
+    if (query->plain && !session->watchful) {
+        const struct answer_cell *cell = answers_find_quickly(&session->replayer->answers, query, frame);
+        if (cell && !cell->next)
+            return cell->entry->words[query->parameter_count];
+    }
+    return handle_any_call(session, frame, slot);
 }
 
 static void call_jit(void *state)

@@ -2,7 +2,7 @@
 #include "jitiface/context/answers.h"
 
 enum {
-    CELLS_PER_ENTRY = 3,
+    CELLS_PER_ENTRY = 4,
 };
 
 void answers_clear(struct answers *answers, uint32_t expected)

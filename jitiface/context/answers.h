@@ -33,6 +33,24 @@ static inline struct answer_cell *answers_find(const struct answers *answers, st
     }
 }
 
+// The cell of a query with a plain key and a plain answer, if the first place to look holds its answer; or else NULL.
+// This has no loop and hardly a branch, since the JIT leaves nothing in the branch predictors.
+static inline struct answer_cell *answers_find_quickly(const struct answers *answers, const struct query *query,
+                                                       const uint64_t *frame)
+{
+    uint64_t a = frame[1] & query->masks[0], b = frame[2] & query->masks[1], c = frame[3] & query->masks[2];
+    uint32_t hash = key_hash(query->index, key_hash_term(a, 0) + key_hash_term(b, 1) + key_hash_term(c, 2));
+    struct answer_cell *cell = &answers->cells[hash & answers->mask];
+    const struct entry *entry = cell->entry;
+    unsigned count = query->parameter_count;
+    if (!entry || (entry->query ^ query->index) | (entry->key_words ^ count) | (entry->answer_words ^ 1))
+        return NULL;
+    uint64_t difference = ((entry->words[0] & query->masks[0]) ^ a) |
+                          ((entry->words[MIN(1, count)] & query->masks[1]) ^ b) |
+                          ((entry->words[MIN(2, count)] & query->masks[2]) ^ c);
+    return difference ? NULL : cell;
+}
+
 // Counts one more ask, and gives the answer that the recorded compile got at that ask.
 static inline const struct entry *answers_take_in_order(const struct answers *answers, const struct context *context,
                                                         struct answer_cell *cell)

@@ -30,13 +30,23 @@ struct key {
     uint16_t query;
 };
 
+// A key's hash is a sum over its words, to which a zero adds nothing. So short keys can be hashed without a loop.
+static inline uint64_t key_hash_term(uint64_t word, uint32_t position)
+{
+    return word * (0x9e3779b97f4a7c15U + position * 0x3c6ef372fe94f82aU);
+}
+
+static inline uint32_t key_hash(uint16_t query, uint64_t sum_of_terms)
+{
+    return (uint32_t)(((sum_of_terms >> 32 ^ sum_of_terms) + query) * 0xd6e8feb86659fd93U >> 32);
+}
+
 static inline struct key key_of_words(uint16_t query, const uint64_t *words, uint32_t count)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15U;
-    uint64_t hash = (query + UINT64_C(1)) * odd;
+    uint64_t sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        hash = ((hash >> 32 | hash << 32) ^ words[i]) * odd;
-    return (struct key){words, count, (uint32_t)(hash >> 32), query};
+        sum += key_hash_term(words[i], i);
+    return (struct key){words, count, key_hash(query, sum), query};
 }
 
 static inline struct key entry_key(const struct entry *entry)

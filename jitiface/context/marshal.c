@@ -26,65 +26,101 @@ static uint64_t array_length(const struct call *call, const struct step *step, c
     return step->limit.from ? MIN(length, source_count(&step->limit, call->frame, base)) : length;
 }
 
-static inline void put_word(struct buffer *words, uint64_t word)
+// A value's place in the aligned word that holds it.
+static inline unsigned shift_of(const struct step *step)
 {
-    *(uint64_t *)buffer_extend(words, sizeof word) = word;
+    return 8 * (step->offset % sizeof(uint64_t));
 }
 
-static bool read_steps(const struct call *call, const struct step *step, size_t count, const uint8_t *base,
-                       struct buffer *words);
-
-static bool read_array(const struct call *call, const struct step *step, const uint8_t *base, struct buffer *words)
+static inline uint64_t mask_of(const struct step *step)
 {
-    const uint8_t *array = as_pointer(read_number(base + step->offset, sizeof array));
-    uint64_t length = array ? array_length(call, step, base, array) : 0;
+    return UINT64_MAX >> (64 - (8U << step->code));
+}
+
+static inline uint8_t *word_around(const struct step *step, const uint8_t *base)
+{
+    return (uint8_t *)base + (step->offset & ~(sizeof(uint64_t) - 1));
+}
+
+struct reading {
+    const struct call *call;
+    struct buffer *words;
+    size_t step_count; // There is always room for a word for each step, so only arrays have to look.
+};
+
+// These return the place for the next word, or NULL.
+static uint64_t *read_steps(const struct reading *reading, const struct step *step, size_t count, const uint8_t *base,
+                            uint64_t *word);
+
+static inline uint64_t *make_room(const struct reading *reading, size_t used, size_t more_words)
+{
+    struct buffer *words = reading->words;
+    size_t more = (more_words + reading->step_count) * sizeof(uint64_t);
+    words->size = used;
+    if (words->capacity - used <= more)
+        buffer_grow(words, more);
+    return (uint64_t *)(words->bytes + used);
+}
+
+static inline size_t used_before(const struct reading *reading, const uint64_t *word)
+{
+    return (size_t)((const uint8_t *)word - reading->words->bytes);
+}
+
+static uint64_t *read_array(const struct reading *reading, const struct step *step, const uint8_t *base,
+                            const uint8_t *array, uint64_t *word)
+{
+    uint64_t length = array_length(reading->call, step, base, array);
     const uint64_t most = MAX_ENTRY_WORDS * sizeof(uint64_t) / 2;
     if (length > most || length * step->size > most)
-        return false;
-    put_word(words, array ? length + 1 : 0);
-    if (array && !step->body) {
+        return NULL;
+    *word++ = length + 1;
+    if (!step->body) {
         size_t packed = packed_words(length, step->size);
-        uint64_t *start = buffer_extend(words, packed * sizeof *start);
-        start[packed - 1] = 0;
-        memcpy(start, array, length * step->size);
-        return true;
+        word = make_room(reading, used_before(reading, word), packed);
+        word[packed - 1] = 0;
+        memcpy(word, array, length * step->size);
+        return word + packed;
     }
-    for (uint64_t i = 0; i < length; i++)
-        if (!read_steps(call, step + 1, step->body, array + i * step->size, words))
-            return false;
-    return true;
+    for (uint64_t i = 0; i < length && word; i++)
+        word = read_steps(reading, step + 1, step->body, array + i * step->size,
+                          make_room(reading, used_before(reading, word), 0));
+    return word;
 }
 
-static bool read_steps(const struct call *call, const struct step *step, size_t count, const uint8_t *base,
-                       struct buffer *words)
+static uint64_t *read_steps(const struct reading *reading, const struct step *step, size_t count, const uint8_t *base,
+                            uint64_t *word)
 {
-    for (const struct step *end = step + count; step < end; step++) {
-        const uint8_t *place = base + step->offset;
-        if (step->code <= STEP_VALUE8) {
-            put_word(words, read_number(place, 1U << step->code));
-        } else if (step->code == STEP_CONDITION) {
-            bool holds = (source_value(&step->source, call->frame, base) == step->value) == step->equal;
-            put_word(words, holds);
-            step += holds ? 0 : step->body;
-        } else if (step->code == STEP_POINTEE) {
-            const uint8_t *pointee = as_pointer(read_number(place, sizeof pointee));
-            put_word(words, pointee != NULL);
-            if (pointee && step->body && !read_steps(call, step + 1, step->body, pointee, words))
-                return false;
-            step += step->body;
-        } else {
-            if (!read_array(call, step, base, words))
-                return false;
-            step += step->body;
+    for (const struct step *end = step + count; word && step < end;) {
+        if (step->run) {
+            for (const struct step *last = step + step->run; step < last; step++)
+                *word++ = read_number(word_around(step, base), sizeof *word) >> shift_of(step) & mask_of(step);
+            continue;
         }
+        if (step->code <= STEP_VALUE8) {
+            *word++ = read_number(base + step->offset, 1U << step->code);
+        } else if (step->code == STEP_CONDITION) {
+            if ((*word++ = (source_value(&step->source, reading->call->frame, base) == step->value) == step->equal))
+                word = read_steps(reading, step + 1, step->body, base, word);
+        } else {
+            const uint8_t *pointee = as_pointer(read_number(base + step->offset, sizeof pointee));
+            if (pointee && step->code != STEP_POINTEE)
+                word = read_array(reading, step, base, pointee, word);
+            else if ((*word++ = pointee != NULL) && step->body)
+                word = read_steps(reading, step + 1, step->body, pointee, word);
+        }
+        step += 1 + step->body;
     }
-    return true;
+    return word;
 }
 
 bool call_read(const struct call *call, const struct plan *plan, struct buffer *words)
 {
-    return !plan->count || (read_steps(call, plan->items, plan->count, (const uint8_t *)call->frame, words) &&
-                            words->size <= MAX_ENTRY_WORDS * sizeof(uint64_t));
+    struct reading reading = {call, words, plan->count};
+    uint64_t *end = read_steps(&reading, plan->items, plan->count, (const uint8_t *)call->frame,
+                               make_room(&reading, words->size, 0));
+    words->size = end ? used_before(&reading, end) : 0;
+    return end && words->size <= MAX_ENTRY_WORDS * sizeof(uint64_t);
 }
 
 static void clear_fields(const struct step *step, size_t count, uint8_t *base)
@@ -156,28 +192,30 @@ static const uint64_t *write_pointee(const struct writer *writer, const struct s
 static const uint64_t *write_steps(const struct writer *writer, const struct step *step, size_t count, uint8_t *base,
                                    const uint64_t *word)
 {
-    for (const struct step *end = step + count; step < end; step++) {
-        if (!word || word == writer->end)
+    for (const struct step *end = step + count; step < end;) {
+        if (!word || writer->end - word < MAX(step->run, 1))
             return NULL;
+        if (step->run) {
+            for (const struct step *last = step + step->run; step < last; step++) {
+                uint64_t whole = read_number(word_around(step, base), sizeof whole);
+                whole ^= (whole ^ *word++ << shift_of(step)) & mask_of(step) << shift_of(step);
+                memcpy(word_around(step, base), &whole, sizeof whole);
+            }
+            continue;
+        }
         uint8_t *place = base + step->offset;
         uint64_t value = *word++;
-        if (step->code == STEP_VALUE8) {
-            memcpy(place, &value, 8);
-        } else if (step->code == STEP_VALUE4) {
-            memcpy(place, &value, 4);
-        } else if (step->code == STEP_VALUE1) {
-            memcpy(place, &value, 1);
-        } else if (step->code == STEP_VALUE2) {
-            memcpy(place, &value, 2);
-        } else if (!value) {
-            if (step->code == STEP_ARRAY)
-                memcpy(place, &value, sizeof(void *));
-            step += step->body;
-        } else if (step->code != STEP_CONDITION) {
-            word = step->code == STEP_POINTEE ? write_pointee(writer, step, place, word)
-                                              : write_array(writer, step, base, word, value - 1);
-            step += step->body;
-        }
+        if (step->code <= STEP_VALUE8)
+            write_number(place, value, 1U << step->code);
+        else if (step->code == STEP_ARRAY && !value)
+            write_number(place, 0, sizeof(void *));
+        else if (step->code == STEP_POINTEE && value)
+            word = write_pointee(writer, step, place, word);
+        else if (step->code == STEP_CONDITION && value)
+            word = write_steps(writer, step + 1, step->body, base, word);
+        else if (value)
+            word = write_array(writer, step, base, word, value - 1);
+        step += 1 + step->body;
     }
     return word;
 }

@@ -20,7 +20,7 @@ static inline bool call_key(const struct call *call, struct buffer *scratch, str
     scratch->size = 0;
     if (query->plain_key) {
         uint64_t *words = buffer_extend(scratch, MAX_PLAIN_KEY * sizeof *words);
-        for (unsigned i = 0; i < query->parameter_count; i++)
+        for (unsigned i = 0; i < MAX_PLAIN_KEY; i++)
             words[i] = call->frame[1 + i] & query->masks[i];
         scratch->size = query->parameter_count * sizeof *words;
     } else if (!call_read(call, &query->key, scratch)) {

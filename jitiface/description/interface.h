@@ -140,6 +140,17 @@ static inline uint64_t read_number(const void *memory, unsigned width)
     return width == 2 ? bytes[0] | (uint64_t)bytes[1] << 8 : width == 1 ? bytes[0] : 0;
 }
 
+static inline void write_number(void *memory, uint64_t value, unsigned width)
+{
+    if (width == sizeof(uint64_t))
+        memcpy(memory, &value, sizeof(uint64_t));
+    else if (width == sizeof(uint32_t))
+        memcpy(memory, &value, sizeof(uint32_t));
+    else
+        for (unsigned i = 0; i < width && i < sizeof value; i++)
+            ((uint8_t *)memory)[i] = (uint8_t)(value >> 8 * i);
+}
+
 static inline uint64_t field_read(struct known_field field, const void *owner)
 {
     return read_number((const uint8_t *)owner + field.offset, field.width);
@@ -147,5 +158,5 @@ static inline uint64_t field_read(struct known_field field, const void *owner)
 
 static inline void field_write(struct known_field field, void *owner, uint64_t value)
 {
-    memcpy((uint8_t *)owner + field.offset, &value, MIN(field.width, sizeof value));
+    write_number((uint8_t *)owner + field.offset, value, field.width);
 }

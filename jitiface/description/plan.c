@@ -16,6 +16,7 @@ struct planner {
     const struct method_meaning *method;
     bool for_key;
     unsigned depth, visits;
+    uint32_t extent; // Of the frame, pointee or element that is being planned.
     VECTOR(struct step) steps;
     struct arena *arena;
     struct error *error;
@@ -41,7 +42,7 @@ static size_t add_step(struct planner *planner, struct step step)
 
 static void close_step(struct planner *planner, size_t index)
 {
-    planner->steps.items[index].body = (uint32_t)(planner->steps.count - index - 1);
+    planner->steps.items[index].body = (uint16_t)(planner->steps.count - index - 1);
 }
 
 static const char *joined(struct planner *planner, const char *prefix, const char *name)
@@ -124,8 +125,10 @@ static bool plan_inline(struct planner *planner, const char *type, uint32_t offs
         step.code = (enum step_code)(STEP_VALUE1 + __builtin_ctz(value->width));
         step.size = value->width;
         step.kind = value->kind;
+        step.run = offset % value->width == 0 && align_up(offset + 1, sizeof(uint64_t)) <= planner->extent;
     } else if (strcmp(type, "string") == 0) {
-        step = (struct step){STEP_ARRAY, offset, .size = 1, VALUE_TEXT, .source.from = SOURCE_TERMINATOR, .name = name};
+        step = (struct step){STEP_ARRAY,  .offset = offset, .size = 1, VALUE_TEXT, .source.from = SOURCE_TERMINATOR,
+                             .name = name};
     } else {
         struct scope scope = {abi_struct(planner->abi, type), offset, name};
         return scope.layout ? plan_struct(planner, scope, selection)
@@ -162,8 +165,11 @@ static bool plan_array(struct planner *planner, const struct declaration *declar
     size_t array = add_step(planner, step);
     if (value && value->width < sizeof(uint64_t))
         return true;
+    uint32_t outer_extent = planner->extent;
+    planner->extent = step.size;
     if (!plan_inline(planner, declaration->type, 0, "", selection_of(planner, declaration)))
         return false;
+    planner->extent = outer_extent;
     close_step(planner, array);
     return planner->steps.items[array].body ||
            fail(planner->error, "the elements of %s hold nothing", declaration->name);
@@ -174,7 +180,7 @@ static bool plan_content(struct planner *planner, const struct declaration *decl
                          uint32_t offset, const char *name)
 {
     if (declaration->count)
-        return plan_array(planner, declaration, scope, (struct step){STEP_ARRAY, offset, .name = name});
+        return plan_array(planner, declaration, scope, (struct step){STEP_ARRAY, .offset = offset, .name = name});
     return plan_inline(planner, declaration->type, offset, name, selection_of(planner, declaration));
 }
 
@@ -185,15 +191,18 @@ static bool plan_pointer(struct planner *planner, const struct declaration *decl
     bool written_only = direction == DIRECTION_OUT || direction == DIRECTION_FILL;
     if (declaration->count && direction != DIRECTION_OUT && !(planner->for_key && written_only))
         return plan_array(planner, declaration, scope,
-                          (struct step){planner->for_key ? STEP_ARRAY : STEP_FILL, offset, .name = name});
-    size_t pointee = add_step(planner, (struct step){STEP_POINTEE, offset, .name = name});
+                          (struct step){planner->for_key ? STEP_ARRAY : STEP_FILL, .offset = offset, .name = name});
+    size_t pointee = add_step(planner, (struct step){STEP_POINTEE, .offset = offset, .name = name});
     if (planner->for_key && written_only)
         return true; // Whether the JIT wants it is part of the question.
     if (direction == DIRECTION_OUT && !declaration->count && abi_struct(planner->abi, declaration->type))
         planner->steps.items[pointee].size = size_of(planner, declaration->type);
     planner->steps.items[pointee].written_only = declaration->key_fields.count != 0;
+    uint32_t outer_extent = planner->extent;
+    planner->extent = size_of(planner, declaration->type);
     if (!plan_content(planner, declaration, scope, 0, ""))
         return false;
+    planner->extent = outer_extent;
     close_step(planner, pointee);
     return true;
 }
@@ -208,8 +217,8 @@ static bool plan_declaration(struct planner *planner, const struct declaration *
     bool conditional = declaration->condition.subject && (scope.layout || !planner->for_key);
     size_t condition = planner->steps.count;
     if (conditional) {
-        struct step step = {STEP_CONDITION, .equal = declaration->condition.equal, declaration->condition.value,
-                            .name = name};
+        struct step step = {STEP_CONDITION, .equal = declaration->condition.equal,
+                            .value = declaration->condition.value, .name = name};
         if (!find_source(planner, scope, declaration->condition.subject, &step.source))
             return false;
         add_step(planner, step);
@@ -304,12 +313,25 @@ static bool plan_struct(struct planner *planner, struct scope scope, struct sele
     return true;
 }
 
+// Each value's `run` is 0 or 1 so far.
+static void join_runs(struct step *steps, size_t count)
+{
+    for (size_t i = 0, start = 0; i < count; i += 1 + steps[i].body) {
+        join_runs(&steps[i + 1], steps[i].body);
+        if (steps[i].run && steps[start].run && start + steps[start].run == i && steps[start].run < UINT8_MAX)
+            steps[start].run++;
+        else
+            start = i;
+    }
+}
+
 static bool plan_frame(struct planner *planner, bool for_key, struct plan *plan)
 {
     const struct method_meaning *method = planner->method;
     struct scope frame = {.prefix = ""};
     planner->for_key = for_key;
     planner->steps.count = 0;
+    planner->extent = UINT32_MAX;
     if (!for_key && method->result.type) {
         if (!plan_declaration(planner, &method->result, frame, 0))
             return false;
@@ -322,6 +344,7 @@ static bool plan_frame(struct planner *planner, bool for_key, struct plan *plan)
         if ((for_key || parameter->direction) && !plan_declaration(planner, parameter, frame, offset))
             return false;
     }
+    join_runs(planner->steps.items, planner->steps.count);
     plan->count = planner->steps.count;
     plan->items = arena_copy(planner->arena, planner->steps.items, plan->count * sizeof *plan->items);
     return true;
@@ -363,6 +386,10 @@ static void find_shortcuts(struct query *query)
         query->masks[i] = query->plain_key ? UINT64_MAX >> (64 - 8 * step->size) : 0;
     }
     query->plain_answer = query->answer.count == 1 && query->answer.items[0].code == STEP_VALUE8;
+    query->plain = query->plain_key && query->plain_answer && query->traits.role == ROLE_QUERY && !query->traits.hook;
+    query->repeatable = query->traits.lifetime == LIFETIME_PROCESS && !query->traits.acts;
+    vector_each (step, &query->answer)
+        query->repeatable &= step->code != STEP_ARRAY;
 }
 
 bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,

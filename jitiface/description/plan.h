@@ -15,7 +15,7 @@
 #include "jitiface/description/meaning.h"
 #include "jitiface/description/value.h"
 
-enum step_code {
+enum __attribute__((packed)) step_code {
     STEP_VALUE1,
     STEP_VALUE2,
     STEP_VALUE4,
@@ -28,7 +28,7 @@ enum step_code {
 
 // Where a count, or the subject of a condition, is found.
 struct source {
-    enum {
+    enum __attribute__((packed)) {
         SOURCE_NONE,
         SOURCE_FIELD,            // In the struct that holds the step's own field.
         SOURCE_ARGUMENT,         // In the frame.
@@ -43,16 +43,19 @@ struct source {
     uint32_t offset;
 };
 
+// What is read for every word comes first, and is kept small: the JIT leaves little of ours in the processor's caches.
 struct step {
     enum step_code code;
+    uint8_t run;   // How many values from this one on, if it starts a run of them, can each be reached through a whole,
+                   // aligned word.
+    uint16_t body; // How many of the following steps belong to this one.
     uint32_t offset;
-    uint32_t body; // How many of the following steps belong to this one.
     uint32_t size; // Of a value, an element, or a struct that is zeroed before it is written.
     enum value_kind kind;
     bool written_only; // Of a pointee whose key has other fields: what its body names holds junk before the call.
     bool equal;        // A condition holds where `source == value` is this.
-    uint64_t value;
     struct source source, limit;
+    uint64_t value;
     const char *name; // Dotted, from the step around it. Empty for a pointee's or element's only value.
 };
 
@@ -62,16 +65,18 @@ struct plan {
 };
 
 enum {
-    MAX_PLAIN_KEY = 5,
+    MAX_PLAIN_KEY = 3,
 };
 
 struct query {
     struct traits traits;
     // Most keys are just the arguments, and most answers just the result; those need no walk.
     bool plain_key, plain_answer;
+    bool plain;      // Both, and it is a query with no hook.
+    bool repeatable; // Asking again would give the same answer, which holds no pointer to the runtime's memory.
     uint8_t parameter_count;
-    uint16_t index; // Its slot in ICorJitInfo.
-    uint64_t masks[MAX_PLAIN_KEY];
+    uint16_t index;                // Its slot in ICorJitInfo.
+    uint64_t masks[MAX_PLAIN_KEY]; // 0 past the last argument.
     struct plan key, answer;
     // Where `traits.fallback` is set, the result is this argument, counting from 1, or else this value.
     unsigned fallback_argument;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum value_kind {
+enum __attribute__((packed)) value_kind {
     VALUE_UNSIGNED,
     VALUE_SIGNED,
     VALUE_FLAGS,
