@@ -1,6 +1,8 @@
 // One function for each output hook. The positions of their arguments are part of each hook's sense.
 #include "jitiface/capture.h"
 
+#include "jitiface/implied.h"
+
 #define FIELD(owner, name, memory) field_read(capture->interface->fields.owner##_##name, memory)
 #define FIELD32(owner, name, memory) ((uint32_t)FIELD(owner, name, memory))
 
@@ -163,18 +165,9 @@ static void give_up(struct capture *capture, const uint64_t *frame)
     capture->sites.count = 0;
 }
 
-// The block that holds that many bytes at the address, or NULL.
-static struct block *block_at(const struct output *output, uint64_t address, uint32_t size)
-{
-    vector_each (block, &output->blocks)
-        if (address >= block->address && address - block->address + size <= block->allocated)
-            return block;
-    return NULL;
-}
-
 static uint32_t field_at(const struct output *output, uint64_t address)
 {
-    const struct block *block = block_at(output, address, sizeof(uint32_t));
+    const struct block *block = output_block_at(output, address, sizeof(uint32_t));
     return block ? (uint32_t)read_number(block->bytes + (address - block->address), sizeof(uint32_t)) : 0;
 }
 
@@ -275,14 +268,15 @@ bool capture_finish(struct capture *capture, uint32_t native_size, struct error 
     for (size_t i = 0; i < output->relocations.count; i++) {
         struct relocation *relocation = &output->relocations.items[i];
         struct relocation_site site = capture->sites.items[i];
-        const struct block *block = block_at(output, site.address, 1);
+        const struct block *block = output_block_at(output, site.address, 1);
         relocation->block = block ? (uint32_t)(block - output->blocks.items) : UINT32_MAX;
         relocation->offset = block ? (uint32_t)(site.address - block->address) : 0;
         relocation->kind = kind_of(capture, relocation->number, block && block->role == BLOCK_DATA);
         // The x64 JIT reports a jump from hot to cold code with an estimate of the label, and later corrects the field.
         if (relocation->kind == RELOCATION_RELATIVE32 && output->target.architecture == ARCHITECTURE_X64 &&
-            block_at(output, relocation->target, 0))
+            output_block_at(output, relocation->target, 0))
             relocation->addend += (int32_t)(field_at(output, site.address) - site.field);
     }
+    add_implied_relocations(output, capture->arena);
     return true;
 }

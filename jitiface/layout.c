@@ -11,12 +11,22 @@ enum {
 // Linux puts nothing here unless asked, so no recorded address can be mistaken for one of the method's own.
 #define LIVE_START UINT64_C(0x300000000000)
 
+// Arm32 code must lie above its handles and below 4 GB, so its rebase wraps at this.
+#define ARM32_REBASE_SPAN (UINT64_C(3) << 30)
+
+static uint64_t first_address(const struct context *context, uint64_t rebase)
+{
+    if (!(context->flags & CONTEXT_AHEAD_OF_TIME))
+        return LIVE_START + rebase;
+    if (context->process->target.architecture == ARCHITECTURE_ARM32)
+        rebase %= ARM32_REBASE_SPAN;
+    return (uint64_t)MAX(context->handle_megabytes, AHEAD_OF_TIME_MEGABYTES) * MEGABYTE + rebase;
+}
+
 void layout_blocks(const struct context *context, uint64_t rebase, void *arguments, struct arena *arena)
 {
     struct block_requests requests = block_requests(context->process->interface, arguments, arena);
-    uint64_t address = rebase + (context->flags & CONTEXT_AHEAD_OF_TIME
-                                     ? (uint64_t)MAX(context->handle_megabytes, AHEAD_OF_TIME_MEGABYTES) * MEGABYTE
-                                     : LIVE_START);
+    uint64_t address = first_address(context, rebase);
     // The JIT takes the distance from the executable to the writable address to be the same for all blocks.
     uint64_t size = 0;
     vector_each (request, &requests)

@@ -18,3 +18,11 @@ uint32_t output_size(const struct output *output, enum block_role role)
         size += block->role == role ? block->size : 0;
     return size;
 }
+
+const struct block *output_block_at(const struct output *output, uint64_t address, uint32_t size)
+{
+    vector_each (block, &output->blocks)
+        if (address >= block->address && address - block->address + size <= block->allocated)
+            return block;
+    return NULL;
+}

@@ -141,3 +141,6 @@ const char *relocation_kind_name(enum relocation_kind kind);
 
 // Bytes in use in all blocks of one role.
 uint32_t output_size(const struct output *output, enum block_role role);
+
+// The block that holds that many bytes at the address, slack included, or NULL.
+const struct block *output_block_at(const struct output *output, uint64_t address, uint32_t size);

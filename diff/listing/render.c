@@ -24,15 +24,26 @@ static void render_line(struct buffer *out, const struct instruction *line, bool
     end_with_note(out, line);
 }
 
-void render_listing(struct buffer *out, const struct listing *listing, bool offsets)
+static void render_code(struct buffer *out, const struct listing *listing, size_t first, size_t end, bool offsets)
 {
-    vector_each (instruction, &listing->code) {
+    for (size_t i = first; i < MIN(end, listing->code.count); i++) {
+        const struct instruction *instruction = &listing->code.items[i];
         if (instruction->offset == listing->hot_size)
             buffer_text(out, "; cold code\n");
         if (instruction->label)
             buffer_printf(out, "L%u:\n", instruction->label);
         render_line(out, instruction, offsets);
     }
+}
+
+void render_instructions(struct buffer *out, const struct listing *listing, size_t first, size_t end)
+{
+    render_code(out, listing, first, end, true);
+}
+
+void render_listing(struct buffer *out, const struct listing *listing, bool offsets)
+{
+    render_code(out, listing, 0, listing->code.count, offsets);
     if (listing->data_size)
         buffer_text(out, "data:\n");
     vector_each (line, &listing->data)
@@ -171,13 +182,30 @@ static void print_data(struct printer *printer, uint32_t context)
         buffer_text(printer->out, "  only padding, or offsets that moved with the code\n");
 }
 
+// `label_sides` is zeroed, and has room for every label.
+static struct printer printer_of(struct buffer *out, const struct alignment *alignment, size_t first, size_t end,
+                                 uint8_t *label_sides)
+{
+    for (size_t i = first; i < end; i++)
+        for (unsigned side = 0; side < 2; side++)
+            if (alignment->code.items[i].sides[side])
+                label_sides[alignment->code.items[i].sides[side]->label] |= (uint8_t)(1U << side);
+    label_sides[0] = 0;
+    return (struct printer){out, alignment, label_sides};
+}
+
+void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end)
+{
+    end = MIN(end, alignment->code.count);
+    struct printer printer = printer_of(out, alignment, first, end, allocate_zeroed(2 * end + 1, 1));
+    print_rows(&printer, alignment->code.items + first, alignment->code.items + end);
+    free(printer.label_sides);
+}
+
 void render_diff(struct buffer *out, const struct alignment *alignment, uint32_t context, struct arena *arena)
 {
-    struct printer printer = {out, alignment, arena_new(arena, uint8_t, 2 * alignment->code.count + 1)};
-    for (unsigned side = 0; side < 2; side++)
-        vector_each (instruction, &alignment->sides[side]->code)
-            printer.label_sides[instruction->label] |= (uint8_t)(1U << side);
-    printer.label_sides[0] = 0;
+    size_t count = alignment->code.count;
+    struct printer printer = printer_of(out, alignment, 0, count, arena_new(arena, uint8_t, 2 * count + 1));
     if (alignment->reasons & DIFF_CODE || alignment->hunks.count)
         print_code(&printer, context);
     print_data(&printer, context);

@@ -13,3 +13,7 @@ void render_diff(struct buffer *out, const struct alignment *alignment, uint32_t
 
 // What differs in GC, EH, unwind and debug information, leaving out the offsets that only moved with the code.
 void render_table_diffs(struct buffer *out, const struct alignment *alignment, struct arena *arena);
+
+// The instructions, or the rows of code, from index `first` up to `end`, which may lie past the last.
+void render_instructions(struct buffer *out, const struct listing *listing, size_t first, size_t end);
+void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end);

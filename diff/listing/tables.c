@@ -176,13 +176,19 @@ static void write_unwind(struct writer *writer)
     }
 }
 
-static void put_il_offset(struct writer *writer, uint32_t offset, uint32_t source)
+void append_il_offset(struct buffer *out, uint32_t offset)
 {
     static const char *const special[] = {"no IL", "prolog", "epilog"};
     if (offset >= IL_EPILOG)
-        buffer_printf(&writer->line, ": %s", special[IL_NO_MAPPING - offset]);
+        buffer_text(out, special[IL_NO_MAPPING - offset]);
     else
-        buffer_printf(&writer->line, ": IL_%04x", offset);
+        buffer_printf(out, "IL_%04x", offset);
+}
+
+static void put_il_offset(struct writer *writer, uint32_t offset, uint32_t source)
+{
+    buffer_text(&writer->line, ": ");
+    append_il_offset(&writer->line, offset);
     if (source)
         buffer_printf(&writer->line, ", source 0x%x", source);
 }

@@ -11,3 +11,6 @@ struct table {
 
 // `reason` is DIFF_GC, DIFF_EH, DIFF_UNWIND or DIFF_DEBUG; `side` is 0 for the base and 1 for the diff.
 struct table table_of(const struct alignment *alignment, unsigned side, enum diff_reason reason, struct arena *arena);
+
+// "IL_001a", "prolog", "epilog" or "no IL".
+void append_il_offset(struct buffer *out, uint32_t offset);

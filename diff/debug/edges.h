@@ -1,0 +1,48 @@
+// All of an output's ranges in one form: as the edges where they start and end.
+#pragma once
+
+#include "jitiface/output.h"
+#include "support/buffer.h"
+
+// Gives the name of a method handle, or NULL. The name is copied at once. All zeroes knows no names.
+struct method_namer {
+    const char *(*name_of)(void *context, uint64_t method);
+    void *context;
+};
+
+enum range_kind {
+    RANGE_BOUNDARY,
+    RANGE_SCOPE, // A rich mapping. Like a boundary, it lasts until the next, and so has only a start.
+    RANGE_VARIABLE,
+    RANGE_TRY,
+    RANGE_HANDLER,
+    RANGE_FILTER, // It ends where its handler starts.
+    RANGE_UNWIND,
+};
+
+struct edge {
+    enum range_kind kind;
+    uint32_t index;    // In the output's table for that kind.
+    uint32_t offset;   // A native offset.
+    bool is_end;       // It then follows the edge where its range starts.
+    uint64_t identity; // What it stands for. Equal on the two sides of a diff, wherever it lies.
+};
+
+struct edges {
+    struct edge *items;
+    size_t count;
+    uint32_t *parents; // Of each inline node. NO_PARENT for the root, and for one that the tree does not reach.
+    bool tree_is_sound;
+};
+
+#define NO_PARENT UINT32_MAX
+
+struct edges edges_of(const struct output *output, struct arena *arena);
+
+// Such as "the end of variable 2 (0010..0025)".
+void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge, struct method_namer namer);
+
+// "IL_001a", "prolog", "epilog" or "no IL", and for any node but the root, " of " and the inlinee's name.
+void il_place_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
+                       struct method_namer namer);
+void method_describe(struct buffer *out, uint64_t method, struct method_namer namer);

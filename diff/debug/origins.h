@@ -1,0 +1,26 @@
+// Attributes instructions to the IL offset and the inlinee that they came from. Inlinees are known only from rich
+// mappings, which the JIT reports under RichDebugInfo=1; without them, all code belongs to the method itself.
+#pragma once
+
+#include "diff/debug/edges.h"
+#include "diff/listing/alignment.h"
+
+// Sets the note of each instruction whose origin is not that of the one before it.
+void annotate_listing(struct listing *listing, struct method_namer namer, struct arena *arena);
+
+// The same on both sides, and also of the first instruction of each side in each hunk.
+void annotate_alignment(struct alignment *alignment, struct method_namer namer, struct arena *arena);
+
+// An inlinee's own code, without that of the inlinees inside it.
+struct inlinee_change {
+    uint64_t method; // 0 for the method itself.
+    uint32_t gained, lost;
+};
+
+struct inlinee_changes {
+    struct inlinee_change *items;
+    size_t count, capacity;
+};
+
+// Those that gained or lost any bytes, in the order of the code. All gains less all losses is the change in code size.
+struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct arena *arena);
