@@ -5,9 +5,12 @@
 #include "support/text.h"
 
 #include <ctype.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <math.h>
 #include <sched.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_TIMEOUT = 120,
@@ -16,7 +19,11 @@ enum {
 };
 
 struct options options;
-static bool apply_diff;
+static bool apply_diff, ignored;
+static word_list listed_jits;
+
+#define VERBOSITY_LETTERS "ewminvdaq"
+#define USUAL_VERBOSITY "ewminv"
 
 const struct option shared_options[] = {
     {"base", "JIT", OPTION_TEXT, &options.jits[BASE], "The JIT library to replay, or the base side of a diff"},
@@ -31,6 +38,8 @@ const struct option shared_options[] = {
     {"no-cache", NULL, OPTION_SWITCH, &options.no_cache, "Compile the base side even where its result is known"},
     {"no-borrow", NULL, OPTION_SWITCH, &options.no_borrow, "Use only the answers recorded for each context"},
     {"applyDiff a", NULL, OPTION_SWITCH, &apply_diff, "Accepted for SuperPMI's sake: two JITs are always compared"},
+    {"jit j", "JIT", OPTION_TEXTS, &listed_jits, "The base the first time, and the diff side the second"},
+    {"load l", "COLLECTION", OPTION_TEXTS, &options.arguments, "The same as naming the collection by itself"},
     {"c compile", "LIST", OPTION_TEXT, &options.contexts, "Take these contexts: 7, or 1,4-9, or a .mcl file"},
     {"name", "GLOB", OPTION_TEXT, &options.name, "Take the methods whose names match; * and ? are the wildcards"},
     {"m matchHash", "HASH", OPTION_TEXT, &options.hash, "Take the contexts whose hashes begin with this"},
@@ -40,16 +49,25 @@ const struct option shared_options[] = {
     {"timeout", "SECONDS", OPTION_FRACTION, &options.timeout,
      "Give up on a compile after this long; 120 by default, 0 for never"},
     {"failureLimit", "N", OPTION_NUMBER, &options.failure_limit, "Stop after this many failures"},
+    {"repeatCount", "N", OPTION_NUMBER, &options.repeat_count,
+     "Compile each context N times, or until it is not clean"},
+    {"streaming", "FILE", OPTION_TEXT, &options.streaming,
+     "Answer requests INDEX!K=V!K=V from a file, or from `stdin`"},
     {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"},
     {"details", "FILE.csv", OPTION_TEXT, &options.details, "Write a row for each context"},
     {"json", "FILE", OPTION_TEXT, &options.json, "Write the summary as JSON"},
     {"f failingMCList", "FILE.mcl", OPTION_TEXT, &options.failing_list,
      "List the contexts that differed, missed or failed"},
+    {"diffMCList", "FILE.mcl", OPTION_TEXT, &options.diff_list, "List those that differed here instead"},
     {"r reproName", "PREFIX", OPTION_TEXT, &options.repro_prefix,
      "Save each failing context as a collection of its own"},
     {"report", "DIR", OPTION_TEXT, &options.report, "Write summary.md, index.html and the disassembly of each diff"},
     {"results", "FILE.db", OPTION_TEXT, &options.results, "Keep the results, for `replay report` or for SQL"},
     {"miss-limit", "PERCENT", OPTION_FRACTION, &options.miss_limit, "Exit 1 where more contexts than this miss"},
+    {"v verbosity", "LETTERS", OPTION_TEXT, &options.verbosity,
+     "Print SuperPMI's log: e errors, w warnings, m misses, i issues, n summary, a all, q none"},
+    {"w writeLogFile", "FILE", OPTION_TEXT, &options.log, "Write all of that log to a file"},
+    {"skipCleanup coredistools", NULL, OPTION_SWITCH, &ignored, "Accepted for SuperPMI's sake, and ignored"},
     {"iface", "FILE", OPTION_TEXTS, &options.interface_files,
      "A description of a JIT-EE interface that is not built in"},
     {0},
@@ -138,6 +156,22 @@ static bool parse_value(const struct option *option, const char *text, struct wo
     }
 }
 
+static bool fail_as_unknown(const struct verb *verb, const char *word, const char *name, struct error *error)
+{
+    static const struct {
+        const char *names, *instead;
+    } superpmi_only[] = {
+        {"boe boa box", "`replay debug -base JIT -c N COLLECTION` runs a compile under gdb"},
+        {"e emitMethodStats diffsInfo", "-details writes a row for each context"},
+        {"metricsSummary baseMetricsSummary diffMetricsSummary", "-json writes the totals"},
+        {"stride", "-shard I/N takes a share of the contexts"},
+    };
+    for (size_t i = 0; i < COUNT_OF(superpmi_only); i++)
+        if (has_word(superpmi_only[i].names, name, strlen(name)))
+            return fail(error, "SuperPMI's %s is not supported; %s", word, superpmi_only[i].instead);
+    return fail(error, "there is no option %s here; see `replay %s%s--help`", word, verb->name, *verb->name ? " " : "");
+}
+
 static bool parse_option(const struct verb *verb, struct words *words, struct error *error)
 {
     const char *word = *words->next++;
@@ -145,8 +179,7 @@ static bool parse_option(const struct verb *verb, struct words *words, struct er
     options_each(verb, match_option, &search);
     const struct option *option = search.found;
     if (!option)
-        return fail(error, "there is no option %s here; see `replay %s%s--help`", word, verb->name,
-                    *verb->name ? " " : "");
+        return fail_as_unknown(verb, word, search.name, error);
     uint64_t number;
     if (option->type == OPTION_SWITCH)
         return *(bool *)option->variable = true;
@@ -158,18 +191,78 @@ static bool parse_option(const struct verb *verb, struct words *words, struct er
     return parse_value(option, text, words, error) || fail_within(error, "%s", word);
 }
 
-// SuperPMI's form is JIT [JIT2] FILE.
-static void take_positional_jits(void)
+// One that cannot be read goes by its name, so that the message is about the right thing.
+static bool is_library(const char *path)
+{
+    char start[SELFMAG] = "";
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return ends_with(path, ".so");
+    bool is_elf = pread(file, start, sizeof start, 0) == sizeof start && memcmp(start, ELFMAG, sizeof start) == 0;
+    (void)close(file);
+    return is_elf;
+}
+
+// SuperPMI's forms are JIT [JIT2] FILE, and -jit JIT once or twice. Whoever uses them also expects its log.
+static bool take_superpmi_jits(struct error *error)
 {
     word_list *arguments = &options.arguments;
-    if (options.jits[BASE] || arguments->count < 2)
-        return;
-    for (enum side_index side = BASE; side < SIDES && arguments->count > 1; side++) {
-        if (side == DIFF && (options.jits[DIFF] || !(apply_diff || strstr(arguments->items[0], ".so"))))
-            break;
-        options.jits[side] = *arguments->items++;
+    if (options.jits[BASE] && !listed_jits.count)
+        return true;
+    for (size_t i = 0; i < arguments->count && arguments->count > 1;) {
+        if (!is_library(arguments->items[i]) && (i || listed_jits.count)) {
+            i++;
+            continue;
+        }
+        arena_push(&options.arena, &listed_jits, arguments->items[i]);
         arguments->count--;
+        memmove((void *)&arguments->items[i], (const void *)&arguments->items[i + 1],
+                (arguments->count - i) * sizeof *arguments->items);
     }
+    vector_each (jit, &listed_jits) {
+        if (options.jits[BASE] && options.jits[DIFF])
+            return fail(error, "%s would be a third JIT, and a run takes one or two", *jit);
+        options.jits[options.jits[BASE] ? DIFF : BASE] = *jit;
+    }
+    if (listed_jits.count && !options.verbosity)
+        options.verbosity = USUAL_VERBOSITY;
+    return true;
+}
+
+static bool settle_verbosity(struct error *error)
+{
+    if (!options.verbosity && options.streaming)
+        options.verbosity = USUAL_VERBOSITY;
+    if (!options.verbosity)
+        return true;
+    char *letters = arena_string(&options.arena, options.verbosity);
+    for (char *letter = letters; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    options.verbosity = letters;
+    return !letters[strspn(letters, VERBOSITY_LETTERS)] ||
+           fail(error, "-v: expected some of the letters " VERBOSITY_LETTERS ", not \"%s\"", letters);
+}
+
+static void note_verb_option(const struct option *option, void *text)
+{
+    const void *value = option->variable;
+    if (option->type == OPTION_NUMBER)
+        buffer_printf(text, "%s=%llu;", option->names, (unsigned long long)*(const uint64_t *)value);
+    else if (option->type == OPTION_FRACTION)
+        buffer_printf(text, "%s=%g;", option->names, *(const double *)value);
+    else if ((option->type == OPTION_SWITCH && *(const bool *)value) ||
+             (option->type == OPTION_TEXT && *(const char *const *)value) ||
+             (option->type == OPTION_TEXTS && ((const word_list *)value)->count))
+        buffer_printf(text, "%s;", option->names);
+}
+
+static void note_verb_options(struct verb verb)
+{
+    struct buffer text = {0};
+    verb.shared_options = NULL;
+    options_each(&verb, note_verb_option, &text);
+    options.verb_options = arena_string(&options.arena, buffer_string(&text));
+    buffer_free(&text);
 }
 
 static bool check_options(struct error *error)
@@ -178,7 +271,9 @@ static bool check_options(struct error *error)
         return fail(error, "-p: expected from 1 to %d workers", MAX_WORKERS);
     if (options.rebase % PAGE_BYTES || options.rebase >> 44)
         return fail(error, "-rebase: expected a multiple of %d, below 16 TB", PAGE_BYTES);
-    return true;
+    if (!options.repeat_count)
+        return fail(error, "-repeatCount: expected 1 or more");
+    return settle_verbosity(error);
 }
 
 bool options_parse(const struct verb *verb, int count, char *const *words, int first, struct error *error)
@@ -187,6 +282,7 @@ bool options_parse(const struct verb *verb, int count, char *const *words, int f
     options.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
     options.timeout = DEFAULT_TIMEOUT;
     options.miss_limit = -1;
+    options.repeat_count = 1;
     options.argument_count = count;
     options.argument_values = words;
     bool only_arguments = false;
@@ -205,7 +301,7 @@ bool options_parse(const struct verb *verb, int count, char *const *words, int f
             arena_push(&options.arena, &options.arguments, *rest.next++);
         }
     }
-    if (has_word(verb->shared_options, "base", strlen("base")))
-        take_positional_jits();
-    return check_options(error);
+    note_verb_options(*verb);
+    return (!has_word(verb->shared_options, "base", strlen("base")) || take_superpmi_jits(error)) &&
+           check_options(error);
 }

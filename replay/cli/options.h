@@ -32,11 +32,14 @@ struct options {
 
     uint64_t workers;
     double timeout;
-    uint64_t failure_limit;
+    uint64_t failure_limit, repeat_count;
+    const char *streaming;
 
-    const char *output, *details, *json, *failing_list, *repro_prefix, *report, *results;
-    double miss_limit; // In percent; below 0 for none.
+    const char *output, *details, *json, *failing_list, *diff_list, *repro_prefix, *report, *results;
+    double miss_limit;           // In percent; below 0 for none.
+    const char *verbosity, *log; // The letters are in lower case, and NULL where no log lines are to be printed.
     word_list interface_files;
+    const char *verb_options; // Those of the verb's own that were given, with any numbers but without paths.
 
     struct arena arena;
 };
@@ -65,9 +68,11 @@ extern const struct option shared_options[];
 extern struct options options;
 
 // Names of shared options.
-#define JIT_OPTIONS "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff"
+#define JIT_OPTIONS "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff jit load"
 #define SELECTION_OPTIONS "c name m target"
-#define RUN_OPTIONS JIT_OPTIONS " " SELECTION_OPTIONS " shard p failureLimit miss-limit details json f r results"
+#define RUN_OPTIONS \
+    JIT_OPTIONS " " SELECTION_OPTIONS \
+                " shard p failureLimit miss-limit details json f diffMCList r results v w skipCleanup"
 
 struct verb;
 

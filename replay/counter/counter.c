@@ -11,7 +11,7 @@
 struct counter {
     struct translator translator;
     char *path;
-    uint64_t *stopped, *kept; // By function.
+    uint64_t *stopped, *kept; // By function. Those kept are shared with all forks.
     bool is_diverted;
 };
 
@@ -70,11 +70,19 @@ static bool take_over(struct translator *translator, const struct loaded_library
     return translator_open(translator, library, error);
 }
 
+static bool map_counts(uint64_t **counts, size_t count, struct error *error)
+{
+    *counts = mmap(NULL, count * sizeof **counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return *counts != MAP_FAILED || fail_errno(error, "cannot allocate its counts");
+}
+
 struct counter *counter_watch(const void *address, const char *path, struct error *error)
 {
     struct loaded_library library;
     struct translator translator;
-    if (!loaded_library_find(address, &library, error) || !take_over(&translator, &library, error)) {
+    uint64_t *kept;
+    if (!loaded_library_find(address, &library, error) || !take_over(&translator, &library, error) ||
+        !map_counts(&kept, library.functions.count, error)) {
         fail_within(error, "cannot count the instructions of %s", path);
         vector_free(&library.functions);
         return NULL;
@@ -83,7 +91,7 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
     counter->translator = translator;
     counter->path = copy_string(path);
     counter->stopped = allocate_zeroed(library.functions.count, sizeof(uint64_t));
-    counter->kept = allocate_zeroed(library.functions.count, sizeof(uint64_t));
+    counter->kept = kept;
     vector_push(&counters, counter);
     return counter;
 }
@@ -112,7 +120,8 @@ uint64_t counter_stop(struct counter *counter)
 void counter_keep(struct counter *counter)
 {
     for (size_t i = 0, count = counter->translator.library.functions.count; i < count; i++)
-        counter->kept[i] += counter->stopped[i];
+        if (counter->stopped[i])
+            __atomic_fetch_add(&counter->kept[i], counter->stopped[i], __ATOMIC_RELAXED);
 }
 
 static const char *readable_name(struct arena *arena, const char *symbol)

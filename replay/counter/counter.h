@@ -18,6 +18,7 @@ void counter_start(struct counter *counter);
 // The instructions executed since the start.
 uint64_t counter_stop(struct counter *counter);
 // Adds what the last stop counted to the counts by function. Leave it out for a compile that is not to be compared.
+// Forks add to the same counts, so these outlive a fork that crashes.
 void counter_keep(struct counter *counter);
 
 struct function_count {

@@ -16,7 +16,9 @@ bool reported_next(struct reader *reader, struct reported_metric *metric)
     return metric->name && !reader->failed;
 }
 
-struct reported_total *reported_total(reported_totals *totals, const char *name, size_t guess, struct arena *arena)
+// Adds the total where it is new. A JIT reports in one order, so the search starts at a guess.
+static struct reported_total *reported_total(reported_totals *totals, const char *name, size_t guess,
+                                             struct arena *arena)
 {
     for (size_t i = 0, at = guess; i < totals->count; i++, at++) {
         at = at < totals->count ? at : 0;
@@ -52,4 +54,22 @@ void reported_add_totals(reported_totals *totals, const reported_totals *more, s
         for (enum side_index side = BASE; side < SIDES; side++)
             total->sums[side] += more->items[i].sums[side];
     }
+}
+
+int reported_by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct reported_total *)a)->name, ((const struct reported_total *)b)->name);
+}
+
+void reported_drop_own(reported_totals *totals)
+{
+    size_t kept = 0;
+    vector_each (total, totals) {
+        bool own = false;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            own |= strcmp(total->name, metric_name(metric)) == 0;
+        if (!own)
+            totals->items[kept++] = *total;
+    }
+    totals->count = kept;
 }

@@ -14,8 +14,11 @@ typedef VECTOR(struct reported_total) reported_totals;
 // Takes the next metric from the bytes of an ATTACHMENT_METRICS, or returns false at their end.
 bool reported_next(struct reader *reader, struct reported_metric *metric);
 
-// The metric's total, which is added where it is new. The search starts at `guess`.
-struct reported_total *reported_total(reported_totals *totals, const char *name, size_t guess, struct arena *arena);
 // Adds both sides' metrics. The sums do not depend on the order of the rows.
 void reported_add_row(reported_totals *totals, const struct row *row, struct arena *arena);
 void reported_add_totals(reported_totals *totals, const reported_totals *more, struct arena *arena);
+
+// For qsort and bsearch.
+int reported_by_name(const void *a, const void *b);
+// Removes those that have the name of a metric that we measure ourselves.
+void reported_drop_own(reported_totals *totals);

@@ -2,32 +2,76 @@
 #include "replay/results/results.h"
 
 #include "diff/verdict.h"
-#include "support/escape.h"
+
+sqlite3_stmt *results_prepare_insert(struct database *database, const char *table, size_t columns)
+{
+    struct buffer sql = {0};
+    buffer_printf(&sql, "INSERT INTO %s VALUES (", table);
+    for (size_t i = 0; i < columns; i++)
+        buffer_text(&sql, i + 1 < columns ? "?, " : "?)");
+    sqlite3_stmt *insert = database_prepare(database, buffer_string(&sql));
+    buffer_free(&sql);
+    return insert;
+}
 
 static void create_tables(struct results *results)
 {
-    struct buffer sql = {0}, insert = {0};
+    struct buffer sql = {0};
     buffer_text(&sql,
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                 "CREATE TABLE attachments(collection, context, kind, data);"
+                "CREATE TABLE functions(name, base, diff);"
                 "CREATE TABLE rows(collection, context, size, name, tier, min_opts, hash, result, matches, reasons,"
                 " failure, borrowed, clean");
-    buffer_text(&insert, "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?");
     for (enum side_index side = BASE; side < SIDES; side++) {
         buffer_printf(&sql, ", %s_result, %s_instructions", side_name(side), side_name(side));
-        buffer_text(&insert, ", ?, ?");
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
             buffer_printf(&sql, ", %s_%s", side_name(side), metric_name(metric));
-            buffer_text(&insert, ", ?");
-        }
     }
     buffer_text(&sql, ")");
-    buffer_text(&insert, ")");
-    database_run(&results->database, buffer_string(&sql));
-    results->insert_row = database_prepare(&results->database, buffer_string(&insert));
-    results->insert_attachment = database_prepare(&results->database, "INSERT INTO attachments VALUES (?, ?, ?, ?)");
+    struct database *database = &results->database;
+    database_run(database, buffer_string(&sql));
+    int64_t columns = database_number(database, "SELECT count(*) FROM pragma_table_info('rows')");
+    results->insert_row = results_prepare_insert(database, "rows", (size_t)columns);
+    results->insert_attachment = results_prepare_insert(database, "attachments", 4);
     buffer_free(&sql);
-    buffer_free(&insert);
+}
+
+// With one argument, the collection's path.
+static void name_place(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    const struct results *results = sqlite3_user_data(call);
+    size_t collection = MIN((size_t)sqlite3_value_int64(values[0]), results->collections.count - 1);
+    const char *name = results->collections.count > 1 ? results_collection_name(results, collection) : "";
+    if (count == 1)
+        sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
+    else
+        sqlite3_result_text(call, sqlite3_mprintf("%s#%lld", name, sqlite3_value_int64(values[1])), -1, sqlite3_free);
+}
+
+bool results_begin(struct results *results, struct error *error)
+{
+    struct database *database = &results->database;
+    const char *path = options.results;
+    if (path && !(check_not_an_input(path, error) && new_file_open(&results->file, path, 0600, error)))
+        return false;
+    if (path && !results->file.temporary)
+        return fail(error, "-results: %s is not a regular file", path);
+    if (database_open(database, path ? results->file.temporary : "", path ? path : "the temporary file of results",
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) {
+        sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, name_place, NULL, NULL);
+        sqlite3_create_function(database->handle, "place", 2, SQLITE_UTF8, results, name_place, NULL, NULL);
+    }
+    create_tables(results);
+    return database_check(database, error);
+}
+
+struct hash collection_identity(const struct store *store)
+{
+    struct hash identity = {0};
+    vector_each (pack, &store->packs)
+        identity = hash_more(identity, (struct hash[]){pack->hash, pack->process->identity}, 2 * sizeof identity);
+    return identity;
 }
 
 bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
@@ -38,12 +82,13 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
     results->run = run_describe(sides, &results->arena);
     vector_each (collection, &workload->collections)
         arena_push(&results->arena, &results->collections,
-                   (struct collection_results){.path = collection->store.path, .unfit = collection->unfit});
+                   (struct collection_results){.path = collection->store.path,
+                                               .identity = collection_identity(&collection->store),
+                                               .selected = collection->selected,
+                                               .unfit = collection->unfit});
     vector_each (batch, &workload->batches)
         results->collections.items[batch->collection].taken += batch->positions.count;
-    database_open(&results->database, "", "the temporary file of results", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    create_tables(results);
-    return database_check(&results->database, error);
+    return results_begin(results, error);
 }
 
 static void tally(struct results *results, const struct row *row)
@@ -66,7 +111,7 @@ static void tally(struct results *results, const struct row *row)
         totals->borrowed_answers += facts->sides[side].borrowed;
         totals->made_up_answers += facts->sides[side].made_up;
     }
-    if (!compared || facts->reasons & DIFF_OUTCOME)
+    if (!row_is_measured(row))
         return;
     reported_add_row(&collection->reported[tier_is_min_opts(facts->tier)], row, &results->arena);
     for (enum side_index side = BASE; side < SIDES; side++) {
@@ -105,6 +150,21 @@ static void insert_row(struct results *results, const struct row *row, const str
     buffer_free(&reasons);
 }
 
+// Most of what a JIT reports for a method is zeroes, which a clean row does without.
+static struct attachment without_zeroes(struct attachment metrics, struct arena *arena)
+{
+    uint8_t *kept = arena_new(arena, uint8_t, metrics.size);
+    struct reader reader = reader_of(metrics.bytes, metrics.size);
+    struct reported_metric metric;
+    size_t size = 0;
+    for (const uint8_t *start = reader.next; reported_next(&reader, &metric); start = reader.next) {
+        size_t length = metric.value != 0 ? (size_t)(reader.next - start) : 0;
+        copy_bytes(kept + size, start, length);
+        size += length;
+    }
+    return (struct attachment){metrics.kind, kept, size};
+}
+
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error)
 {
     const struct row_facts *facts = &row->facts;
@@ -119,8 +179,10 @@ bool results_add(struct results *results, const struct row *row, struct store *s
     vector_each (attachment, &row->attachments) {
         if (ends_with(attachment->kind, " printed"))
             continue;
+        bool thin = ends_with(attachment->kind, " metrics") && row_is_clean(row);
+        struct attachment kept = thin ? without_zeroes(*attachment, &results->scratch) : *attachment;
         database_bind(&results->database, results->insert_attachment, "iitb", (int64_t)facts->collection,
-                      (int64_t)facts->context, attachment->kind, attachment->bytes, attachment->size);
+                      (int64_t)facts->context, kept.kind, kept.bytes, kept.size);
         database_step(&results->database, results->insert_attachment);
     }
     return database_check(&results->database, error);
@@ -128,72 +190,15 @@ bool results_add(struct results *results, const struct row *row, struct store *s
 
 bool results_finish(struct results *results, struct error *error)
 {
-    database_run(&results->database, "CREATE INDEX attachments_by_row ON attachments(collection, context); COMMIT");
+    database_run(&results->database, "CREATE UNIQUE INDEX rows_in_order ON rows(collection, context);"
+                                     "CREATE INDEX attachments_by_row ON attachments(collection, context); COMMIT");
     return database_check(&results->database, error);
 }
 
 void results_close(struct results *results)
 {
     database_close(&results->database);
+    new_file_discard(&results->file);
     arena_free(&results->arena);
     arena_free(&results->scratch);
-}
-
-struct totals results_totals(const struct results *results)
-{
-    union {
-        struct totals totals;
-        uint64_t numbers[sizeof(struct totals) / sizeof(uint64_t)];
-    } sum = {0}, part;
-    vector_each (collection, &results->collections) {
-        for (size_t i = 0; i < COUNT_OF(collection->totals); i++) {
-            part.totals = collection->totals[i];
-            for (size_t n = 0; n < COUNT_OF(sum.numbers); n++)
-                sum.numbers[n] += part.numbers[n];
-        }
-    }
-    return sum.totals;
-}
-
-reported_totals results_reported(struct results *results)
-{
-    reported_totals sum = {0};
-    vector_each (collection, &results->collections)
-        for (size_t i = 0; i < COUNT_OF(collection->reported); i++)
-            reported_add_totals(&sum, &collection->reported[i], &results->arena);
-    return sum;
-}
-
-uint64_t results_not_tried(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    uint64_t taken = 0;
-    vector_each (collection, &results->collections)
-        taken += collection->taken;
-    return taken - (totals.compared + totals.missed + totals.failed + totals.skipped);
-}
-
-void results_repro(const struct results *results, uint32_t collection, uint32_t context, struct buffer *out)
-{
-    bool has_verb = strcmp(results->kind, "replay") != 0 && strcmp(results->kind, "asmdiffs") != 0;
-    const char *path = results->collections.items[collection].path;
-    buffer_text(out, has_verb ? "replay " : "replay");
-    if (has_verb)
-        escape_shell(out, results->kind);
-    run_quote_options(&results->run, out);
-    if (context)
-        buffer_printf(out, " -c %u", context);
-    buffer_text(out, *path == '-' ? " -- " : " ");
-    escape_shell(out, path);
-}
-
-int results_exit_code(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    double tried = (double)(totals.compared + totals.missed + totals.failed + totals.skipped);
-    double limit = results->run.miss_limit;
-    bool too_many_misses = limit >= 0 && 100 * (double)totals.missed > limit * tried;
-    if (totals.failed || totals.broken || too_many_misses)
-        return EXIT_FAILED;
-    return totals.differing ? EXIT_DIFFS : totals.missed ? EXIT_MISSES : EXIT_CLEAN;
 }

@@ -1,6 +1,8 @@
 // Rows and their passage from a worker to the parent.
 #include "replay/results/row.h"
 
+#include "diff/verdict.h"
+
 enum result row_result(const struct row *row)
 {
     return MAX(row->facts.sides[BASE].result, row->facts.sides[DIFF].result);
@@ -9,6 +11,11 @@ enum result row_result(const struct row *row)
 bool row_is_clean(const struct row *row)
 {
     return row_result(row) == RESULT_SUCCESS && !row->facts.reasons && row->facts.match != MATCH_BROKEN;
+}
+
+bool row_is_measured(const struct row *row)
+{
+    return (row_result(row) == RESULT_SUCCESS || row->facts.reasons) && !(row->facts.reasons & DIFF_OUTCOME);
 }
 
 const char *result_name(enum result result)

@@ -59,6 +59,8 @@ struct row {
 enum result row_result(const struct row *row);
 // Whether it was compared and showed nothing to look into.
 bool row_is_clean(const struct row *row);
+// Whether both sides came to a like end, so that their metrics and instructions count in the totals.
+bool row_is_measured(const struct row *row);
 const char *result_name(enum result result);
 
 // Copies the bytes. Nothing is attached where there are none.

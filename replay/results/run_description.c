@@ -1,9 +1,11 @@
 // Describes the run in hand, and turns a description back into options.
 #include "replay/results/run_description.h"
 
+#include "replay/cli/index_list.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 static struct side_description describe_side(const struct side *side, struct arena *arena)
 {
@@ -25,13 +27,45 @@ static void quote_word(struct buffer *out, const char *word)
     escape_shell(out, word);
 }
 
+// A pipe cannot be read a second time, so its list is known only by the number of contexts selected.
+static struct hash hash_index_list(const char *given)
+{
+    struct stat status;
+    struct error ignored;
+    index_list list = {0};
+    if (given && (stat(given, &status) != 0 || S_ISREG(status.st_mode)))
+        index_list_read(&list, given, &ignored);
+    struct hash hash = hash_bytes(list.items, list.count * sizeof *list.items);
+    vector_free(&list);
+    return hash;
+}
+
+static void describe_selection(struct run_description *run, struct arena *arena)
+{
+    const char *const given[][2] = {
+        {"-name", options.name}, {"-m", options.hash}, {"-target", options.target}, {"-c", options.contexts}};
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        if (i + 1 == COUNT_OF(given) && options.results)
+            run->selection_hash = hash_more(hash_index_list(options.contexts), text.bytes, text.size);
+        if (given[i][1]) {
+            quote_word(&text, given[i][0]);
+            quote_word(&text, given[i][1]);
+        }
+    }
+    run->selection = arena_string(arena, buffer_string(&text));
+    buffer_free(&text);
+}
+
 struct run_description run_describe(const struct sides *sides, struct arena *arena)
 {
     struct buffer command = {0};
     buffer_text(&command, "replay");
     for (int i = 1; i < options.argument_count; i++)
         quote_word(&command, options.argument_values[i]);
-    struct run_description run = {.command = arena_string(arena, buffer_string(&command)),
+    struct run_description run = {.version = REPLAY_VERSION,
+                                  .verb_options = options.verb_options,
+                                  .command = arena_string(arena, buffer_string(&command)),
                                   .side_count = sides->count,
                                   .private_copy = sides->count == SIDES && !options.jits[DIFF],
                                   .borrows = !options.no_borrow,
@@ -41,9 +75,52 @@ struct run_description run_describe(const struct sides *sides, struct arena *are
                                   .miss_limit = options.miss_limit,
                                   .shard = options.shard};
     buffer_free(&command);
+    describe_selection(&run, arena);
     for (size_t side = 0; side < sides->count; side++)
         run.sides[side] = describe_side(&sides->items[side], arena);
     return run;
+}
+
+// Whether each of these settings, other than those that only print, comes to the same among the others.
+static bool settings_hold_in(const struct settings *these, const struct settings *others)
+{
+    vector_each (setting, these) {
+        enum setting_source source, other_source;
+        const char *value = setting_value((struct setting_sources){these, NULL}, setting->name, &source),
+                   *other = setting_value((struct setting_sources){others, NULL}, setting->name, &other_source);
+        if (!setting_is_diagnostic(setting->name) && (source != other_source || strcmp(value, other) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool settings_differ(const struct side_description *a, const struct side_description *b)
+{
+    return !settings_hold_in(&a->settings, &b->settings) || !settings_hold_in(&b->settings, &a->settings);
+}
+
+const char *run_difference(const struct run_description *a, const struct run_description *b)
+{
+    const struct {
+        bool differs;
+        const char *name;
+    } aspects[] = {
+        {strcmp(a->version, b->version) != 0, "version of replay"},
+        {!hash_equal(a->sides[BASE].content, b->sides[BASE].content), "base JIT"},
+        {!hash_equal(a->sides[DIFF].content, b->sides[DIFF].content), "diff JIT"},
+        {settings_differ(&a->sides[BASE], &b->sides[BASE]), "base settings"},
+        {settings_differ(&a->sides[DIFF], &b->sides[DIFF]), "diff settings"},
+        {!hash_equal(a->selection_hash, b->selection_hash), "selection of contexts"},
+        {a->borrows != b->borrows, "-no-borrow"},
+        {a->ignores_stored_config != b->ignores_stored_config, "-ignoreStoredConfig"},
+        {a->rebase != b->rebase, "-rebase"},
+        {a->miss_limit != b->miss_limit, "-miss-limit"},
+        {strcmp(a->verb_options, b->verb_options) != 0, "options"},
+    };
+    for (size_t i = 0; i < COUNT_OF(aspects); i++)
+        if (aspects[i].differs)
+            return aspects[i].name;
+    return NULL;
 }
 
 void run_quote_settings(const struct run_description *run, enum side_index side, struct buffer *out)

@@ -7,10 +7,15 @@ struct side_description {
     const char *jit; // As the user gave it. A diff side that is a private copy has the base's.
     struct hash content;
     struct settings settings; // Those that the JIT took from the environment, as plain ones, and then the options.
+    bool relocated;           // The path is no longer the run's own.
 };
 
 struct run_description {
-    const char *command; // The whole command line, quoted for a shell.
+    const char *version;        // Ours.
+    const char *command;        // The whole command line, quoted for a shell.
+    const char *selection;      // The options that select contexts, each after a space and quoted for a shell.
+    struct hash selection_hash; // Of what they say, whatever the path of a .mcl file.
+    const char *verb_options;   // As `options.verb_options`.
     struct side_description sides[SIDES];
     size_t side_count;
     bool private_copy; // There was no -diff.
@@ -23,6 +28,9 @@ struct run_description {
 
 // From the command line and the loaded JITs. The description points into `options` and the arena.
 struct run_description run_describe(const struct sides *sides, struct arena *arena);
+
+// What keeps two runs from being parts of one, such as "base JIT"; or NULL. Paths and shards play no part.
+const char *run_difference(const struct run_description *a, const struct run_description *b);
 
 // Appends the options that give one side its settings, each after a space and quoted for a shell.
 void run_quote_settings(const struct run_description *run, enum side_index side, struct buffer *out);

@@ -1,6 +1,7 @@
 // The parent's course through a run.
 #include "replay/run/run.h"
 
+#include "replay/results/log.h"
 #include "replay/results/outputs.h"
 #include "replay/results/summary.h"
 #include "replay/run/printed.h"
@@ -12,6 +13,7 @@ struct running {
     struct pool_job job;
     struct outputs outputs;
     struct printed printed;
+    struct log log;
     struct progress progress;
     struct arena arena; // For one row.
     uint64_t failures;
@@ -22,13 +24,17 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
     struct running *running = state;
     struct station *station = &running->run.station;
     const struct batch *batch = &running->run.workload.batches.items[task.group];
-    struct row row = {.facts = {.collection = batch->collection, .context = batch_index(batch, task.item)}};
-    if (station_begin(station, worker, task, batch, task.item)) {
+    struct row row;
+    uint64_t repeats = options.repeat_count;
+    do {
+        row = (struct row){.facts = {.collection = batch->collection, .context = batch_index(batch, task.item)}};
+        if (!station_begin(station, worker, task, batch, task.item))
+            break;
         row.facts.tier = station->context->tier;
         running->kind->judge(running->kind->state, station, &row);
         if (running->run.results.keeps_clean_rows || !row_is_clean(&row))
             row.facts.size = (uint32_t)context_size(station->context);
-    }
+    } while (--repeats && row_is_clean(&row) && !station->failed);
     buffer_sized_string(reply, station->failed ? station->error.message : NULL);
     row_write(&row, reply);
 }
@@ -47,7 +53,9 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
     running->failures += row_result(&row) == RESULT_ERROR;
     running->job.stop = options.failure_limit && running->failures >= options.failure_limit;
     progress_step(&running->progress);
-    return printed_pass_on(&running->printed, &row, &running->progress, error) &&
+    if (options.verbosity && !row_is_clean(&row))
+        progress_hide(&running->progress);
+    return printed_pass_on(&running->printed, &row, &running->progress, error) && log_row(&running->log, &row, error) &&
            results_add(&run->results, &row, &run->workload.collections.items[row.facts.collection].store, error);
 }
 
@@ -89,11 +97,15 @@ static bool conclude(struct running *running, struct error *error)
 {
     const struct run_kind *kind = running->kind;
     struct results *results = &running->run.results;
-    struct buffer summary = {0};
-    bool done = results_finish(results, error) && summary_write(results, &summary, error) &&
-                (!kind->conclude || kind->conclude(kind->state, &running->run, &summary, error)) &&
-                outputs_write(&running->outputs, results, error) && print_buffer(&summary, error);
+    struct buffer summary = {0}, addition = {0};
+    bool done = results_finish(results, error) &&
+                (!kind->conclude || kind->conclude(kind->state, &running->run, &addition, error)) &&
+                summary_write(results, &summary, error);
+    buffer_append(&summary, addition.bytes, addition.size);
+    done = done && outputs_write(&running->outputs, results, error) &&
+           log_conclusion(&running->log, results, &summary, error);
     buffer_free(&summary);
+    buffer_free(&addition);
     return done;
 }
 
@@ -102,8 +114,9 @@ static int run_opened(struct running *running, struct error *error)
     const struct run_kind *kind = running->kind;
     struct run *run = &running->run;
     run->station = (struct station){.sides = &run->sides, .workload = &run->workload};
-    bool done = outputs_open(&running->outputs, error) && printed_open(&running->printed, &run->sides, error) &&
-                results_create(&run->results, kind->name, kind->has_diff_columns, &run->workload, &run->sides, error) &&
+    bool done = results_create(&run->results, kind->name, kind->has_diff_columns, &run->workload, &run->sides, error) &&
+                outputs_open(&running->outputs, &run->results, error) &&
+                printed_open(&running->printed, &run->sides, error) && log_open(&running->log, error) &&
                 (!kind->prepare || kind->prepare(kind->state, run, error)) && run_workers(running, error) &&
                 conclude(running, error);
     return done ? results_exit_code(&run->results) : EXIT_FATAL;
@@ -117,6 +130,7 @@ int run_contexts(const struct run_kind *kind, struct error *error)
     if (code == EXIT_CLEAN)
         code = run_opened(&running, error);
     outputs_discard(&running.outputs);
+    log_close(&running.log);
     printed_close(&running.printed);
     results_close(&run->results);
     sides_close(&run->sides);

@@ -102,7 +102,8 @@ static int run(int count, char **words, struct error *error)
     struct buffer text = {0};
     if (asks_for("version", verb, words + first))
         buffer_text(&text, "replay " REPLAY_VERSION "\n");
-    else if (asks_for("help", verb, words + first) || asks_for("h", verb, words + first))
+    else if (asks_for("help", verb, words + first) || asks_for("h", verb, words + first) ||
+             asks_for("?", verb, words + first))
         describe(verb, &text);
     else
         return options_parse(verb, count, words, first, error) ? verb->run(error) : EXIT_FATAL;
