@@ -1,0 +1,29 @@
+// What a trial showed. The first finding is the goal, which every smaller repro must show again.
+#pragma once
+
+#include "replay/cli/options.h"
+#include "replay/minimize/edits.h"
+
+enum finding_kind {
+    FINDING_NONE,
+    FINDING_FAILURE,
+    FINDING_HANG,
+    FINDING_DIFF,
+    FINDING_ACCEPTED, // By the command of -test.
+};
+
+struct finding {
+    enum finding_kind kind;
+    enum side_index side; // That failed or hung.
+    bool other_side_compiles;
+    bool is_bad_il;   // The failure is that the JIT calls the IL invalid.
+    const char *text; // A failure's signature; or else what happened, for people.
+    struct edits edits;
+};
+
+// Any finding meets a goal of FINDING_NONE.
+bool finding_meets(const struct finding *finding, const struct finding *goal);
+
+// Between processes of one run.
+void finding_write(const struct finding *finding, struct buffer *out);
+struct finding finding_read(struct reader *reader, struct arena *arena);

@@ -1,0 +1,301 @@
+// Picks a context, finds out how it fails and how reliably, searches, and confirms the result as a user would replay
+// it. The search cuts two corners: a JIT compiles many candidates, and it gets little time. Where its result is not
+// confirmed, it runs again with more care.
+#include "replay/minimize/minimize.h"
+
+#include "jitiface/probe.h"
+#include "replay/minimize/account.h"
+#include "replay/minimize/search.h"
+#include "support/file.h"
+
+#include <signal.h>
+
+enum {
+    EXIT_INTERRUPTED = 128 + SIGINT,
+    PROBES = 8,          // Runs of the original that show whether it is flaky.
+    FLAKY_PATIENCE = 4,  // A flaky candidate gets the trials in which it should fail this often.
+    SLOWDOWN_LIMIT = 50, // A candidate that is this much slower than the original has hung.
+    TIME_LIMIT_GROWTH = 8,
+};
+
+static const double first_hang_seconds = 0.25, least_compile_seconds = 10;
+
+struct minimizer {
+    struct workload workload;
+    struct sides sides;
+    struct trials trials;
+    struct repro original;
+    struct trial_result probe; // Of the original.
+    struct search search;
+    struct repro repro; // The best, as it is saved.
+    struct buffer text;
+    struct arena arena;
+};
+
+static bool fail_as_clean(const struct minimizer *minimizer, const char *subject, struct error *error)
+{
+    return fail(error, "%s %s, so there is nothing to minimize; a miss does not count", subject,
+                minimizer->trials.rules.test ? "passes the test"
+                : minimizer->sides.count > 1 ? "fails or differs"
+                                             : "fails");
+}
+
+static bool choose_context(struct minimizer *minimizer, struct error *error)
+{
+    struct trials *trials = &minimizer->trials;
+    struct place place = {minimizer->workload.batches.items, 0};
+    if (minimizer->workload.context_count > 1) {
+        bool done = trials_survey(trials, &minimizer->probe, error);
+        // State that one context leaves for another shows only where one JIT compiles both.
+        if (done && !minimizer->probe.found && trials->workers > 1 && !trials->rules.test) {
+            trials->workers = 1;
+            done = trials_survey(trials, &minimizer->probe, error);
+            trials->workers = (unsigned)options.workers;
+        }
+        if (!done || !minimizer->probe.found)
+            return done && fail_as_clean(minimizer, "no context", error);
+        place = minimizer->probe.place;
+    }
+    const struct context *context = workload_read(&minimizer->workload, place.batch, place.item, error);
+    if (!context)
+        return false;
+    minimizer->original = repro_of(place, context);
+    repro_detach(&minimizer->original, &minimizer->arena);
+    return true;
+}
+
+// All those before it in its collection that the same JITs can compile, whatever the selection.
+static void add_earlier_contexts(struct minimizer *minimizer)
+{
+    struct repro *repro = &minimizer->original;
+    const struct process *own = repro->context.process;
+    uint32_t collection = repro->origin.batch->collection, end = batch_index(repro->origin.batch, repro->origin.item);
+    vector_each (pack, &minimizer->workload.collections.items[collection].store.packs) {
+        if (strcmp(pack->process->interface->abi.guid, own->interface->abi.guid) != 0 ||
+            target_bit(pack->process->target) != target_bit(own->target))
+            continue;
+        struct batch *batch = arena_new(&minimizer->arena, struct batch, 1);
+        *batch = (struct batch){.collection = collection, .pack = pack};
+        for (uint32_t item = 0; item < pack->count && pack->first + item < end; item++) {
+            arena_push(&minimizer->arena, &batch->positions, (uint16_t)item);
+            arena_push(&minimizer->arena, &repro->earlier, (struct place){batch, item});
+        }
+    }
+}
+
+// A context that kills its worker takes the state of all before it along.
+static bool probe_after_earlier(struct minimizer *minimizer, struct error *error)
+{
+    struct repro *repro = &minimizer->original;
+    add_earlier_contexts(minimizer);
+    while (repro->earlier.count) {
+        if (!trials_repeat(&minimizer->trials, repro, 1, &minimizer->probe, error))
+            return false;
+        if (!minimizer->probe.lost_earlier)
+            break;
+        repro->earlier.items += minimizer->probe.lost_earlier;
+        repro->earlier.capacity = repro->earlier.count -= minimizer->probe.lost_earlier;
+    }
+    return true;
+}
+
+static bool find_goal(struct minimizer *minimizer, struct error *error)
+{
+    struct trials *trials = &minimizer->trials;
+    struct trial_result *probe = &minimizer->probe;
+    const struct repro *repro = &minimizer->original;
+    bool was_seen = probe->found;
+    if (!trials_repeat(trials, repro, 1, probe, error) ||
+        (!probe->found && !trials_repeat(trials, repro, 4 * PROBES, probe, error)) ||
+        (!probe->found && !probe_after_earlier(minimizer, error)))
+        return false;
+    trials->rules.goal = probe->finding;
+    uint32_t index = batch_index(repro->origin.batch, repro->origin.item);
+    if (!probe->found && was_seen)
+        return fail(error,
+                    "the failure of context %u is flaky: it showed once, and then neither in %d runs alone nor "
+                    "after the contexts before it",
+                    index, 4 * PROBES + 1);
+    return probe->found || fail_as_clean(minimizer, arena_printf(&minimizer->arena, "context %u never", index), error);
+}
+
+// Each run of a hang takes the whole time limit, so the final check is its only other one.
+static bool measure_flakiness(struct minimizer *minimizer, struct error *error)
+{
+    struct trials *trials = &minimizer->trials;
+    struct trial_result *runs = &minimizer->search.next;
+    if (trials->rules.goal.kind == FINDING_HANG)
+        return true;
+    if (!trials_repeat(trials, &minimizer->original, PROBES, runs, error))
+        return false;
+    if (runs->hits == PROBES || trials_are_interrupted())
+        return true;
+    trials->repeats = FLAKY_PATIENCE * PROBES / MAX(runs->hits, 1);
+    buffer_printf(&minimizer->text,
+                  "The failure is flaky: it showed in %u of %d more runs. Each candidate gets up to %u, and the repro "
+                  "may need several.\n",
+                  runs->hits, PROBES, trials->repeats);
+    return true;
+}
+
+static double shortened(double seconds)
+{
+    return options.timeout > 0 ? MIN(seconds, options.timeout) : seconds;
+}
+
+static double first_time_limit(const struct minimizer *minimizer)
+{
+    if (minimizer->trials.rules.goal.kind == FINDING_HANG)
+        return shortened(first_hang_seconds);
+    return shortened(MAX(least_compile_seconds, SLOWDOWN_LIMIT * (double)minimizer->probe.microseconds / 1e6));
+}
+
+// In a new process, with the user's time limit and no answers but its own.
+static bool confirm(struct minimizer *minimizer, const struct repro *repro, bool *confirmed, struct error *error)
+{
+    struct trials strict = minimizer->trials;
+    strict.time_limit = options.timeout;
+    bool no_borrow = options.no_borrow;
+    options.no_borrow = true;
+    bool done =
+        trials_repeat(&strict, repro, strict.repeats > 1 ? 2 * strict.repeats : 1, &minimizer->search.next, error);
+    options.no_borrow = no_borrow;
+    *confirmed = minimizer->search.next.found || trials_are_interrupted();
+    return done;
+}
+
+static void start_search(struct minimizer *minimizer)
+{
+    struct search *search = &minimizer->search;
+    search_free(search);
+    *search = (struct search){&minimizer->trials, minimizer->original, .result = minimizer->probe};
+    search->result.arena = (struct arena){0};
+}
+
+// Leaves the best so far in `repro`, whatever happens.
+static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
+{
+    struct trials *trials = &minimizer->trials;
+    struct search *search = &minimizer->search;
+    trials->time_limit = first_time_limit(minimizer);
+    trials->isolated = minimizer->original.earlier.count || trials->repeats > 1;
+    for (bool confirmed = false;;) {
+        start_search(minimizer);
+        bool done = search_run(search, error);
+        minimizer->repro = repro_pruned(search->best, &search->result.usage, &search->arena);
+        if (!done || !confirm(minimizer, &minimizer->repro, &confirmed, error))
+            return false;
+        if (!confirmed) {
+            minimizer->repro = search->best;
+            if (!confirm(minimizer, &minimizer->repro, &confirmed, error))
+                return false;
+        }
+        bool can_wait_longer = trials->rules.goal.kind == FINDING_HANG && trials->time_limit < options.timeout;
+        if (confirmed || (trials->isolated && !can_wait_longer))
+            return confirmed || fail(error, "the failure is flaky: the smallest repro showed it once, but not again");
+        print_notice("the result does not fail by itself; starting again with %s",
+                     can_wait_longer ? "a longer time limit" : "a new process for each trial");
+        trials->time_limit = can_wait_longer ? shortened(trials->time_limit * TIME_LIMIT_GROWTH) : trials->time_limit;
+        trials->isolated = true;
+    }
+}
+
+static void interrupt(int signal_number)
+{
+    (void)signal_number;
+    trials_interrupt();
+}
+
+static bool save_and_report(struct minimizer *minimizer, struct error *error)
+{
+    const struct search *search = &minimizer->search;
+    if (!repro_save(&minimizer->repro, &minimizer->workload, options.output, error))
+        return false;
+    account_of_result(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe},
+                      (struct shown_repro){&minimizer->repro, &search->result}, &search->best.context,
+                      &minimizer->trials.rules);
+    return print_buffer(&minimizer->text, error);
+}
+
+static int minimize(struct minimizer *minimizer, struct error *error)
+{
+    bool has_goal = choose_context(minimizer, error) && find_goal(minimizer, error);
+    if (has_goal) {
+        account_of_goal(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe});
+        has_goal = measure_flakiness(minimizer, error) && print_buffer(&minimizer->text, error);
+    }
+    if (!has_goal && trials_are_interrupted())
+        return fail(error, "interrupted before any failure was found; nothing was written"), EXIT_INTERRUPTED;
+    if (!has_goal)
+        return EXIT_FATAL;
+    bool searched = search_and_confirm(minimizer, error);
+    if (!save_and_report(minimizer, error))
+        return EXIT_FATAL;
+    if (!searched)
+        return fail_within(error, "%s holds the best so far, unconfirmed", options.output), EXIT_FAILED;
+    if (trials_are_interrupted())
+        return fail(error, "interrupted; %s holds the best so far, unconfirmed", options.output), EXIT_INTERRUPTED;
+    return EXIT_CLEAN;
+}
+
+// Finds out now, rather than after the search, that the output cannot be written.
+static bool check_output(struct error *error)
+{
+    struct new_file file = {0};
+    if (!options.output)
+        return fail(error, "no output is named: give -o repro.db");
+    bool is_writable = check_not_an_input(options.output, error) && new_file_open(&file, options.output, 0600, error);
+    new_file_discard(&file);
+    return is_writable;
+}
+
+static bool make_test_folder(struct minimizer *minimizer, struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = arena_printf(&minimizer->arena, "%s/replay-minimize-XXXXXX", parent && *parent ? parent : "/tmp");
+    minimizer->trials.rules.folder = mkdtemp(folder);
+    return minimizer->trials.rules.folder || fail_errno(error, "cannot make %s", folder);
+}
+
+// A second signal ends the process at once.
+static void catch_interrupts(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction old;
+        sigaction(signals[i], NULL, &old);
+        if (old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
+                      NULL);
+    }
+}
+
+int run_minimize(const char *test, struct error *error)
+{
+    struct minimizer *minimizer = allocate_zeroed(1, sizeof *minimizer);
+    struct trials *trials = &minimizer->trials;
+    *trials = (struct trials){.station = {.sides = &minimizer->sides, .workload = &minimizer->workload},
+                              .rules.test = test,
+                              .time_limit = options.timeout,
+                              .workers = (unsigned)options.workers,
+                              .repeats = 1};
+    int code = check_output(error) && workload_open(&minimizer->workload, error)
+                   ? sides_open(&minimizer->sides, &minimizer->workload, error)
+                   : EXIT_FATAL;
+    if (code == EXIT_CLEAN) {
+        catch_interrupts();
+        bool is_ready = trials_open(trials, error) && (!test || make_test_folder(minimizer, error));
+        code = is_ready ? minimize(minimizer, error) : EXIT_FATAL;
+    }
+    if (trials->rules.folder)
+        remove_tree(trials->rules.folder);
+    trials_close(trials);
+    search_free(&minimizer->search);
+    arena_free(&minimizer->probe.arena);
+    arena_free(&minimizer->arena);
+    buffer_free(&minimizer->text);
+    sides_close(&minimizer->sides);
+    workload_close(&minimizer->workload);
+    free(minimizer);
+    return code;
+}

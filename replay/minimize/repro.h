@@ -1,0 +1,34 @@
+// A repro is all that a failure may depend on: a context, the contexts compiled before it, and the user's options. It
+// is a value. An edit gives a new one in an arena, which shares what did not change.
+#pragma once
+
+#include "replay/minimize/journal.h"
+#include "replay/run/workload.h"
+
+// A context in a collection.
+struct place {
+    const struct batch *batch;
+    uint32_t item;
+};
+
+struct repro {
+    struct place origin;
+    VECTOR(struct place) earlier;
+    struct context context;
+    struct settings options[SIDES];
+};
+
+// The context as it was recorded, with the command line's options. It lasts as long as `context` does.
+struct repro repro_of(struct place origin, const struct context *context);
+// Copies the entries, so that they outlast their pack.
+void repro_detach(struct repro *repro, struct arena *arena);
+
+// Returns the repro's own list of entries, to put edited ones in.
+const struct entry **repro_edit(struct repro *repro, struct arena *arena);
+// Adds the answers that a trial got from elsewhere. Returns how many.
+uint32_t repro_adopt(struct repro *repro, const struct usage *usage, struct arena *arena);
+// Leaves only the answers that the trial used, and those that give names to what it compiled and called.
+struct repro repro_pruned(struct repro repro, const struct usage *usage, struct arena *arena);
+
+// Writes the earlier contexts, and then the context.
+bool repro_save(const struct repro *repro, struct workload *workload, const char *path, struct error *error);

@@ -1,0 +1,162 @@
+// A miss never counts as a finding. Nor does a diff in which a side fails, or a failure with another signature.
+#include "replay/minimize/trial.h"
+
+#include "diff/verdict.h"
+#include "replay/minimize/test_command.h"
+#include "replay/run/failure.h"
+
+#include <unistd.h>
+
+uint32_t trial_lost_earlier(struct task task)
+{
+    for (unsigned i = 0; i < task.death_count; i++)
+        if (task.deaths[i].stage >= STAGE_EARLIER)
+            return (uint32_t)(task.deaths[i].stage - STAGE_EARLIER) + 1;
+    return 0;
+}
+
+// As a replay of the saved repro would compile its context of that number.
+static struct attempt attempt_of(const struct station *station, const struct repro *repro, enum side_index side,
+                                 size_t number)
+{
+    struct attempt attempt =
+        station_attempt(station, side, station->sides->count > 1 ? ANSWERS_FIRST : ANSWERS_IN_ORDER);
+    attempt.options.settings = &repro->options[side];
+    attempt.options.context_number = (uint32_t)number;
+    return attempt;
+}
+
+// These are saved as they are, so they get only their own answers.
+static void compile_earlier(struct station *station, struct worker *worker, struct task task, const struct repro *repro)
+{
+    bool no_borrow = options.no_borrow;
+    options.no_borrow = true;
+    for (size_t i = 0; i < repro->earlier.count; i++) {
+        if (!station_begin(station, worker, task, repro->earlier.items[i].batch, repro->earlier.items[i].item))
+            break;
+        for (enum side_index side = BASE; side < station->sides->count; side++) {
+            struct attempt attempt = attempt_of(station, repro, side, i + 1);
+            attempt.stage = STAGE_EARLIER + (int)i;
+            station_compile(station, &attempt);
+        }
+    }
+    options.no_borrow = no_borrow;
+}
+
+static void compile_side(struct station *station, const struct repro *repro, enum side_index side,
+                         struct journal_writer *journal, struct attempt *attempt)
+{
+    *attempt = attempt_of(station, repro, side, repro->earlier.count + 1);
+    attempt->context = &repro->context;
+    attempt->options.observe = journal_observe;
+    attempt->options.observer = journal;
+    if (!task_death(station->task, attempt->stage))
+        journal_begin(journal, side, context_method(&repro->context));
+    station_compile(station, attempt);
+}
+
+static struct finding failure_of(struct station *station, const struct attempt *attempt, const struct attempt *other)
+{
+    const struct summary *summary = &attempt->result.summary;
+    const struct abi_constant *bad_il =
+        abi_constant(&attempt->context->process->interface->abi, "CorJitResult", "CORJIT_BADCODE");
+    return (struct finding){
+        attempt->death && attempt->death->timed_out ? FINDING_HANG : FINDING_FAILURE,
+        attempt->side,
+        .other_side_compiles = other && other->result.result == RESULT_SUCCESS,
+        .is_bad_il = summary->outcome == OUTCOME_REJECTED && bad_il && summary->result == bad_il->value,
+        .text = failure_signature(station, attempt),
+    };
+}
+
+static struct usage usage_of(const struct journal_writer *journal, struct arena *arena)
+{
+    return usage_read(journal->journal->words, journal->journal->size, arena);
+}
+
+static struct finding diff_of(struct station *station, struct repro repro, const struct journal_writer *journal,
+                              const struct attempt attempts[SIDES])
+{
+    const struct summary *base = &attempts[BASE].result.summary, *diff = &attempts[DIFF].result.summary;
+    struct finding finding = {FINDING_DIFF, .text = "the two sides differ"};
+    struct arena *arena = &station->arena;
+    if (base->outcome != diff->outcome) {
+        const enum outcome outcomes[] = {base->outcome, diff->outcome};
+        arena_push(arena, &finding.edits,
+                   (struct edit){hash_bytes(outcomes, sizeof outcomes), "  the compiles end in different ways\n"});
+        return finding;
+    }
+    if (hash_equal(base->digest, diff->digest))
+        return (struct finding){0};
+    // An edit's signature holds the names of helpers, and some of those were borrowed.
+    struct usage usage = usage_of(journal, arena);
+    repro_adopt(&repro, &usage, arena);
+    context_names_load(&station->names, &repro.context);
+    station->failed |= !edits_between(&attempts[BASE].compilation.output, &attempts[DIFF].compilation.output,
+                                      context_names_address, &station->names, arena, &finding.edits, &station->error);
+    station->names.context = NULL;
+    return finding;
+}
+
+static struct finding test_of(const struct trial_rules *rules, struct station *station, const struct repro *repro,
+                              const struct journal_writer *journal)
+{
+    struct usage usage = usage_of(journal, &station->arena);
+    struct repro candidate = repro_pruned(*repro, &usage, &station->arena);
+    repro_detach(&candidate, &station->arena);
+    // The test may need answers that our own compile did not, so it sees an unedited context whole.
+    candidate = repro->context.recorded.outcome != OUTCOME_UNKNOWN && !repro->earlier.count ? *repro : candidate;
+    const char *path = arena_printf(&station->arena, "%s/%d.db", rules->folder, (int)getpid());
+    station->failed |= !repro_save(&candidate, station->workload, path, &station->error);
+    worker_enter(station->worker, STAGE_TEST);
+    bool accepted = !station->failed && test_command_accepts(rules->test, path);
+    worker_enter(station->worker, STAGE_OURS);
+    worker_take_printed(station->worker, NULL);
+    (void)unlink(path);
+    return (struct finding){accepted ? FINDING_ACCEPTED : FINDING_NONE, .text = "the test accepts it"};
+}
+
+static bool is_testable(const struct attempt *attempt)
+{
+    enum outcome outcome = attempt->result.summary.outcome;
+    return outcome != OUTCOME_MISS && (outcome != OUTCOME_REJECTED || attempt->result.result == RESULT_SUCCESS);
+}
+
+// Whether the base's result leaves the goal within reach.
+static bool is_promising(const struct finding *goal, const struct attempt *base)
+{
+    bool must_compile = goal->kind == FINDING_DIFF || (goal->side == DIFF && goal->other_side_compiles);
+    bool must_fail = (goal->kind == FINDING_FAILURE || goal->kind == FINDING_HANG) && goal->side == BASE;
+    return must_compile ? base->result.result <= RESULT_SKIPPED : !must_fail || base->result.result == RESULT_ERROR;
+}
+
+struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
+                         struct task task, const struct repro *repro, struct journal_writer *journal)
+{
+    if (trial_lost_earlier(task) || task_death(task, STAGE_TEST))
+        return (struct finding){0};
+    compile_earlier(station, worker, task, repro);
+    if (station->failed || !station_begin(station, worker, task, repro->origin.batch, repro->origin.item))
+        return (struct finding){0};
+    if (!task_death(task, BASE) && !task_death(task, DIFF))
+        journal_clear(journal);
+    struct attempt attempts[SIDES];
+    bool has_diff = station->sides->count > 1;
+    compile_side(station, repro, BASE, journal, &attempts[BASE]);
+    if (!is_promising(&rules->goal, &attempts[BASE]))
+        return (struct finding){0};
+    attempts[DIFF] = attempts[BASE];
+    if (has_diff)
+        compile_side(station, repro, DIFF, journal, &attempts[DIFF]);
+    if (journal->journal->is_full)
+        station->failed = !fail(&station->error, "a compile used more than %d MB of answers", JOURNAL_BYTES >> 20);
+
+    if (rules->test)
+        return is_testable(&attempts[BASE]) && is_testable(&attempts[DIFF]) ? test_of(rules, station, repro, journal)
+                                                                            : (struct finding){0};
+    for (enum side_index side = BASE; side < SIDES; side++)
+        if (attempts[side].result.result == RESULT_ERROR)
+            return failure_of(station, &attempts[side], has_diff ? &attempts[DIFF - side] : NULL);
+    bool compared = has_diff && MAX(attempts[BASE].result.result, attempts[DIFF].result.result) <= RESULT_SKIPPED;
+    return compared ? diff_of(station, *repro, journal, attempts) : (struct finding){0};
+}

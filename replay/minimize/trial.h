@@ -1,0 +1,26 @@
+// One trial: a worker compiles a repro, and says what it showed.
+#pragma once
+
+#include "replay/minimize/finding.h"
+#include "replay/minimize/repro.h"
+#include "replay/run/station.h"
+
+// The stages of a trial. The first are the sides' compiles, by `enum side_index`.
+enum {
+    STAGE_RETIRING = SIDES, // A used worker makes way for a new one.
+    STAGE_TEST,
+    STAGE_EARLIER, // And one more for each earlier context.
+};
+
+struct trial_rules {
+    struct finding goal;
+    const char *test;   // The command of -test, or NULL.
+    const char *folder; // For the candidates that it is given.
+};
+
+// Where the station's `failed` is set afterwards, the finding means nothing. The finding lasts until the next task.
+struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
+                         struct task task, const struct repro *repro, struct journal_writer *journal);
+
+// How many of the earlier contexts come up to and with one that killed the task's worker. 0 where none did.
+uint32_t trial_lost_earlier(struct task task);
