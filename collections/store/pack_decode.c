@@ -5,14 +5,28 @@
 
 #include <zstd.h>
 
+enum {
+    HEADER_WORDS = sizeof(struct entry) / sizeof(uint64_t),
+    RECENT = SUPPLY_ZERO,
+    PREFETCH_WORDS = 8,
+};
+
+// Words to take from: what is left of a column, or one of the latest entries.
+struct supply {
+    const uint64_t *next, *end;
+};
+
 struct column {
     struct reader first, rest;
-    uint64_t last;
+    uint64_t kind, count;
+    const uint64_t *values;
 };
 
 struct shape {
-    struct entry header;
-    VECTOR(struct word_code) codes;
+    const uint8_t *codes;
+    uint32_t key_codes, answer_codes;
+    uint64_t from_ask;
+    uint16_t query, status;
 };
 
 struct decoder {
@@ -21,113 +35,113 @@ struct decoder {
     struct reader fixed[FIXED_STREAMS];
     struct column *columns;
     uint64_t column_count, list_count;
+    struct supply *supplies; // By number, but a recent entry lies at its position in the list modulo RECENT.
     VECTOR(struct shape) shapes;
-    VECTOR(uint64_t) dictionaries[DICTIONARIES];
     uint64_t *next, *end; // In `pack->words`.
 };
 
-static inline uint64_t take_number(struct column *column)
+static inline struct supply *column_supply(const struct decoder *decoder, uint64_t column)
 {
-    uint64_t first = reader_byte(&column->first);
-    return first < 0x80 ? first : (first & 0x7f) | reader_varint(&column->rest) << 7;
+    return &decoder->supplies[SUPPLY_COLUMNS + column];
+}
+
+static inline uint64_t take_value(struct supply *supply)
+{
+    return supply->next < supply->end ? *supply->next++ : UINT64_MAX;
 }
 
 static bool read_shape(struct decoder *decoder)
 {
-    size_t size;
-    const void *bytes = reader_sized(&decoder->fixed[STREAM_SHAPES], &size);
-    struct reader reader = reader_of(bytes, size);
-    uint64_t query = reader_varint(&reader), status = reader_varint(&reader);
-    struct shape shape = {
-        .header = {.query = (uint16_t)query, .status = (uint16_t)status, .from_ask = reader_varint(&reader)}};
-    bool valid = query < decoder->query_count && status <= ENTRY_UNDESCRIBED;
-    while (valid && reader_left(&reader)) {
-        uint8_t origin = reader_byte(&reader);
-        uint8_t a = origin != ORIGIN_NUMBER && origin != ORIGIN_KEY_END ? reader_byte(&reader) : 0;
-        uint64_t b = origin == ORIGIN_COPY || origin == ORIGIN_NEAR ? reader_varint(&reader) : 0;
-        uint64_t column = origin > ORIGIN_COPY && origin != ORIGIN_KEY_END ? reader_varint(&reader) : 0;
-        valid = origin < ORIGIN_COUNT && b <= UINT16_MAX && column < decoder->column_count &&
-                ((origin != ORIGIN_DELTA && origin != ORIGIN_KNOWN) || a < DICTIONARIES);
-        arena_push(&decoder->pack->arena, &shape.codes, (struct word_code){origin, a, (uint16_t)b, (uint16_t)column});
-    }
+    struct reader *reader = &decoder->fixed[STREAM_SHAPES];
+    uint64_t query = reader_varint(reader), status = reader_varint(reader);
+    struct shape shape = {.query = (uint16_t)query, .status = (uint16_t)status, .from_ask = reader_varint(reader)};
+    shape.key_codes = (uint32_t)reader_varint(reader);
+    shape.answer_codes = (uint32_t)reader_varint(reader);
+    shape.codes = reader_take(reader, ((size_t)shape.key_codes + shape.answer_codes) * sizeof(struct word_code));
     arena_push(&decoder->pack->arena, &decoder->shapes, shape);
-    return valid && !reader.failed;
+    return query < decoder->query_count && status <= ENTRY_UNDESCRIBED && !reader->failed;
 }
 
-// Returns the word after the array, or NULL. `room` is what may be used besides a word for each code.
-static uint64_t *read_bytes(struct column *column, unsigned element_size, uint64_t *word, size_t *room)
+// These return the word after the last that they wrote, or NULL.
+static uint64_t *read_bytes(struct decoder *decoder, struct word_code code, uint64_t *word, size_t words_to_leave)
 {
-    uint64_t count = take_number(column);
-    const void *bytes = count <= MAX_PACK_BYTES ? reader_take(&column->rest, count * element_size) : NULL;
-    size_t words = packed_words(count, element_size);
-    if (!bytes || words > *room)
+    if (code.index != INDEX_BYTES || code.supply < SUPPLY_COLUMNS || code.addend >= sizeof *word)
         return NULL;
-    *room -= words;
+    uint64_t count = take_value(&decoder->supplies[code.supply]);
+    struct reader *stream = &decoder->columns[code.supply - SUPPLY_COLUMNS].rest;
+    const void *bytes = count <= MAX_PACK_BYTES ? reader_take(stream, count * code.addend) : NULL;
+    size_t words = packed_words(count, code.addend);
+    if (!bytes || 1 + words + words_to_leave > (size_t)(decoder->end - word))
+        return NULL;
     word[0] = count + 1;
     word[words] = 0;
-    memcpy(word + 1, bytes, count * element_size);
+    memcpy(word + 1, bytes, count * code.addend);
     return word + 1 + words;
 }
 
-// `list[-1]` is the entry before this one, and there are `position` such.
-static const struct entry *read_entry(struct decoder *decoder, const struct shape *shape, const struct entry **list,
-                                      size_t position)
+static inline uint64_t *read_words(struct decoder *decoder, const uint8_t *codes, size_t count, uint32_t position,
+                                   uint64_t *word)
 {
-    size_t room = (size_t)(decoder->end - decoder->next),
-           least = sizeof(struct entry) / sizeof(uint64_t) + shape->codes.count;
-    if (least > room)
+    if (count > (size_t)(decoder->end - word))
         return NULL;
-    room -= least;
-    struct entry *entry = (struct entry *)decoder->next;
-    *entry = shape->header;
-    uint64_t *word = entry->words;
-    vector_each (code, &shape->codes) {
-        struct column *column = &decoder->columns[code->column];
-        if (code->origin == ORIGIN_CONSTANT) {
-            *word++ = code->a;
-        } else if (code->origin <= ORIGIN_NEAR) {
-            const struct entry *source = code->a == 0 ? entry : code->a <= position ? list[-code->a] : NULL;
-            if (!source || code->b >= (code->a ? source->key_words + source->answer_words : word - entry->words))
-                return NULL;
-            *word++ = source->words[code->b] + (code->origin == ORIGIN_NEAR ? unzigzag(take_number(column)) : 0);
-        } else if (code->origin == ORIGIN_NUMBER) {
-            *word++ = take_number(column);
-        } else if (code->origin == ORIGIN_KNOWN) {
-            uint64_t index = take_number(column);
-            if (index >= decoder->dictionaries[code->a].count)
-                return NULL;
-            *word++ = decoder->dictionaries[code->a].items[index];
-        } else if (code->origin == ORIGIN_DELTA) {
-            *word++ = column->last += unzigzag(take_number(column));
-            arena_push(&decoder->pack->arena, &decoder->dictionaries[code->a], column->last);
-        } else if (code->origin == ORIGIN_KEY_END) {
-            entry->key_words = (uint32_t)(word - entry->words);
-        } else if (!(word = read_bytes(column, code->a, word, &room))) {
+    struct supply *supplies = decoder->supplies;
+    size_t supply_count = SUPPLY_COLUMNS + decoder->column_count;
+    for (; count; count--, codes += sizeof(struct word_code)) {
+        struct word_code code;
+        memcpy(&code, codes, sizeof code);
+        if (code.supply >= supply_count)
             return NULL;
+        size_t is_recent = 0 - (size_t)(code.supply < RECENT);
+        struct supply *supply =
+            &supplies[code.supply ^ (is_recent & (code.supply ^ (position - code.supply) % RECENT))];
+        const uint64_t *next = supply->next;
+        if (code.index == INDEX_BYTES || code.index >= supply->end - next) {
+            if (!(word = read_bytes(decoder, code, word, count - 1)))
+                return NULL;
+            continue;
         }
+        __builtin_prefetch(next + PREFETCH_WORDS); // There are too many columns for the processor to follow.
+        *word++ = next[code.index] + code.addend;
+        supply->next = next + (code.supply >= SUPPLY_COLUMNS);
     }
-    entry->answer_words = (uint32_t)(word - entry->words) - entry->key_words;
+    return word;
+}
+
+static const struct entry *read_entry(struct decoder *decoder, const struct shape *shape, uint32_t position)
+{
+    if (decoder->end - decoder->next < HEADER_WORDS)
+        return NULL;
+    struct entry *entry = (struct entry *)decoder->next;
+    // A damaged shape could read ahead of what it has written, but never out of bounds.
+    decoder->supplies[position % RECENT] = (struct supply){entry->words, decoder->end};
+    uint64_t *answer = read_words(decoder, shape->codes, shape->key_codes, position, entry->words);
+    const uint8_t *answer_codes = shape->codes + shape->key_codes * sizeof(struct word_code);
+    uint64_t *end = answer ? read_words(decoder, answer_codes, shape->answer_codes, position, answer) : NULL;
+    if (!end)
+        return NULL;
+    *entry = (struct entry){
+        0, shape->query, shape->status, (uint32_t)(answer - entry->words), (uint32_t)(end - answer), shape->from_ask};
     entry_rehash(entry);
-    decoder->next = word;
+    decoder->next = end;
     return entry;
 }
 
 // Returns the entry's number, from 1, or 0.
-static uint32_t read_reference(struct decoder *decoder, uint32_t previous, const struct entry **list, size_t position)
+static uint32_t read_reference(struct decoder *decoder, uint32_t previous, uint32_t position)
 {
     struct pack *pack = decoder->pack;
     uint64_t reference = reader_varint(&decoder->fixed[STREAM_REFERENCES]);
     if (reference == REFERENCE_SUCCESSOR)
         return pack->successors.items[previous];
     if (reference == REFERENCE_EARLIER) {
-        uint64_t index = take_number(&decoder->columns[0]);
+        uint64_t index = take_value(column_supply(decoder, 0));
         return index < pack->entries.count ? (uint32_t)index + 1 : 0;
     }
     if (reference == REFERENCE_NEW_SHAPE && !read_shape(decoder))
         return 0;
     uint64_t shape = reference == REFERENCE_NEW_SHAPE ? decoder->shapes.count - 1 : reference - REFERENCE_SHAPE;
     const struct entry *entry =
-        shape < decoder->shapes.count ? read_entry(decoder, &decoder->shapes.items[shape], list, position) : NULL;
+        shape < decoder->shapes.count ? read_entry(decoder, &decoder->shapes.items[shape], position) : NULL;
     if (!entry)
         return 0;
     vector_push(&pack->entries, entry);
@@ -162,10 +176,11 @@ static bool read_list(struct decoder *decoder, const struct process *process)
     const struct entry **list = pack->lists.items + pack->lists.count;
     pack->lists.count += count;
     for (uint32_t position = 0, previous = 0; position < count; position++) {
-        uint32_t number = read_reference(decoder, previous, list + position, position);
+        uint32_t number = read_reference(decoder, previous, position);
         if (!number)
             return false;
-        list[position] = pack->entries.items[number - 1];
+        const struct entry *entry = list[position] = pack->entries.items[number - 1];
+        decoder->supplies[position % RECENT] = (struct supply){entry->words, entry_answer(entry) + entry->answer_words};
         pack->successors.items[previous] = previous ? number : 0;
         previous = number;
     }
@@ -181,34 +196,78 @@ static struct reader *stream_at(struct decoder *decoder, size_t index)
     return (index - FIXED_STREAMS) % 2 ? &column->rest : &column->first;
 }
 
+static bool read_column(struct decoder *decoder, uint64_t number, uint64_t *values)
+{
+    struct column *column = &decoder->columns[number];
+    struct reader first = column->first, rest = column->rest, *more = column->kind == COLUMN_BYTES ? &first : &rest;
+    for (uint64_t i = 0; i < column->count; i++) {
+        uint64_t byte = reader_byte(&first);
+        values[i] = byte < 0x80 ? byte : (byte & 0x7f) | reader_varint(more) << 7;
+    }
+    column->first = first;
+    column->rest = rest;
+    column->values = values;
+    *column_supply(decoder, number) = (struct supply){values, values + column->count};
+    for (uint64_t i = 0, last = 0; column->kind == COLUMN_DELTAS && i < column->count; i++)
+        values[i] = last += unzigzag(values[i]);
+    if (column->kind < COLUMN_KNOWN)
+        return true;
+    if (column->kind - COLUMN_KNOWN >= number)
+        return false;
+    const struct column *dictionary = &decoder->columns[column->kind - COLUMN_KNOWN];
+    for (uint64_t i = 0; i < column->count; i++) {
+        if (values[i] >= dictionary->count)
+            return false;
+        values[i] = dictionary->values[values[i]];
+    }
+    return true;
+}
+
+static bool find_streams(struct decoder *decoder, struct reader *reader)
+{
+    size_t stream_count = FIXED_STREAMS + 2 * decoder->column_count;
+    uint64_t *sizes = arena_new(&decoder->pack->arena, uint64_t, stream_count);
+    for (size_t i = 0; i < stream_count; i++)
+        sizes[i] = reader_varint(reader);
+    for (size_t i = 0; i < stream_count && !reader->failed; i++) {
+        const void *bytes = reader_take(reader, sizes[i]);
+        *stream_at(decoder, i) = reader_of(bytes, bytes ? sizes[i] : 0);
+    }
+    return !reader->failed;
+}
+
 static bool read_head(struct decoder *decoder)
 {
     struct pack *pack = decoder->pack;
     struct reader reader = reader_of(pack->streams.bytes, pack->streams.size);
     decoder->list_count = reader_varint(&reader);
     uint64_t reference_count = reader_varint(&reader), entry_count = reader_varint(&reader);
-    uint64_t entry_bytes = reader_varint(&reader);
+    uint64_t entry_words = reader_varint(&reader) / sizeof(uint64_t), value_count = 0;
     decoder->column_count = reader_varint(&reader);
-    if (reference_count > pack->streams.size || entry_count > reference_count || entry_bytes > MAX_PACK_BYTES ||
-        !decoder->column_count || decoder->column_count > MAX_COLUMNS)
+    if (reference_count > pack->streams.size || entry_count > reference_count ||
+        entry_words > MAX_PACK_BYTES / sizeof(uint64_t) || !decoder->column_count ||
+        decoder->column_count > MAX_COLUMNS)
+        return false;
+    decoder->columns = arena_new(&pack->arena, struct column, decoder->column_count);
+    decoder->supplies = arena_new(&pack->arena, struct supply, SUPPLY_COLUMNS + decoder->column_count);
+    static const uint64_t zero;
+    decoder->supplies[SUPPLY_ZERO] = (struct supply){&zero, &zero + 1};
+    for (uint64_t i = 0; i < decoder->column_count; i++) {
+        decoder->columns[i].kind = reader_varint(&reader);
+        decoder->columns[i].count = (uint32_t)reader_varint(&reader);
+        value_count += decoder->columns[i].count;
+    }
+    if (value_count > pack->streams.size || !find_streams(decoder, &reader))
         return false;
     vector_reserve(&pack->lists, reference_count + 1);
     vector_reserve(&pack->entries, entry_count);
     vector_push(&pack->successors, 0); // Nothing is known to begin a list.
-    // A shape's mark for the end of its key is counted as a word, too.
-    decoder->next = buffer_extend(&pack->words, entry_bytes + sizeof(uint64_t));
-    decoder->end = decoder->next + entry_bytes / sizeof(uint64_t) + 1;
-
-    decoder->columns = arena_new(&pack->arena, struct column, decoder->column_count);
-    size_t stream_count = FIXED_STREAMS + 2 * decoder->column_count;
-    uint64_t *sizes = arena_new(&pack->arena, uint64_t, stream_count);
-    for (size_t i = 0; i < stream_count; i++)
-        sizes[i] = reader_varint(&reader);
-    for (size_t i = 0; i < stream_count && !reader.failed; i++) {
-        const void *bytes = reader_take(&reader, sizes[i]);
-        *stream_at(decoder, i) = reader_of(bytes, bytes ? sizes[i] : 0);
-    }
-    return !reader.failed;
+    decoder->next = buffer_extend(&pack->words, (value_count + entry_words) * sizeof(uint64_t));
+    for (uint64_t i = 0; i < decoder->column_count; decoder->next += decoder->columns[i++].count)
+        if (!read_column(decoder, i, decoder->next))
+            return false;
+    decoder->end = decoder->next + entry_words;
+    return true;
 }
 
 static bool read_streams(struct decoder *decoder, const struct process *process)

@@ -10,15 +10,15 @@ enum {
     FULL_BYTES = 12 << 20,
     ZSTD_LEVEL = 9,
     OWN_BLOCK_BYTES = 512, // A stream this long is worth entropy tables of its own.
-    LOOK_BACK = 12,
     LOOK_WORDS = 48,
     SMALL = 1 << 12,
-    NEAR = 256,
+    NEAR = 32,
+    DICTIONARIES = VALUE_ADDRESS + 1,
 };
 
 struct column {
     struct buffer first, rest;
-    uint64_t last;
+    uint64_t kind, count, last;
 };
 
 struct pack_encoder {
@@ -34,7 +34,7 @@ struct pack_encoder {
     // Of the entry being encoded.
     const struct entry *const *list;
     uint32_t position;
-    struct buffer shape;
+    struct buffer codes, shape;
 };
 
 struct pack_encoder *pack_encoder_new(void)
@@ -44,79 +44,81 @@ struct pack_encoder *pack_encoder_new(void)
 
 bool pack_is_full(const struct pack_encoder *encoder)
 {
-    return encoder->context_count >= MAX_PACK_CONTEXTS || encoder->entry_bytes >= FULL_BYTES;
+    return encoder->context_count >= MAX_PACK_CONTEXTS || encoder->entry_bytes >= FULL_BYTES ||
+           encoder->columns.count >= MAX_COLUMNS / 2;
 }
 
-static uint32_t column_for(struct pack_encoder *encoder, uint64_t identity)
+static uint32_t column_for(struct pack_encoder *encoder, uint64_t identity, uint64_t kind)
 {
     uint64_t number = map_get(&encoder->column_numbers, identity);
-    if (!number && encoder->columns.count < MAX_COLUMNS) {
-        vector_push(&encoder->columns, (struct column){0});
+    if (!number) {
+        vector_push(&encoder->columns, (struct column){.kind = kind});
         map_put(&encoder->column_numbers, identity, number = encoder->columns.count);
     }
-    return number ? (uint32_t)number - 1 : 0;
+    return (uint32_t)number - 1;
 }
 
 static void put_number(struct column *column, uint64_t number)
 {
+    column->count++;
     buffer_byte(&column->first, (uint8_t)(number < 0x80 ? number : number | 0x80));
     if (number >= 0x80)
-        buffer_varint(&column->rest, number >> 7);
+        buffer_varint(column->kind == COLUMN_BYTES ? &column->first : &column->rest, number >> 7);
 }
 
-static void put_code(struct pack_encoder *encoder, enum origin origin, uint64_t a, uint64_t b, uint32_t column)
+static inline void put_code(struct pack_encoder *encoder, uint64_t supply, uint64_t index, uint64_t addend)
 {
-    buffer_byte(&encoder->shape, (uint8_t)origin);
-    if (origin != ORIGIN_NUMBER && origin != ORIGIN_KEY_END)
-        buffer_byte(&encoder->shape, (uint8_t)a);
-    if (origin == ORIGIN_COPY || origin == ORIGIN_NEAR)
-        buffer_varint(&encoder->shape, b);
-    if (origin > ORIGIN_COPY && origin != ORIGIN_KEY_END)
-        buffer_varint(&encoder->shape, column);
+    struct word_code code = {(uint16_t)supply, (uint8_t)index, (uint8_t)addend};
+    memcpy(buffer_extend(&encoder->codes, sizeof code), &code, sizeof code);
 }
 
-static struct column *put_column_code(struct pack_encoder *encoder, const struct step *step, enum origin origin,
-                                      uint64_t a, uint64_t b)
+// Each step has a column of each kind.
+static struct column *put_column_code(struct pack_encoder *encoder, const struct step *step, uint64_t kind)
 {
-    uint32_t column = column_for(encoder, as_word(step) * ORIGIN_COUNT + origin);
-    put_code(encoder, origin, a, b, column);
+    uint32_t column = column_for(encoder, as_word(step) * MAX_COLUMNS + kind, kind);
+    bool bytes = kind == COLUMN_BYTES;
+    put_code(encoder, SUPPLY_COLUMNS + column, bytes ? INDEX_BYTES : 0, bytes ? step->size : 0);
     return &encoder->columns.items[column];
 }
 
-// Finds the latest word within `distance` of this one.
-static bool look_back(const struct pack_encoder *encoder, const uint64_t *word, uint64_t distance, uint32_t *back,
-                      uint32_t *index)
+// Refers to the latest word that this one exceeds by no more than `distance`, if there is one.
+static bool put_copy(struct pack_encoder *encoder, const uint64_t *word, uint64_t distance, unsigned entries)
 {
-    for (*back = 0; *back <= MIN(encoder->position, LOOK_BACK); ++*back) {
-        const struct entry *entry = encoder->list[encoder->position - *back];
-        size_t count = *back ? (size_t)entry->key_words + entry->answer_words : (size_t)(word - entry->words);
-        for (*index = 0; *index < MIN(count, LOOK_WORDS); ++*index)
-            if (*word - entry->words[*index] + distance <= 2 * distance)
+    for (uint32_t back = 0; back <= MIN(encoder->position, entries); back++) {
+        const struct entry *entry = encoder->list[encoder->position - back];
+        size_t count = back ? (size_t)entry->key_words + entry->answer_words : (size_t)(word - entry->words);
+        for (uint32_t index = 0; index < MIN(count, LOOK_WORDS); index++) {
+            if (*word - entry->words[index] <= distance) {
+                put_code(encoder, SUPPLY_RECENT + back, index, *word - entry->words[index]);
                 return true;
+            }
+        }
     }
     return false;
 }
 
+// The new values of each kind make up one column, which is also their dictionary.
 static void put_wide_word(struct pack_encoder *encoder, const struct step *step, const uint64_t *word)
 {
+    bool tagged = step->kind == VALUE_CONTEXT && *word & 1;
+    if (put_copy(encoder, word, tagged, SUPPLY_ZERO - 1) ||
+        (step->kind == VALUE_CURSOR && put_copy(encoder, word, NEAR, 0)))
+        return;
     // One handle turns up under several types.
-    unsigned dictionary = step->kind == VALUE_CONTEXT || step->kind == VALUE_HANDLE ? VALUE_METHOD : step->kind;
-    uint64_t known = map_get(&encoder->dictionaries[dictionary], *word);
-    uint32_t back, index;
-    if (look_back(encoder, word, 0, &back, &index)) {
-        put_code(encoder, ORIGIN_COPY, back, index, 0);
-    } else if ((step->kind == VALUE_CURSOR || (step->kind == VALUE_CONTEXT && *word & 1)) &&
-               look_back(encoder, word, step->kind == VALUE_CURSOR ? NEAR / 8 : 1, &back, &index)) {
-        uint64_t delta = *word - encoder->list[encoder->position - back]->words[index];
-        put_number(put_column_code(encoder, step, ORIGIN_NEAR, back, index), zigzag(delta));
-    } else if (known) {
-        put_number(put_column_code(encoder, step, ORIGIN_KNOWN, dictionary, 0), known - 1);
-    } else {
-        struct column *column = put_column_code(encoder, step, ORIGIN_DELTA, dictionary, 0);
-        put_number(column, zigzag(*word - column->last));
-        column->last = *word;
-        map_put(&encoder->dictionaries[dictionary], *word, encoder->dictionaries[dictionary].count + 1);
+    unsigned kind = tagged                                                      ? VALUE_CLASS
+                    : step->kind == VALUE_CONTEXT || step->kind == VALUE_HANDLE ? VALUE_METHOD
+                                                                                : step->kind;
+    uint32_t dictionary = column_for(encoder, 1 + kind, COLUMN_DELTAS);
+    uint64_t known = map_get(&encoder->dictionaries[kind], *word);
+    if (known) {
+        put_number(put_column_code(encoder, step, COLUMN_KNOWN + dictionary), known - 1);
+        return;
     }
+    struct column *column = &encoder->columns.items[dictionary];
+    put_code(encoder, SUPPLY_COLUMNS + dictionary, 0, 0);
+    put_number(column, zigzag(*word - column->last));
+    column->last = *word;
+    map_put(&encoder->dictionaries[kind], *word, column->count);
 }
 
 struct visiting {
@@ -127,7 +129,7 @@ struct visiting {
 static void put_conditions(struct visiting *visiting, const uint64_t *end)
 {
     for (; visiting->next < end; visiting->next++)
-        put_code(visiting->encoder, ORIGIN_CONSTANT, *visiting->next, 0, 0);
+        put_code(visiting->encoder, SUPPLY_ZERO, 0, *visiting->next);
 }
 
 static void put_visit(void *state, const struct visit *visit)
@@ -140,14 +142,14 @@ static void put_visit(void *state, const struct visit *visit)
     visiting->next++;
     const struct step *step = visit->step;
     if (visit->event == VISIT_BYTES) {
-        struct column *column = put_column_code(encoder, step, ORIGIN_BYTES, step->size, 0);
+        struct column *column = put_column_code(encoder, step, COLUMN_BYTES);
         put_number(column, visit->size / step->size);
         buffer_append(&column->rest, visit->bytes, visit->size);
         visiting->next += packed_words(visit->size, 1);
     } else if (*visit->word <= 1 || (visit->event == VISIT_OPEN && *visit->word <= UINT8_MAX)) {
-        put_code(encoder, ORIGIN_CONSTANT, *visit->word, 0, 0);
+        put_code(encoder, SUPPLY_ZERO, 0, *visit->word);
     } else if (*visit->word < SMALL || visit->event == VISIT_OPEN) {
-        put_number(put_column_code(encoder, step, ORIGIN_NUMBER, 0, 0), *visit->word);
+        put_number(put_column_code(encoder, step, COLUMN_NUMBERS), *visit->word);
     } else {
         put_wide_word(encoder, step, visit->word);
     }
@@ -156,16 +158,18 @@ static void put_visit(void *state, const struct visit *visit)
 static void put_new_entry(struct pack_encoder *encoder, const struct interface *interface, const struct entry *entry)
 {
     struct buffer *shape = &encoder->shape;
-    shape->size = 0;
-    buffer_varint(shape, entry->query);
-    buffer_varint(shape, entry->status);
-    buffer_varint(shape, entry->from_ask);
+    shape->size = encoder->codes.size = 0;
     struct visiting visiting = {encoder, entry->words};
     entry_walk(interface, entry, PART_KEY, put_visit, &visiting);
     put_conditions(&visiting, entry_answer(entry));
-    put_code(encoder, ORIGIN_KEY_END, 0, 0, 0);
+    size_t key_size = encoder->codes.size;
     entry_walk(interface, entry, PART_ANSWER, put_visit, &visiting);
     put_conditions(&visiting, entry_answer(entry) + entry->answer_words);
+    const uint64_t head[] = {entry->query, entry->status, entry->from_ask, key_size / sizeof(struct word_code),
+                             (encoder->codes.size - key_size) / sizeof(struct word_code)};
+    for (size_t i = 0; i < COUNT_OF(head); i++)
+        buffer_varint(shape, head[i]);
+    buffer_append(shape, encoder->codes.bytes, encoder->codes.size);
 
     uint64_t hash = hash_bytes(shape->bytes, shape->size).low, number = map_get(&encoder->shape_numbers, hash);
     const struct buffer *known = number ? encoder->shapes.items[number - 1] : NULL;
@@ -177,7 +181,7 @@ static void put_new_entry(struct pack_encoder *encoder, const struct interface *
     vector_push(&encoder->shapes, arena_copy(&encoder->arena, &copy, sizeof copy));
     map_put(&encoder->shape_numbers, hash, encoder->shapes.count);
     buffer_varint(&encoder->fixed[STREAM_REFERENCES], REFERENCE_NEW_SHAPE);
-    buffer_sized(&encoder->fixed[STREAM_SHAPES], shape->bytes, shape->size);
+    buffer_append(&encoder->fixed[STREAM_SHAPES], shape->bytes, shape->size);
 }
 
 // From 1, or 0 where the pack does not hold it yet.
@@ -215,7 +219,7 @@ static uint32_t put_entry(struct pack_encoder *encoder, const struct interface *
 static void put_list(struct pack_encoder *encoder, const struct interface *interface,
                      const struct entry *const *entries, uint32_t count, bool is_context)
 {
-    column_for(encoder, 0); // Column 0 holds the numbers of earlier entries.
+    column_for(encoder, 0, COLUMN_NUMBERS); // Column 0 holds the numbers of earlier entries.
     buffer_varint(&encoder->fixed[STREAM_HEADS], 2 * (uint64_t)count + is_context);
     encoder->list_count++;
     encoder->reference_count += count;
@@ -271,6 +275,10 @@ static void write_pack(const struct pack_encoder *encoder, const struct buffer *
                                encoder->entry_bytes, encoder->columns.count};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         buffer_varint(&head, counts[i]);
+    vector_each (column, &encoder->columns) {
+        buffer_varint(&head, column->kind);
+        buffer_varint(&head, column->count);
+    }
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         buffer_varint(&head, streams[i]->size);
@@ -312,6 +320,7 @@ void pack_encoder_finish(struct pack_encoder *encoder, struct buffer *data)
     vector_free(&encoder->entries);
     vector_free(&encoder->successors);
     vector_free(&encoder->shapes);
+    buffer_free(&encoder->codes);
     buffer_free(&encoder->shape);
     arena_free(&encoder->arena);
     free(encoder);

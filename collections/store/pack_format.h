@@ -1,11 +1,12 @@
-// The numbers of the pack format, which its encoder and decoder share.
+// The numbers of the pack format, which its encoder and decoder share. docs/store.md lays it out.
 //
-// Most words of a new entry repeat a word of the last few entries, or one seen earlier in the pack. An entry's "shape"
-// says where each of its words comes from, and few shapes recur very often. What a shape cannot say goes into streams
-// of like values, which zstd then compresses.
+// Most words of a new entry are constants, or repeat a word of the last few entries. An entry's "shape" says where each
+// of its words comes from, and few shapes recur very often. What a shape cannot say goes into columns of like values,
+// which zstd then compresses. Columns are decoded ahead, each in a loop of its own, so that every word of an entry then
+// takes the same few instructions, with no branch to mispredict.
 #pragma once
 
-#include "jitiface/description/value.h"
+#include <stdint.h>
 
 enum fixed_stream {
     STREAM_HEADS,      // What each list is, and a context's summary.
@@ -22,26 +23,33 @@ enum reference {
     REFERENCE_SHAPE,     // From here up: a new entry, of a shape by its number.
 };
 
-enum origin {
-    ORIGIN_CONSTANT, // `a` itself.
-    ORIGIN_COPY,     // Word `b` of the entry `a` places back; 0 is this entry.
-    ORIGIN_NEAR,     // As ORIGIN_COPY, plus a signed number from the column.
-    ORIGIN_NUMBER,   // From the column.
-    ORIGIN_DELTA,    // The column's last such value plus a signed number; joins dictionary `a`.
-    ORIGIN_KNOWN,    // From dictionary `a`, by an index from the column.
-    ORIGIN_BYTES,    // A packed array of `a`-byte elements: its count from the column, then its bytes.
-    ORIGIN_KEY_END,
-    ORIGIN_COUNT,
+// One word of a shape: `addend`, plus the word at `index` in a supply.
+struct word_code {
+    uint16_t supply;
+    uint8_t index, addend;
+};
+
+enum supply_number {
+    SUPPLY_RECENT = 0, // This entry so far, and then each of the 15 before it in the list.
+    SUPPLY_ZERO = 16,
+    SUPPLY_COLUMNS, // From here up: the next value of a column.
+};
+
+// An `index` of this with a column stands for an array of bytes instead. The column has its count and its bytes, and
+// the addend is the size of an element.
+enum {
+    INDEX_BYTES = UINT8_MAX,
 };
 
 // A column has two streams: the first byte of each varint, and all other bytes. They differ in their statistics.
-struct word_code {
-    uint8_t origin, a;
-    uint16_t b, column;
+enum column_kind {
+    COLUMN_NUMBERS,
+    COLUMN_DELTAS, // Each value is the last plus a signed number.
+    COLUMN_BYTES,  // Numbers, which all lie in the first stream. The second holds arrays.
+    COLUMN_KNOWN,  // From here up: each number picks a value from an earlier column, whose own number this adds.
 };
 
 enum {
-    MAX_COLUMNS = UINT16_MAX,
-    DICTIONARIES = VALUE_ADDRESS + 1,
+    MAX_COLUMNS = 1 << 15,
     MAX_PACK_BYTES = 1 << 30, // Decompressed, and decoded.
 };

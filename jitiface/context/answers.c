@@ -2,7 +2,9 @@
 #include "jitiface/context/answers.h"
 
 enum {
-    CELLS_PER_ENTRY = 4,
+    CELLS_PER_ENTRY = 3,
+    CACHE_LINE = 64,
+    PREFETCHED_BYTES = 1024,
 };
 
 void answers_clear(struct answers *answers, uint32_t expected)
@@ -58,12 +60,20 @@ static void chain_later_answers(struct answers *answers, const struct context *c
 
 void answers_load(struct answers *answers, const struct context *context)
 {
-    for (uint32_t i = 0; i < context->count; i++)
+    // The entries have left the caches since their pack was decoded. Fetched together, they cost a fraction of what
+    // they would cost one question at a time.
+    for (uint32_t i = 0; i < context->count; i++) {
         __builtin_prefetch(context->entries[i]);
+        __builtin_prefetch((const char *)context->entries[i] + CACHE_LINE - sizeof(uint64_t));
+    }
     answers_clear(answers, context->count);
-    for (uint32_t i = 0; i < context->count; i++)
-        if (!context->entries[i]->from_ask)
-            insert(answers, context->entries[i]);
+    for (uint32_t i = 0; i < context->count; i++) {
+        const struct entry *entry = context->entries[i];
+        for (size_t offset = CACHE_LINE; offset < MIN(entry_size(entry), PREFETCHED_BYTES); offset += CACHE_LINE)
+            __builtin_prefetch((const char *)entry + offset + CACHE_LINE - sizeof(uint64_t));
+        if (!entry->from_ask)
+            insert(answers, entry);
+    }
     if (context->flags & CONTEXT_AMBIGUOUS)
         chain_later_answers(answers, context);
 }

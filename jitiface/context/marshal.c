@@ -26,20 +26,9 @@ static uint64_t array_length(const struct call *call, const struct step *step, c
     return step->limit.from ? MIN(length, source_count(&step->limit, call->frame, base)) : length;
 }
 
-// A value's place in the aligned word that holds it.
-static inline unsigned shift_of(const struct step *step)
-{
-    return 8 * (step->offset % sizeof(uint64_t));
-}
-
 static inline uint64_t mask_of(const struct step *step)
 {
     return UINT64_MAX >> (64 - (8U << step->code));
-}
-
-static inline uint8_t *word_around(const struct step *step, const uint8_t *base)
-{
-    return (uint8_t *)base + (step->offset & ~(sizeof(uint64_t) - 1));
 }
 
 struct reading {
@@ -94,7 +83,7 @@ static uint64_t *read_steps(const struct reading *reading, const struct step *st
     for (const struct step *end = step + count; word && step < end;) {
         if (step->run) {
             for (const struct step *last = step + step->run; step < last; step++)
-                *word++ = read_number(word_around(step, base), sizeof *word) >> shift_of(step) & mask_of(step);
+                *word++ = read_number(base + step->offset, sizeof *word) & mask_of(step);
             continue;
         }
         if (step->code <= STEP_VALUE8) {
@@ -196,11 +185,8 @@ static const uint64_t *write_steps(const struct writer *writer, const struct ste
         if (!word || writer->end - word < MAX(step->run, 1))
             return NULL;
         if (step->run) {
-            for (const struct step *last = step + step->run; step < last; step++) {
-                uint64_t whole = read_number(word_around(step, base), sizeof whole);
-                whole ^= (whole ^ *word++ << shift_of(step)) & mask_of(step) << shift_of(step);
-                memcpy(word_around(step, base), &whole, sizeof whole);
-            }
+            for (const struct step *last = step + step->run; step < last; step++)
+                write_number(base + step->offset, *word++, sizeof *word);
             continue;
         }
         uint8_t *place = base + step->offset;

@@ -116,7 +116,13 @@ static void parse_field(struct abi *abi, struct scanner *scanner)
     field.name = scan_word(scanner, "a field's name");
     if (abi->structs.count > MAX_STRUCTS || LAST(abi->structs)->fields.count == MAX_FIELDS)
         scan_fail(scanner, "the limits are %d structs and %d fields in each", MAX_STRUCTS, MAX_FIELDS);
-    arena_push(scanner->arena, &LAST(abi->structs)->fields, field);
+    // Keep them in the order of their offsets, which plans rely on.
+    struct abi_struct *owner = LAST(abi->structs);
+    arena_push(scanner->arena, &owner->fields, field);
+    for (struct abi_field *at = LAST(owner->fields); at > owner->fields.items && at[-1].offset > field.offset; at--) {
+        at[0] = at[-1];
+        at[-1] = field;
+    }
 }
 
 static void parse_constant(struct abi *abi, struct scanner *scanner, const char *group)

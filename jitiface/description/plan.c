@@ -16,7 +16,9 @@ struct planner {
     const struct method_meaning *method;
     bool for_key;
     unsigned depth, visits;
-    uint32_t extent; // Of the frame, pointee or element that is being planned.
+    // A narrow value may be moved as a whole word that ends within this many bytes of the frame, pointee or element. In
+    // an answer that overwrites what follows, so it holds only for memory that is all the answer's, filled in in order.
+    uint32_t extent;
     VECTOR(struct step) steps;
     struct arena *arena;
     struct error *error;
@@ -125,7 +127,7 @@ static bool plan_inline(struct planner *planner, const char *type, uint32_t offs
         step.code = (enum step_code)(STEP_VALUE1 + __builtin_ctz(value->width));
         step.size = value->width;
         step.kind = value->kind;
-        step.run = offset % value->width == 0 && align_up(offset + 1, sizeof(uint64_t)) <= planner->extent;
+        step.run = value->width == sizeof(uint64_t) || offset + sizeof(uint64_t) <= planner->extent;
     } else if (strcmp(type, "string") == 0) {
         step = (struct step){STEP_ARRAY,  .offset = offset, .size = 1, VALUE_TEXT, .source.from = SOURCE_TERMINATOR,
                              .name = name};
@@ -166,7 +168,7 @@ static bool plan_array(struct planner *planner, const struct declaration *declar
     if (value && value->width < sizeof(uint64_t))
         return true;
     uint32_t outer_extent = planner->extent;
-    planner->extent = step.size;
+    planner->extent = planner->for_key || step.code == STEP_ARRAY ? step.size : 0;
     if (!plan_inline(planner, declaration->type, 0, "", selection_of(planner, declaration)))
         return false;
     planner->extent = outer_extent;
@@ -199,7 +201,7 @@ static bool plan_pointer(struct planner *planner, const struct declaration *decl
         planner->steps.items[pointee].size = size_of(planner, declaration->type);
     planner->steps.items[pointee].written_only = declaration->key_fields.count != 0;
     uint32_t outer_extent = planner->extent;
-    planner->extent = size_of(planner, declaration->type);
+    planner->extent = planner->for_key ? size_of(planner, declaration->type) : planner->steps.items[pointee].size;
     if (!plan_content(planner, declaration, scope, 0, ""))
         return false;
     planner->extent = outer_extent;

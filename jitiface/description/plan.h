@@ -46,8 +46,7 @@ struct source {
 // What is read for every word comes first, and is kept small: the JIT leaves little of ours in the processor's caches.
 struct step {
     enum step_code code;
-    uint8_t run;   // How many values from this one on, if it starts a run of them, can each be reached through a whole,
-                   // aligned word.
+    uint8_t run;   // How many values, if this starts a run of them, can each be moved as a whole word.
     uint16_t body; // How many of the following steps belong to this one.
     uint32_t offset;
     uint32_t size; // Of a value, an element, or a struct that is zeroed before it is written.
