@@ -18,6 +18,10 @@ bool station_begin(struct station *station, struct worker *worker, struct task t
     station->batch = batch;
     station->index = batch_index(batch, item);
     station->names.context = NULL;
+    station->lender.store = &station->workload->collections.items[batch->collection].store;
+    station->lender.process = batch->pack->process;
+    station->lender.index = station->index;
+    station->lender.arena = &station->arena;
     station->context = workload_read(station->workload, batch, item, &station->error);
     station->failed = !station->context;
     return !station->failed;
@@ -39,7 +43,9 @@ struct attempt station_attempt(const struct station *station, enum side_index si
                                         .rebase = side == DIFF ? options.rebase : 0,
                                         .settings = station->sides->items[side].settings,
                                         .ignore_recorded_settings = options.ignore_stored_config,
-                                        .context_number = station->index}};
+                                        .context_number = station->index,
+                                        .borrow = options.no_borrow ? NULL : lender_borrow,
+                                        .lender = (struct lender *)&station->lender}};
 }
 
 static enum result result_of(const struct summary *summary, const struct summary *recorded)
@@ -73,6 +79,10 @@ static void run_jit(struct station *station, struct attempt *attempt)
                                        &attempt->compilation, &station->error);
     attempt->result.instructions = counter ? counter_stop(counter) : 0;
     worker_enter(station->worker, STAGE_OURS);
+    if (station->lender.failed) {
+        station->failed = true;
+        station->error = station->lender.error;
+    }
     station->printed.size = 0;
     worker_take_printed(station->worker, &station->printed);
     attempt->printed_size = station->printed.size;
@@ -96,6 +106,7 @@ void station_compile(struct station *station, struct attempt *attempt)
     struct compilation *compilation = &attempt->compilation;
     *compilation = (struct compilation){.summary.outcome = OUTCOME_CRASH};
     attempt->result = (struct side_result){0};
+    station->lender.made_up = 0;
     attempt->death = task_death(station->task, attempt->stage);
     if (!attempt->death && !station->failed)
         run_jit(station, attempt);
@@ -104,10 +115,10 @@ void station_compile(struct station *station, struct attempt *attempt)
     struct side_result *result = &attempt->result;
     result->summary = compilation->summary;
     result->result = result_of(&result->summary, &attempt->context->recorded);
-    result->borrowed = (uint32_t)compilation->borrowed.count;
-    result->made_up = compilation->made_up;
-    result->reusable =
-        result->result == RESULT_SUCCESS && !result->borrowed && !compilation->read_settings && !attempt->printed_size;
+    result->borrowed = (uint32_t)compilation->borrowed.count - station->lender.made_up;
+    result->made_up = compilation->made_up + station->lender.made_up;
+    result->reusable = result->result == RESULT_SUCCESS && !compilation->borrowed.count &&
+                       !compilation->read_settings && !attempt->printed_size;
 }
 
 void station_report(struct station *station, const struct attempt *attempt, struct row *row)

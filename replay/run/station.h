@@ -4,6 +4,7 @@
 #include "jitiface/context/names.h"
 #include "jitiface/replayer.h"
 #include "replay/results/row.h"
+#include "replay/run/lender.h"
 #include "replay/run/pool.h"
 #include "replay/run/side_settings.h"
 
@@ -25,6 +26,7 @@ struct station {
     struct error error;
 
     struct replayer replayer;
+    struct lender lender;
     struct context_names names;
     struct buffer printed;
 };

@@ -1,0 +1,183 @@
+// Finds or works out the answer to one question, for the time at which the borrower was compiled.
+#include "collections/lending/book.h"
+
+#include "jitiface/context/walk.h"
+
+enum {
+    CELL_PLACES = 512,
+};
+
+struct borrowing {
+    const struct lending *lending;
+    const struct interface *interface;
+    const struct context *context;
+    uint64_t time;
+    bool is_mortal, made_up;
+    struct buffer scratch;
+    struct arena *arena;
+};
+
+static bool seen_by_now(const struct borrowing *borrowing, const struct fact *fact)
+{
+    return borrowing->time != NO_TIME && fact->first <= borrowing->time;
+}
+
+// A mortal context's handle may since have gone to something else, so it can trust only what was seen before it.
+static const struct fact *undisputed(const struct borrowing *borrowing, struct hash topic)
+{
+    const struct fact *fact = ledger_find(&borrowing->lending->ledger, topic);
+    return fact && !fact->rival && (!borrowing->is_mortal || seen_by_now(borrowing, fact)) ? fact : NULL;
+}
+
+static bool holds_now(const struct borrowing *borrowing, const struct fact *fact, enum timing timing)
+{
+    bool seen_later = borrowing->time != NO_TIME && borrowing->time <= fact->last;
+    return (timing == TIMING_ALWAYS || timing == TIMING_EARLY || seen_by_now(borrowing, fact)) &&
+           (timing == TIMING_ALWAYS || timing == TIMING_FINAL || seen_later);
+}
+
+enum mark {
+    MARK_NEVER,
+    MARK_NOT_YET, // The borrower's own marks count as this, since each replayed compile makes its own.
+    MARK_MADE,
+    MARK_IN_DOUBT,
+};
+
+static enum mark mark_on(const struct borrowing *borrowing, uint64_t method)
+{
+    const struct ledger *ledger = &borrowing->lending->ledger;
+    const struct fact *mark = ledger_find(ledger, side_topic(TOPIC_MARKED, method));
+    if (!mark)
+        return ledger_is_full(ledger) ? MARK_IN_DOUBT : MARK_NEVER;
+    if (borrowing->time != NO_TIME && mark->first < borrowing->time)
+        return MARK_MADE;
+    return mark->rival || borrowing->time == NO_TIME ? MARK_IN_DOUBT : MARK_NOT_YET;
+}
+
+static bool update_attributes(struct borrowing *borrowing, const struct reading *reading)
+{
+    uint64_t dont_inline = borrowing->interface->constants.CORINFO_FLG_DONT_INLINE;
+    enum mark mark = mark_on(borrowing, reading->method);
+    if (mark == MARK_NEVER) {
+        const struct fact *fact =
+            ledger_find(&borrowing->lending->ledger, side_topic(TOPIC_NO_INLINE, reading->method));
+        return fact && !fact->rival;
+    }
+    *reading->attributes = (*reading->attributes & ~dont_inline) | (mark == MARK_MADE ? dont_inline : 0);
+    borrowing->made_up = true;
+    return mark != MARK_IN_DOUBT;
+}
+
+// Changes the witness where the borrower would have been told otherwise. Fails where that is not known.
+static bool adapt(struct borrowing *borrowing, struct entry *witness, struct key key)
+{
+    struct reading reading = read_answer(borrowing->interface, &borrowing->lending->rules[key.query], witness);
+    if (reading.cell) {
+        // Real cells are whole words, so this is near one and yet none of them.
+        *reading.cell += sizeof(uint64_t) * (key.hash % CELL_PLACES) + sizeof(uint32_t);
+        borrowing->made_up = true;
+    }
+    return !reading.attributes || update_attributes(borrowing, &reading);
+}
+
+static const struct entry *copy_answer(struct borrowing *borrowing, struct key key)
+{
+    const struct ledger *ledger = &borrowing->lending->ledger;
+    const struct query_rules *rules = &borrowing->lending->rules[key.query];
+    for (unsigned i = 0; i < rules->count; i++) {
+        const struct rule *rule = rules->items[i];
+        const struct fact *fact = undisputed(borrowing, topic_of(rules, i, key, &borrowing->scratch));
+        if (!fact || (rule->assumes_access && ledger_find(ledger, side_topic(TOPIC_DENIAL, 0))))
+            continue;
+        struct entry *witness = ledger_entry(ledger, fact->witness, borrowing->arena);
+        enum timing timing = rule->timing ? rule->timing(borrowing->interface, witness) : TIMING_ALWAYS;
+        return holds_now(borrowing, fact, timing) && adapt(borrowing, witness, key) ? witness : NULL;
+    }
+    return NULL;
+}
+
+// For a query whose key is one handle and whose answer is one number.
+static bool look_up(struct borrowing *borrowing, const struct query *query, uint64_t handle, uint64_t *answer)
+{
+    const struct entry *entry =
+        query->plain_answer ? copy_answer(borrowing, key_of_words(query->index, &handle, 1)) : NULL;
+    *answer = entry ? *entry_answer(entry) : 0;
+    return entry != NULL;
+}
+
+static bool derive_can_inline(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
+{
+    *answer = borrowing->interface->constants.INLINE_PASS;
+    return undisputed(borrowing, side_topic(TOPIC_INLINABLE, key[1])) && mark_on(borrowing, key[1]) < MARK_MADE;
+}
+
+static bool derive_init_class(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
+{
+    uint64_t field = key[0], method = key[1], class, attributes;
+    const struct fact *fact = undisputed(borrowing, side_topic(TOPIC_INITIALIZED, field ? field : key[2]));
+    bool initialized = fact && seen_by_now(borrowing, fact);
+    *answer = initialized ? INITCLASS_INITIALIZED : INITCLASS_NOT_REQUIRED;
+    // No call of a method runs the constructor of a class that is `beforefieldinit`.
+    return initialized || (!field && look_up(borrowing, borrowing->interface->known.getMethodClass, method, &class) &&
+                           look_up(borrowing, borrowing->lending->getClassAttribs, class, &attributes) &&
+                           attributes & borrowing->lending->before_field_init);
+}
+
+static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
+{
+    const struct lending *lending = borrowing->lending;
+    bool has_both_ends = lending->hint_range_count == MAX_HINT_RANGES;
+    for (unsigned i = 0; i < lending->hint_range_count; i++) {
+        const struct hint_range *range = &lending->hint_ranges[i];
+        *answer = range->hint;
+        if ((range->low <= *key || (has_both_ends && i == 0)) &&
+            (*key <= range->high || (has_both_ends && i == MAX_HINT_RANGES - 1)))
+            return true;
+    }
+    return false;
+}
+
+static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer)
+{
+    const struct lending *lending = borrowing->lending;
+    const struct {
+        const struct query *query;
+        uint32_t key_words;
+        bool (*derive)(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer);
+    } ways[] = {{lending->canInline, 2, derive_can_inline},
+                {lending->initClass, 3, derive_init_class},
+                {lending->getRelocTypeHint, 1, derive_hint}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (ways[i].query->index == key.query && ways[i].query->plain_answer && ways[i].key_words == key.count)
+            return ways[i].derive(borrowing, key.words, answer);
+    return false;
+}
+
+static struct entry *entry_of(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena)
+{
+    struct entry header = {key.hash, key.query, ENTRY_ANSWERED, key.count, answer_words, 0};
+    struct entry *entry = arena_allocate(arena, 1, entry_size(&header));
+    *entry = header;
+    copy_bytes(entry->words, key.words, key.count * sizeof *key.words);
+    copy_bytes(entry->words + key.count, answer, answer_words * sizeof *answer);
+    return entry;
+}
+
+struct loan lending_answer(const struct lending *lending, const struct context *context, uint32_t index, struct key key,
+                           struct arena *arena)
+{
+    struct borrowing borrowing = {
+        lending,       lending->interface, context, map_get(&lending->times, index), context_is_mortal(context),
+        .arena = arena};
+    const struct entry *question = entry_of(key, NULL, 0, arena);
+    struct key restated = entry_key(restate(&lending->rules[key.query], question, explicit_context(context), arena));
+    const struct entry *found = copy_answer(&borrowing, restated);
+    struct loan loan = {0};
+    uint64_t answer;
+    if (found)
+        loan = (struct loan){entry_of(key, entry_answer(found), found->answer_words, arena), borrowing.made_up};
+    else if (derive(&borrowing, restated, &answer))
+        loan = (struct loan){entry_of(key, &answer, 1, arena), true};
+    buffer_free(&borrowing.scratch);
+    return loan;
+}

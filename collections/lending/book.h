@@ -1,0 +1,47 @@
+// The inside of `struct lending`, which scan.c writes and answer.c reads.
+#pragma once
+
+#include "collections/lending.h"
+#include "collections/lending/ledger.h"
+#include "collections/lending/rules.h"
+
+// Topics that are no query's own.
+enum side_topic {
+    TOPIC_MARKED,      // A JIT marked this method as a bad inlinee.
+    TOPIC_NO_INLINE,   // This method's attributes forbid inlining, or not.
+    TOPIC_INLINABLE,   // What canInline said of this callee, where it passed.
+    TOPIC_INITIALIZED, // This class, as a context value, or this field's class, has run its constructor.
+    TOPIC_DENIAL,      // The runtime denied some access.
+};
+
+static inline struct hash side_topic(enum side_topic topic, uint64_t subject)
+{
+    return hash_bytes((uint64_t[]){UINT64_MAX - topic, subject}, 2 * sizeof subject);
+}
+
+enum {
+    INITCLASS_NOT_REQUIRED = 0,
+    INITCLASS_INITIALIZED = 1,
+    MAX_HINT_RANGES = 3,
+};
+
+#define LENDING_QUERIES(X) X(canInline) X(initClass) X(getMethodInfo) X(getRelocTypeHint) X(getClassAttribs)
+
+struct lending {
+    const struct interface *interface;
+    const struct query_rules *rules;
+#define X(name) const struct query *name;
+    LENDING_QUERIES(X)
+#undef X
+    uint64_t before_field_init; // The flag of a class.
+    struct ledger ledger;
+    struct map times; // By context number.
+
+    // The runtime gives one relocation hint for a range of addresses, and another for those on either side. There are
+    // none of these where the answers show anything else.
+    struct hint_range {
+        uint64_t low, high, hint;
+    } hint_ranges[MAX_HINT_RANGES];
+    unsigned hint_range_count;
+    struct arena arena;
+};

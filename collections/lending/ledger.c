@@ -1,0 +1,100 @@
+// Entries are kept as varints, since most of their words are 0.
+#include "collections/lending/ledger.h"
+
+enum {
+    MAX_LEDGER_BYTES = 64 << 20,
+    BYTES_PER_TOPIC = sizeof(struct fact) + 3 * sizeof(struct map_cell),
+};
+
+static uint32_t pack_entry(struct ledger *ledger, const struct entry *entry)
+{
+    struct buffer *packed = &ledger->packed;
+    uint32_t place = (uint32_t)packed->size + 1;
+    const uint64_t header[] = {entry->query, entry->status, entry->key_words, entry->answer_words};
+    for (size_t i = 0; i < COUNT_OF(header); i++)
+        buffer_varint(packed, header[i]);
+    for (uint32_t i = 0; i < entry->key_words + entry->answer_words; i++)
+        buffer_varint(packed, entry->words[i]);
+    return place;
+}
+
+struct entry *ledger_entry(const struct ledger *ledger, uint32_t place, struct arena *arena)
+{
+    struct reader reader = reader_of(ledger->packed.bytes + place - 1, ledger->packed.size - place + 1);
+    struct entry header = {.query = (uint16_t)reader_varint(&reader)};
+    header.status = (uint16_t)reader_varint(&reader);
+    header.key_words = (uint32_t)reader_varint(&reader);
+    header.answer_words = (uint32_t)reader_varint(&reader);
+    struct entry *entry = arena_allocate(arena, 1, entry_size(&header));
+    *entry = header;
+    for (uint32_t i = 0; i < header.key_words + header.answer_words; i++)
+        entry->words[i] = reader_varint(&reader);
+    entry_rehash(entry);
+    return entry;
+}
+
+size_t ledger_size(const struct ledger *ledger)
+{
+    return ledger->packed.size + ledger->facts.count * BYTES_PER_TOPIC;
+}
+
+bool ledger_is_full(const struct ledger *ledger)
+{
+    return ledger_size(ledger) >= MAX_LEDGER_BYTES;
+}
+
+static uint32_t open_topic(struct ledger *ledger, struct hash topic, uint16_t query)
+{
+    uint32_t number = (uint32_t)map_get(&ledger->topics, topic.low);
+    if (number || ledger_is_full(ledger))
+        return number;
+    vector_push(&ledger->facts, (struct fact){.check = topic.high, .first = UINT64_MAX, .query = query});
+    map_put(&ledger->topics, topic.low, ledger->facts.count);
+    return (uint32_t)ledger->facts.count;
+}
+
+void ledger_confirm(struct ledger *ledger, uint32_t number, uint64_t time)
+{
+    if (!number || time == NO_TIME)
+        return;
+    struct fact *fact = &ledger->facts.items[number - 1];
+    fact->first = MIN(fact->first, time);
+    fact->last = MAX(fact->last, time);
+}
+
+uint32_t ledger_dispute(struct ledger *ledger, struct hash topic, const struct entry *entry)
+{
+    uint32_t number = open_topic(ledger, topic, entry->query);
+    if (number && !ledger->facts.items[number - 1].rival)
+        ledger->facts.items[number - 1].rival = pack_entry(ledger, entry);
+    return number;
+}
+
+uint32_t ledger_note(struct ledger *ledger, struct hash topic, uint64_t answer, const struct entry *entry,
+                     uint64_t time)
+{
+    uint32_t number = open_topic(ledger, topic, entry->query);
+    struct fact *fact = number ? &ledger->facts.items[number - 1] : NULL;
+    if (!fact)
+        return 0;
+    if (fact->check != topic.high || (fact->witness && fact->answer != answer))
+        return ledger_dispute(ledger, topic, entry);
+    if (!fact->witness || (time != NO_TIME && time < fact->first))
+        fact->witness = pack_entry(ledger, entry);
+    fact->answer = answer;
+    ledger_confirm(ledger, number, time);
+    return number;
+}
+
+const struct fact *ledger_find(const struct ledger *ledger, struct hash topic)
+{
+    uint64_t number = map_get(&ledger->topics, topic.low);
+    return number && ledger->facts.items[number - 1].check == topic.high ? &ledger->facts.items[number - 1] : NULL;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    map_free(&ledger->topics);
+    vector_free(&ledger->facts);
+    buffer_free(&ledger->packed);
+}
