@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 const char store_schema[] =
-    "PRAGMA application_id = 0x52504c59; PRAGMA user_version = 1;"
+    "PRAGMA page_size = 4096; PRAGMA application_id = 0x52504c59; PRAGMA user_version = 1;"
     "CREATE TABLE totals(contexts INTEGER, packs INTEGER, placements INTEGER, checksum INTEGER);"
     "INSERT INTO totals VALUES (0, 0, 0, checksum(0, 0, 0));"
     "CREATE TABLE descriptions(id INTEGER PRIMARY KEY, guid TEXT, release TEXT, hash BLOB, checksum INTEGER, text "
@@ -36,9 +36,14 @@ static void checksum(sqlite3_context *call, int count, sqlite3_value **values)
 
 void schema_add_checksum(struct database *database)
 {
-    if (!database->failed)
-        sqlite3_create_function(database->handle, "checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, checksum,
-                                NULL, NULL);
+    if (database->failed)
+        return;
+    sqlite3_create_function(database->handle, "checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, checksum, NULL,
+                            NULL);
+    // A store has no SQL of its own to run, and a damaged page is refused before its cells are followed.
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    database_run(database, "PRAGMA cell_size_check = ON");
 }
 
 bool schema_check_file(const char *path, struct error *error)
@@ -65,8 +70,9 @@ bool schema_check(struct database *database, struct error *error)
 {
     int64_t application = database_number(database, "PRAGMA application_id");
     int64_t format = database_number(database, "PRAGMA user_version");
+    int code = sqlite3_errcode(database->handle);
     if (!database_check(database, error))
-        return false;
+        return code == SQLITE_ERROR && fail_within(error, "%s is damaged", database->name);
     if (application != STORE_APPLICATION_ID)
         return fail(error, "%s is not a collection: it is some other SQLite file, or its header is damaged",
                     database->name);

@@ -6,6 +6,7 @@
 enum {
     STORE_APPLICATION_ID = 0x52504c59, // "RPLY"
     STORE_FORMAT = 1,
+    STORE_TABLES = 7,
 };
 
 extern const char store_schema[];

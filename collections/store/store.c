@@ -1,8 +1,10 @@
 // Opening reads all the small tables and checks that they agree, so that a row that has vanished is noticed too.
 #include "collections/store/store.h"
 
+#include "collections/store/rows.h"
 #include "collections/store/schema.h"
 
+#include <sys/mman.h>
 #include <zstd.h>
 
 static bool damaged(const struct store *store, const char *what, struct error *error)
@@ -10,32 +12,52 @@ static bool damaged(const struct store *store, const char *what, struct error *e
     return fail(error, "%s is damaged: %s", store->path, what);
 }
 
-// Each of these statements begins with whether the row is intact, and then its id.
+// SQLite reports damage to its schema as an error in our statement.
+static bool check_database(struct store *store, struct error *error)
+{
+    int code = sqlite3_errcode(store->database.handle);
+    return database_check(&store->database, error) ||
+           (code == SQLITE_ERROR && fail_within(error, "%s is damaged", store->path));
+}
+
+sqlite3_stmt *select_checked(struct store *store, const char *table, const char *columns, const char *more,
+                             const char *clause)
+{
+    return database_prepare(&store->database,
+                            arena_printf(&store->arena, "SELECT checksum = checksum(%s), %s%s FROM %s %s", columns,
+                                         columns, more, table, clause));
+}
+
 typedef bool row_reader(struct store *store, sqlite3_stmt *row, struct error *error);
 
 static bool read_table(struct store *store, const char *table, const char *columns, const char *more, row_reader *read,
                        struct error *error)
 {
-    const char *sql = arena_printf(&store->arena, "SELECT checksum = checksum(%s), %s%s FROM %s ORDER BY rowid",
-                                   columns, columns, more, table);
-    sqlite3_stmt *row = database_prepare(&store->database, sql);
-    bool read_all = row || (database_check(&store->database, error), damaged(store, error->message, error));
+    sqlite3_stmt *row = select_checked(store, table, columns, more, "ORDER BY rowid");
+    bool read_all = row || check_database(store, error);
     while (read_all && database_step(&store->database, row))
         read_all = (sqlite3_column_int(row, 0) ||
                     fail(error, "%s is damaged: a row of its %s fails its checksum", store->path, table)) &&
                    read(store, row, error);
     sqlite3_finalize(row);
-    return read_all && database_check(&store->database, error);
+    return read_all && check_database(store, error);
+}
+
+char *description_in_column(sqlite3_stmt *row, int column)
+{
+    const void *data = sqlite3_column_blob(row, column);
+    char *text = reallocate(NULL, MAX_DESCRIPTION_BYTES + 1, 1);
+    size_t size = ZSTD_decompress(text, MAX_DESCRIPTION_BYTES, data, (size_t)sqlite3_column_bytes(row, column));
+    text[ZSTD_isError(size) ? 0 : size] = '\0';
+    return text;
 }
 
 static bool read_description(struct store *store, sqlite3_stmt *row, struct error *error)
 {
     struct hash hash;
     column_copy(row, 4, &hash, sizeof hash);
-    const void *data = sqlite3_column_blob(row, 5);
-    char *text = allocate_zeroed(MAX_DESCRIPTION_BYTES + 1, 1);
-    size_t size = ZSTD_decompress(text, MAX_DESCRIPTION_BYTES, data, (size_t)sqlite3_column_bytes(row, 5));
-    bool intact = !ZSTD_isError(size) && hash_equal(hash, hash_bytes(text, size)) &&
+    char *text = description_in_column(row, 5);
+    bool intact = hash_equal(hash, hash_bytes(text, strlen(text))) &&
                   sqlite3_column_int64(row, 1) == (int64_t)store->interfaces.count + 1;
     struct interface *interface = intact ? interface_load(text, error) : NULL;
     free(text);
@@ -46,12 +68,11 @@ static bool read_description(struct store *store, sqlite3_stmt *row, struct erro
     return true;
 }
 
-static bool read_process(struct store *store, sqlite3_stmt *row, struct error *error)
+struct process process_in_row(struct store *store, sqlite3_stmt *row)
 {
     uint64_t description = (uint64_t)sqlite3_column_int64(row, 3) - 1;
-    if (sqlite3_column_int64(row, 1) != (int64_t)store->processes.count + 1 || description >= store->interfaces.count)
-        return damaged(store, "a process or a description is missing", error);
-    struct process process = {.interface = store->interfaces.items[description],
+    struct process process = {.interface =
+                                  description < store->interfaces.count ? store->interfaces.items[description] : NULL,
                               .target.architecture = architecture_named(column_text(row, 4)),
                               .pid = (uint32_t)sqlite3_column_int64(row, 6),
                               .jit_name = arena_string(&store->arena, column_text(row, 7))};
@@ -60,21 +81,35 @@ static bool read_process(struct store *store, sqlite3_stmt *row, struct error *e
     column_copy(row, 2, &process.identity, sizeof process.identity);
     column_copy(row, 8, &process.jit_hash, sizeof process.jit_hash);
     settings_read(&process.settings, column_text(row, 9), &store->arena);
+    return process;
+}
+
+static bool read_process(struct store *store, sqlite3_stmt *row, struct error *error)
+{
+    struct process process = process_in_row(store, row);
     vector_push(&store->processes, process);
-    return true;
+    return (sqlite3_column_int64(row, 1) == (int64_t)store->processes.count && process.interface) ||
+           damaged(store, "a process or a description is missing", error);
 }
 
 static const struct process *process_in(const struct store *store, sqlite3_stmt *row, int column)
 {
     uint64_t index = (uint64_t)sqlite3_column_int64(row, column) - 1;
-    return index < store->processes.count ? &store->processes.items[index] : NULL;
+    return index < store->processes.count && store->processes.items[index].interface ? &store->processes.items[index]
+                                                                                     : NULL;
 }
 
-static bool read_pack_row(struct store *store, sqlite3_stmt *row, struct error *error)
+struct stored_pack pack_in_row(const struct store *store, sqlite3_stmt *row)
 {
     struct stored_pack pack = {sqlite3_column_int64(row, 1), process_in(store, row, 2),
                                (uint32_t)sqlite3_column_int64(row, 3), .count = (uint32_t)sqlite3_column_int64(row, 4)};
     column_copy(row, 5, &pack.hash, sizeof pack.hash);
+    return pack;
+}
+
+static bool read_pack_row(struct store *store, sqlite3_stmt *row, struct error *error)
+{
+    struct stored_pack pack = pack_in_row(store, row);
     if (!pack.process || pack.first != store->context_count + 1 || pack.count > MAX_PACK_CONTEXTS)
         return damaged(store, "a pack or a process is missing", error);
     store->context_count += pack.count;
@@ -91,12 +126,21 @@ static bool read_totals(struct store *store, sqlite3_stmt *row, struct error *er
 }
 
 // A writer that was killed leaves a journal, and only a connection that may write can roll it back.
-static void recover(const char *path)
+static bool recover(const char *path)
 {
     struct database database;
     if (database_open(&database, path, path, SQLITE_OPEN_READWRITE))
         database_number(&database, "PRAGMA user_version");
     database_close(&database);
+    return !database.failed;
+}
+
+bool prepare_reads(struct store *store, struct error *error)
+{
+    store->select_data = database_prepare(&store->database, "SELECT data FROM pack_data WHERE id = ?");
+    store->select_row =
+        select_checked(store, "contexts", "id, process, name, tier, il_size, code_size, hash", "", "WHERE id = ?");
+    return check_database(store, error);
 }
 
 bool store_open(struct store *store, const char *path, struct error *error)
@@ -109,37 +153,57 @@ bool store_open(struct store *store, const char *path, struct error *error)
     database_number(database, "PRAGMA user_version");
     if (sqlite3_extended_errcode(database->handle) == SQLITE_READONLY_ROLLBACK) {
         database->failed = false;
-        recover(path);
+        if (!recover(path))
+            return fail(error,
+                        "%s was being written when its writer was killed; open it once with the right to write to it "
+                        "and to its folder, or save it with `replay copy`",
+                        path);
     }
     schema_add_checksum(database);
     database_run(database, "BEGIN");
     if (!schema_check(database, error) ||
         !read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) ||
-        !read_table(store, "processes",
-                    "id, identity, description, architecture, os, pid, jit_name, jit_hash, settings", "", read_process,
-                    error) ||
-        !read_table(store, "packs", "id, process, first, count, hash", "", read_pack_row, error) ||
-        !read_table(store, "totals", "contexts, packs, placements", "", read_totals, error))
+        !read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) ||
+        !read_table(store, "packs", PACK_COLUMNS, "", read_pack_row, error) ||
+        !read_table(store, "totals", TOTALS_COLUMNS, "", read_totals, error))
         return false;
     database_run(database, "COMMIT");
-    store->select_data = database_prepare(database, "SELECT data FROM pack_data WHERE id = ?");
-    store->select_row =
-        database_prepare(database, "SELECT checksum = checksum(id, process, name, tier, il_size, code_size, hash),"
-                                   " process, name, tier, il_size, code_size, hash FROM contexts WHERE id = ?");
-    if (!database_check(database, error))
-        return damaged(store, error->message, error);
-    return store->placement_rows >= 0 || damaged(store, "its totals are missing", error);
+    return prepare_reads(store, error) &&
+           (store->placement_rows >= 0 || damaged(store, "its totals are missing", error));
 }
 
 void store_close(struct store *store)
 {
     database_close(&store->database);
+    if (store->image)
+        munmap(store->image, store->image_size);
     vector_each (interface, &store->interfaces)
         interface_free(*interface);
     vector_free(&store->interfaces);
     vector_free(&store->processes);
     vector_free(&store->packs);
+    buffer_free(&store->pack_data);
     arena_free(&store->arena);
+}
+
+// Neither reports a failure: without the lock, each read takes its own.
+void store_lock(struct store *store)
+{
+    sqlite3_exec(store->database.handle, "BEGIN", NULL, NULL, NULL);
+}
+
+void store_unlock(struct store *store)
+{
+    sqlite3_exec(store->database.handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+void store_note_damage(struct store *store, const char *message)
+{
+    bool known = false;
+    vector_each (note, &store->damage)
+        known |= strcmp(*note, message) == 0;
+    if (!known && store->damage.count < MAX_DAMAGE_NOTES)
+        arena_push(&store->arena, &store->damage, arena_string(&store->arena, message));
 }
 
 const struct stored_pack *store_pack_of(const struct store *store, uint32_t index)
@@ -156,20 +220,38 @@ const struct stored_pack *store_pack_of(const struct store *store, uint32_t inde
     return &store->packs.items[low];
 }
 
-bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error)
+bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error)
+{
+    if (!stored->count)
+        return fail_within(error, "%s is damaged: a pack of answers for lending", store->path);
+    return fail_within(error, "%s is damaged: the pack of contexts %u-%u", store->path, stored->first,
+                       stored->first + stored->count - 1);
+}
+
+bool store_read_pack_data(struct store *store, const struct stored_pack *stored, struct buffer *data,
+                          struct error *error)
 {
     sqlite3_stmt *row = store->select_data;
     database_bind(&store->database, row, "i", stored->id);
-    bool found = database_step(&store->database, row);
-    const void *data = found ? sqlite3_column_blob(row, 0) : NULL;
-    size_t size = found ? (size_t)sqlite3_column_bytes(row, 0) : 0;
-    bool read = database_check(&store->database, error) &&
-                (hash_equal(hash_bytes(data, size), stored->hash) || fail(error, "its data fails its checksum")) &&
-                pack_decode(pack, stored->process, data, size, error) &&
-                (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"));
+    data->size = 0;
+    if (database_step(&store->database, row)) {
+        const void *bytes = sqlite3_column_blob(row, 0);
+        buffer_append(data, bytes, (size_t)sqlite3_column_bytes(row, 0));
+    }
     sqlite3_reset(row);
-    return read || fail_within(error, "%s is damaged: the pack of contexts %u-%u", store->path, stored->first,
-                               stored->first + stored->count - 1);
+    return (database_check(&store->database, error) &&
+            (hash_equal(hash_bytes(data->bytes, data->size), stored->hash) ||
+             fail(error, "its data %s", data->size ? "fails its checksum" : "is missing"))) ||
+           fail_in_pack(store, stored, error);
+}
+
+bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error)
+{
+    struct buffer *data = &store->pack_data;
+    return store_read_pack_data(store, stored, data, error) &&
+           ((pack_decode(pack, stored->process, data->bytes, data->size, error) &&
+             (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"))) ||
+            fail_in_pack(store, stored, error));
 }
 
 bool store_read_row(struct store *store, uint32_t index, struct context_row *row, struct arena *arena,
@@ -177,42 +259,59 @@ bool store_read_row(struct store *store, uint32_t index, struct context_row *row
 {
     sqlite3_stmt *found = store->select_row;
     database_bind(&store->database, found, "i", (int64_t)index);
-    bool intact = database_step(&store->database, found) && sqlite3_column_int(found, 0) && process_in(store, found, 1);
+    bool intact = database_step(&store->database, found) && sqlite3_column_int(found, 0) &&
+                  sqlite3_column_int64(found, 1) == index && process_in(store, found, 2);
+    *row = (struct context_row){.name = "", .tier = ""};
     if (intact) {
         *row =
-            (struct context_row){process_in(store, found, 1), arena_string(arena, column_text(found, 2)),
-                                 arena_string(arena, column_text(found, 3)), (uint32_t)sqlite3_column_int64(found, 4),
-                                 .code_size = (uint32_t)sqlite3_column_int64(found, 5)};
-        column_copy(found, 6, &row->hash, sizeof row->hash);
+            (struct context_row){process_in(store, found, 2), arena_string(arena, column_text(found, 3)),
+                                 arena_string(arena, column_text(found, 4)), (uint32_t)sqlite3_column_int64(found, 5),
+                                 .code_size = (uint32_t)sqlite3_column_int64(found, 6)};
+        column_copy(found, 7, &row->hash, sizeof row->hash);
     }
     sqlite3_reset(found);
-    return database_check(&store->database, error) &&
-           (intact ||
-            fail(error, "%s is damaged: the row of context %u is missing or fails its checksum", store->path, index));
+    if (database_check(&store->database, error) &&
+        (intact ||
+         fail(error, "%s is damaged: the row of context %u is missing or fails its checksum", store->path, index)))
+        return true;
+    if (store->salvaging)
+        store_note_damage(store, error->message);
+    return store->salvaging;
+}
+
+// Returns whether the row is intact.
+static bool visit_placements(struct store *store, sqlite3_stmt *row, placement_visitor *visit, void *state)
+{
+    const struct process *process = process_in(store, row, 2);
+    if (!sqlite3_column_int(row, 0) || !process)
+        return false;
+    const void *data = sqlite3_column_blob(row, 3);
+    struct reader reader = reader_of(data, (size_t)sqlite3_column_bytes(row, 3));
+    for (struct placement placement = {0}; reader_left(&reader) && !reader.failed;) {
+        placement.context += (uint32_t)unzigzag(reader_varint(&reader));
+        placement.address += placement.size + unzigzag(reader_varint(&reader));
+        placement.size = (uint32_t)reader_varint(&reader);
+        placement.time += unzigzag(reader_varint(&reader));
+        reader.failed |= placement.context > store->context_count;
+        if (!reader.failed)
+            visit(state, process, placement);
+    }
+    return !reader.failed;
 }
 
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error)
 {
-    sqlite3_stmt *row = database_prepare(&store->database,
-                                         "SELECT checksum = checksum(id, process, data), process, data FROM placements"
-                                         " WHERE id <= ? ORDER BY id");
-    database_bind(&store->database, row, "i", store->placement_rows);
-    int64_t intact_rows = 0;
-    while (database_step(&store->database, row) && sqlite3_column_int(row, 0) && process_in(store, row, 1)) {
-        const void *data = sqlite3_column_blob(row, 2);
-        struct reader reader = reader_of(data, (size_t)sqlite3_column_bytes(row, 2));
-        for (struct placement placement = {0}; reader_left(&reader) && !reader.failed;) {
-            placement.context += (uint32_t)unzigzag(reader_varint(&reader));
-            placement.address += placement.size + unzigzag(reader_varint(&reader));
-            placement.size = (uint32_t)reader_varint(&reader);
-            placement.time += unzigzag(reader_varint(&reader));
-            reader.failed |= placement.context > store->context_count;
-            if (!reader.failed)
-                visit(state, process_in(store, row, 1), placement);
-        }
-        intact_rows += !reader.failed;
+    sqlite3_stmt *row = select_checked(store, "placements", "id, process, data", "", "WHERE id = ?");
+    bool intact = check_database(store, error);
+    for (int64_t id = 1; row && id <= store->placement_rows && (intact || store->salvaging); id++) {
+        database_bind(&store->database, row, "i", id);
+        bool found = database_step(&store->database, row) && sqlite3_column_int64(row, 1) == id &&
+                     visit_placements(store, row, visit, state);
+        intact &= database_check(&store->database, error) &&
+                  (found || damaged(store, "its placements fail their checksums", error));
     }
     sqlite3_finalize(row);
-    return database_check(&store->database, error) &&
-           (intact_rows == store->placement_rows || damaged(store, "its placements fail their checksums", error));
+    if (!intact && store->salvaging)
+        store_note_damage(store, error->message);
+    return intact || store->salvaging;
 }

@@ -11,6 +11,7 @@ struct stored_pack {
     const struct process *process;
     uint32_t first, count; // Its contexts.
     struct hash hash;      // Of its data.
+    bool suspect;          // Its row, or its process's, is damaged. Only salvage.h makes such a pack.
 };
 
 struct store {
@@ -22,7 +23,14 @@ struct store {
     VECTOR(struct process) processes;
     VECTOR(struct stored_pack) packs; // In the order of their contexts.
     sqlite3_stmt *select_data, *select_row;
+    struct buffer pack_data;
     struct arena arena;
+
+    // For salvage.h.
+    bool salvaging;
+    VECTOR(const char *) damage;
+    void *image;
+    size_t image_size;
 };
 
 // Close it even where this fails.
@@ -32,6 +40,15 @@ void store_close(struct store *store);
 // `index` is from 1 to `context_count`.
 const struct stored_pack *store_pack_of(const struct store *store, uint32_t index);
 bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error);
+// Replaces the content of `data` with the pack as it is stored. Where that fails its checksum, `data` still holds it.
+bool store_read_pack_data(struct store *store, const struct stored_pack *stored, struct buffer *data,
+                          struct error *error);
+// Puts the store and the pack's contexts before the message.
+bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error);
+
+// Reads between these two share one lock, which makes many small ones much faster. Writers wait meanwhile.
+void store_lock(struct store *store);
+void store_unlock(struct store *store);
 
 // What the table says of a context, which needs no pack.
 struct context_row {

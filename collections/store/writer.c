@@ -6,8 +6,8 @@
 #include "jitiface/context/names.h"
 #include "support/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -15,6 +15,7 @@ enum {
     PRIVATE = 0600,
     DESCRIPTION_LEVEL = 12,
     PLACEMENT_ROW_BYTES = 64 << 10,
+    SPARE_ENTRIES_AT_ONCE = 4096, // Between these, a full pack can end.
 };
 
 struct known_context {
@@ -28,7 +29,9 @@ struct store_writer {
     sqlite3_stmt *insert_context;
     struct map indices; // By the low half of the hash.
     VECTOR(struct known_context) contexts;
-    int64_t pack_count, placement_rows;
+    struct map processes;    // Their ids, by the two halves of the identity.
+    struct map copied_packs; // By their hashes and processes.
+    int64_t process_count, pack_count, placement_rows;
 
     // The process being written, and what is gathered for it.
     struct hash identity;
@@ -56,20 +59,42 @@ static bool create_tables(struct database *database, const char *path, const cha
     return database_check(database, error);
 }
 
-// Two recordings may get here at once. A link makes the store appear whole, or fails if the other's is there.
-static bool create_if_absent(const char *path, struct error *error)
+// SQLite would roll the journal of an earlier file of this name back into the new one.
+static bool commit_new_store(struct new_file *file, struct error *error)
 {
-    if (access(path, F_OK) == 0)
-        return schema_check_file(path, error);
+    struct buffer journal = {0};
+    buffer_printf(&journal, "%s-journal", file->path);
+    (void)unlink(buffer_string(&journal));
+    buffer_free(&journal);
+    return new_file_commit(file, error);
+}
+
+static bool create_empty(const char *path, struct error *error)
+{
     struct new_file file;
     struct database database = {0};
     bool created = new_file_open(&file, path, PRIVATE, error) &&
                    create_tables(&database, file.temporary, path, error) &&
-                   (database_run(&database, "COMMIT"), database_check(&database, error)) &&
-                   (link(file.temporary, path) == 0 || errno == EEXIST ||
-                    (errno == EPERM && new_file_commit(&file, error)) || fail_errno(error, "cannot create %s", path));
+                   (database_run(&database, "COMMIT"), database_check(&database, error));
     database_close(&database);
+    created = created && commit_new_store(&file, error);
     new_file_discard(&file);
+    return created;
+}
+
+// Two recordings may get here at once, so they take turns by a lock on the folder.
+static bool create_if_absent(const char *path, struct error *error)
+{
+    if (access(path, F_OK) == 0)
+        return schema_check_file(path, error);
+    struct buffer name = {0};
+    buffer_printf(&name, "%.*s.", (int)(file_name(path) - path), path);
+    int folder = open(buffer_string(&name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool created = (folder >= 0 && flock(folder, LOCK_EX) == 0) || fail_errno(error, "cannot create %s", path);
+    created = created && (access(path, F_OK) == 0 || create_empty(path, error));
+    if (folder >= 0)
+        (void)close(folder);
+    buffer_free(&name);
     return created;
 }
 
@@ -93,6 +118,13 @@ static bool read_state(struct store_writer *writer, struct error *error)
         struct hash hash;
         column_copy(row, 0, &hash, sizeof hash);
         remember(writer, hash, sqlite3_column_int64(row, 1));
+    }
+    sqlite3_finalize(row);
+    row = database_prepare(database, "SELECT identity FROM processes ORDER BY id");
+    while (database_step(database, row)) {
+        struct hash identity;
+        column_copy(row, 0, &identity, sizeof identity);
+        map_put(&writer->processes, identity.low ^ identity.high, (uint64_t)++writer->process_count);
     }
     sqlite3_finalize(row);
     writer->packed = store_writer_count(writer);
@@ -131,28 +163,20 @@ struct store_writer *store_writer_replace(const char *path, struct error *error)
         writer);
 }
 
-// The id of the row that has this hash in a column, or 0.
-static int64_t find_row(struct store_writer *writer, const char *sql, const struct hash *hash)
-{
-    sqlite3_stmt *row = database_prepare(&writer->database, sql);
-    database_bind(&writer->database, row, "b", hash, sizeof *hash);
-    int64_t id = database_step(&writer->database, row) ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_finalize(row);
-    return id;
-}
-
 static int64_t description_id(struct store_writer *writer, const struct interface *interface)
 {
     struct database *database = &writer->database;
-    int64_t id = find_row(writer, "SELECT id FROM descriptions WHERE hash = ?", &interface->hash);
+    sqlite3_stmt *row = database_prepare(database, "SELECT id FROM descriptions WHERE hash = ?");
+    database_bind(database, row, "b", &interface->hash, sizeof interface->hash);
+    int64_t id = database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
+    sqlite3_finalize(row);
     if (id)
         return id;
     id = database_number(database, "SELECT count(*) + 1 FROM descriptions");
     size_t length = strlen(interface->text), room = ZSTD_compressBound(length);
     void *data = reallocate(NULL, room, 1);
     size_t size = ZSTD_compress(data, room, interface->text, length, DESCRIPTION_LEVEL);
-    sqlite3_stmt *row =
-        database_prepare(database, "INSERT INTO descriptions VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, ?3, ?4), ?5)");
+    row = database_prepare(database, "INSERT INTO descriptions VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, ?3, ?4), ?5)");
     database_bind(database, row, "ittbb", id, interface->abi.guid, interface->abi.name, &interface->hash,
                   sizeof interface->hash, data, size);
     insert(writer, row);
@@ -163,11 +187,13 @@ static int64_t description_id(struct store_writer *writer, const struct interfac
 static int64_t process_id(struct store_writer *writer, const struct process *process)
 {
     struct database *database = &writer->database;
-    int64_t id = find_row(writer, "SELECT id FROM processes WHERE identity = ?", &process->identity);
+    uint64_t key = process->identity.low ^ process->identity.high;
+    int64_t id = (int64_t)map_get(&writer->processes, key);
     if (id)
         return id;
     int64_t description = description_id(writer, process->interface);
-    id = database_number(database, "SELECT count(*) + 1 FROM processes");
+    id = ++writer->process_count;
+    map_put(&writer->processes, key, (uint64_t)id);
     struct buffer settings = {0};
     settings_write(&process->settings, &settings);
     sqlite3_stmt *row = database_prepare(database, "INSERT INTO processes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,"
@@ -181,24 +207,29 @@ static int64_t process_id(struct store_writer *writer, const struct process *pro
     return id;
 }
 
-static void write_pack(struct store_writer *writer)
+// The pack holds the contexts that were added since the last one.
+static void insert_pack(struct store_writer *writer, const struct buffer *data, struct hash hash)
 {
-    if (!writer->pack)
-        return;
     struct database *database = &writer->database;
-    struct buffer data = {0};
-    pack_encoder_finish(writer->pack, &data);
-    writer->pack = NULL;
-    struct hash hash = hash_bytes(data.bytes, data.size);
     sqlite3_stmt *row =
         database_prepare(database, "INSERT INTO packs VALUES (?1, ?2, ?3, ?4, ?5, checksum(?1, ?2, ?3, ?4, ?5))");
     database_bind(database, row, "iiiib", ++writer->pack_count, writer->process, (int64_t)writer->packed + 1,
                   (int64_t)(store_writer_count(writer) - writer->packed), &hash, sizeof hash);
     insert(writer, row);
     row = database_prepare(database, "INSERT INTO pack_data VALUES (?, ?)");
-    database_bind(database, row, "ib", writer->pack_count, data.bytes, data.size);
+    database_bind(database, row, "ib", writer->pack_count, data->bytes, data->size);
     insert(writer, row);
     writer->packed = store_writer_count(writer);
+}
+
+static void write_pack(struct store_writer *writer)
+{
+    if (!writer->pack)
+        return;
+    struct buffer data = {0};
+    pack_encoder_finish(writer->pack, &data);
+    writer->pack = NULL;
+    insert_pack(writer, &data, hash_bytes(data.bytes, data.size));
     buffer_free(&data);
 }
 
@@ -215,12 +246,17 @@ static void write_placements(struct store_writer *writer)
     writer->last_placement = (struct placement){0};
 }
 
+void store_writer_flush(struct store_writer *writer)
+{
+    write_pack(writer);
+    write_placements(writer);
+}
+
 static void switch_to(struct store_writer *writer, const struct process *process)
 {
     if (writer->process && hash_equal(writer->identity, process->identity))
         return;
-    write_pack(writer);
-    write_placements(writer);
+    store_writer_flush(writer);
     writer->identity = process->identity;
     writer->process = process_id(writer, process);
 }
@@ -236,31 +272,70 @@ bool store_writer_add_spare(struct store_writer *writer, const struct process *p
                             const struct entry *const *entries, uint32_t count, struct error *error)
 {
     switch_to(writer, process);
-    if (count)
-        pack_add_spare_entries(pack_with_room(writer), process->interface, entries, count);
+    for (uint32_t done = 0; done < count; done += SPARE_ENTRIES_AT_ONCE)
+        pack_add_spare_entries(pack_with_room(writer), process->interface, entries + done,
+                               MIN(count - done, SPARE_ENTRIES_AT_ONCE));
     return database_check(&writer->database, error);
+}
+
+static uint32_t index_of(const struct store_writer *writer, struct hash hash)
+{
+    uint32_t index = (uint32_t)map_get(&writer->indices, hash.low);
+    return index && writer->contexts.items[index - 1].hash_high == hash.high ? index : 0;
+}
+
+static uint32_t insert_row(struct store_writer *writer, const struct context_row *row)
+{
+    remember(writer, row->hash, writer->process);
+    database_bind(&writer->database, writer->insert_context, "iittiib", (int64_t)store_writer_count(writer),
+                  writer->process, row->name, row->tier, (int64_t)row->il_size, (int64_t)row->code_size, &row->hash,
+                  sizeof row->hash);
+    database_step(&writer->database, writer->insert_context);
+    return store_writer_count(writer);
 }
 
 bool store_writer_add(struct store_writer *writer, const struct context *context, uint32_t *index, struct error *error)
 {
     switch_to(writer, context->process);
     struct hash hash = context_hash(context);
-    *index = (uint32_t)map_get(&writer->indices, hash.low);
-    const struct known_context *twin = *index ? &writer->contexts.items[*index - 1] : NULL;
-    if (twin && twin->hash_high == hash.high)
-        return store_writer_add_spare(writer, context->process, context->entries,
-                                      twin->process == writer->process ? 0 : context->count, error);
+    *index = index_of(writer, hash);
+    if (*index)
+        return store_writer_add_spare(
+            writer, context->process, context->entries,
+            writer->contexts.items[*index - 1].process == writer->process ? 0 : context->count, error);
 
     pack_add_context(pack_with_room(writer), context);
-    remember(writer, hash, writer->process);
-    *index = store_writer_count(writer);
     context_names_load(&writer->names, context);
-    database_bind(&writer->database, writer->insert_context, "iittiib", (int64_t)*index, writer->process,
-                  context_names_method(&writer->names, context_method(context)), tier_name(context->tier),
-                  (int64_t)context_il_size(context), (int64_t)context->recorded.metrics[METRIC_CODE_BYTES], &hash,
-                  sizeof hash);
-    database_step(&writer->database, writer->insert_context);
+    struct context_row row = {context->process,
+                              context_names_method(&writer->names, context_method(context)),
+                              tier_name(context->tier),
+                              context_il_size(context),
+                              context->recorded.metrics[METRIC_CODE_BYTES],
+                              hash};
+    *index = insert_row(writer, &row);
     return database_check(&writer->database, error);
+}
+
+bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pack *stored, const struct buffer *data,
+                            const struct context_row *rows, uint32_t *indices)
+{
+    switch_to(writer, stored->process);
+    bool has_twins = false;
+    for (uint32_t i = 0; i < stored->count; i++) {
+        indices[i] = index_of(writer, rows[i].hash);
+        has_twins |= indices[i] != 0;
+    }
+    uint64_t key = stored->hash.low + (uint64_t)writer->process;
+    if (map_get(&writer->copied_packs, key) == (stored->hash.high | 1))
+        return true;
+    if (has_twins)
+        return false;
+    write_pack(writer);
+    for (uint32_t i = 0; i < stored->count; i++)
+        indices[i] = insert_row(writer, &rows[i]);
+    insert_pack(writer, data, stored->hash);
+    map_put(&writer->copied_packs, key, stored->hash.high | 1);
+    return true;
 }
 
 bool store_writer_place(struct store_writer *writer, const struct process *process, struct placement placement,
@@ -283,11 +358,21 @@ uint32_t store_writer_count(const struct store_writer *writer)
     return (uint32_t)writer->contexts.count;
 }
 
+// Locking the old store waits for its writer, and rolls back what a killed one left. It may be no store, or absent.
+static bool replace_store(struct new_file *file, struct error *error)
+{
+    struct database old;
+    database_open(&old, file->path, "", SQLITE_OPEN_READWRITE);
+    database_run(&old, "BEGIN IMMEDIATE");
+    bool replaced = commit_new_store(file, error);
+    database_close(&old);
+    return replaced;
+}
+
 bool store_writer_commit(struct store_writer *writer, struct error *error)
 {
     struct database *database = &writer->database;
-    write_pack(writer);
-    write_placements(writer);
+    store_writer_flush(writer);
     sqlite3_stmt *row = database_prepare(
         database, "UPDATE totals SET contexts = ?1, packs = ?2, placements = ?3, checksum = checksum(?1, ?2, ?3)");
     database_bind(database, row, "iii", (int64_t)writer->packed, writer->pack_count, writer->placement_rows);
@@ -295,15 +380,7 @@ bool store_writer_commit(struct store_writer *writer, struct error *error)
     database_run(database, "COMMIT");
     bool committed = database_check(database, error);
     database_close(database);
-    if (committed && writer->file.path) {
-        // A journal that a killed writer of the old store left would be rolled back into the new one.
-        struct buffer journal = {0};
-        buffer_printf(&journal, "%s-journal", writer->file.path);
-        committed = new_file_commit(&writer->file, error);
-        if (committed)
-            (void)unlink(buffer_string(&journal));
-        buffer_free(&journal);
-    }
+    committed = committed && (!writer->file.path || replace_store(&writer->file, error));
     store_writer_abandon(writer);
     return committed;
 }
@@ -317,6 +394,8 @@ void store_writer_abandon(struct store_writer *writer)
     if (writer->pack)
         pack_encoder_finish(writer->pack, NULL);
     map_free(&writer->indices);
+    map_free(&writer->processes);
+    map_free(&writer->copied_packs);
     vector_free(&writer->contexts);
     buffer_free(&writer->placements);
     context_names_free(&writer->names);

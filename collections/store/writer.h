@@ -18,6 +18,12 @@ bool store_writer_add_spare(struct store_writer *writer, const struct process *p
                             const struct entry *const *entries, uint32_t count, struct error *error);
 bool store_writer_place(struct store_writer *writer, const struct process *process, struct placement placement,
                         struct error *error);
+// Adds another store's pack without decoding it, and gives the index of each of its contexts. Returns false, and adds
+// nothing, where only part of it is new. A failure to write shows in the next call that takes an error.
+bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pack *stored, const struct buffer *data,
+                            const struct context_row *rows, uint32_t *indices);
+// Writes what has been gathered, after which the processes given so far need last no longer.
+void store_writer_flush(struct store_writer *writer);
 
 // How many contexts the store has with those added so far.
 uint32_t store_writer_count(const struct store_writer *writer);

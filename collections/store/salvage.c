@@ -1,0 +1,283 @@
+// A store says most things twice, so one copy can stand in for the other: a context's hash vouches for its entries,
+// target and settings; a pack gives its rows again; and the first page is the same in every store. Rows are looked up
+// one by one, since a scan would end at the first bad page.
+#include "collections/store/salvage.h"
+
+#include "collections/store/rows.h"
+#include "collections/store/schema.h"
+#include "collections/store/verify.h"
+#include "jitiface/description/catalog.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    PAGE_COUNT_OFFSET = 28,
+    FORMAT_OFFSET = 60,
+    LAST_LIKELY_FORMAT = 100,
+    LONGEST_GAP = 500, // A table ends where this many rows in a row are not there.
+};
+
+static const struct process lost_process = {.jit_name = ""};
+
+static bool map_image(struct store *store)
+{
+    int file = open(store->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    struct stat status;
+    store->image_size = fstat(file, &status) == 0 ? align_up((uint64_t)status.st_size, PAGE_BYTES) : 0;
+    void *image = mmap(NULL, store->image_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
+    (void)close(file);
+    store->image = image == MAP_FAILED ? NULL : image;
+    return store->image;
+}
+
+// Opens a private view of the file, with a new first page that gives its real length.
+static bool open_with_new_first_page(struct store *store, struct error *error)
+{
+    if (!map_image(store))
+        return false;
+    uint8_t *image = store->image;
+    uint32_t format = be32toh((uint32_t)read_number(image + FORMAT_OFFSET, sizeof format));
+    if (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT)
+        return false;
+    struct database *database = &store->database;
+    database_open(database, "", store->path, SQLITE_OPEN_READWRITE);
+    schema_add_checksum(database);
+    database_run(database, store_schema);
+    uint8_t *empty = database->failed ? NULL : sqlite3_serialize(database->handle, "main", NULL, 0);
+    if (!empty)
+        return false;
+    memcpy(image, empty, PAGE_BYTES);
+    sqlite3_free(empty);
+    uint32_t pages = htobe32((uint32_t)(store->image_size / PAGE_BYTES));
+    memcpy(image + PAGE_COUNT_OFFSET, &pages, sizeof pages);
+    int64_t size = (int64_t)store->image_size;
+    return sqlite3_deserialize(database->handle, "main", image, size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK &&
+           prepare_reads(store, error);
+}
+
+static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
+{
+    bool found = database_step(&store->database, row);
+    store->database.failed = false;
+    return found;
+}
+
+// Moves to the next row that can be read, whose id replaces `*id`.
+static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
+{
+    for (int64_t next = *id + 1; next <= *id + LONGEST_GAP; next++) {
+        database_bind(&store->database, row, "i", next);
+        if (step_despite_damage(store, row))
+            return *id = next, true;
+    }
+    return false;
+}
+
+static bool row_vouches_for(struct store *store, int64_t id, struct hash hash)
+{
+    sqlite3_stmt *row =
+        database_prepare(&store->database, "SELECT 1 FROM descriptions WHERE id = ?1 AND"
+                                           " (hash = ?2 OR checksum = checksum(id, guid, release, ?2))");
+    database_bind(&store->database, row, "ib", id, &hash, sizeof hash);
+    bool vouches = step_despite_damage(store, row);
+    sqlite3_finalize(row);
+    return vouches;
+}
+
+// The stored text, or else the same text among the built-in descriptions.
+static struct interface *salvage_description(struct store *store, int64_t id)
+{
+    struct error error;
+    sqlite3_stmt *row = database_prepare(&store->database, "SELECT text FROM descriptions WHERE id = ?");
+    database_bind(&store->database, row, "i", id);
+    char *text = step_despite_damage(store, row) ? description_in_column(row, 0) : copy_string("");
+    sqlite3_finalize(row);
+    struct interface *interface =
+        row_vouches_for(store, id, hash_bytes(text, strlen(text))) ? interface_load(text, &error) : NULL;
+    free(text);
+    for (const struct builtin_description *abi = builtin_abis; !interface && abi->file_name; abi++) {
+        interface = interface_from_abi(abi->text, &error);
+        if (interface && !row_vouches_for(store, id, interface->hash)) {
+            interface_free(interface);
+            interface = NULL;
+        }
+    }
+    return interface;
+}
+
+static void salvage_descriptions(struct store *store)
+{
+    sqlite3_stmt *row = database_prepare(&store->database, "SELECT id FROM descriptions WHERE id = ?");
+    for (int64_t id = 0; next_row(store, row, &id);)
+        while ((int64_t)store->interfaces.count < id) {
+            struct interface *found =
+                (int64_t)store->interfaces.count + 1 == id ? salvage_description(store, id) : NULL;
+            vector_push(&store->interfaces, found);
+        }
+    sqlite3_finalize(row);
+}
+
+// A process whose row is damaged gets no pid, which marks its packs as suspect, and an identity of its own.
+static void salvage_processes(struct store *store)
+{
+    sqlite3_stmt *row = select_checked(store, "processes", PROCESS_COLUMNS, "", "WHERE id = ?");
+    for (int64_t id = 0; next_row(store, row, &id);) {
+        while ((int64_t)store->processes.count + 1 < id)
+            vector_push(&store->processes, lost_process);
+        struct process process = process_in_row(store, row);
+        if (!sqlite3_column_int(row, 0)) {
+            process.pid = 0;
+            process.identity = hash_more(process.identity, &id, sizeof id);
+        }
+        vector_push(&store->processes, process);
+    }
+    sqlite3_finalize(row);
+}
+
+static void add_pack(struct store *store, struct stored_pack pack)
+{
+    pack.process = pack.process ? pack.process : &lost_process;
+    pack.suspect |= !pack.process->pid;
+    pack.first = store->context_count + 1;
+    store->context_count += pack.count;
+    vector_push(&store->packs, pack);
+}
+
+// Adds a pack whose row is damaged, if its data says how many contexts it has. The last of them is at most `last`.
+static bool guess_pack(struct store *store, sqlite3_stmt *row, int64_t id, uint32_t last)
+{
+    struct error error;
+    struct context_row first;
+    database_bind(&store->database, row, "i", id);
+    struct stored_pack stored = step_despite_damage(store, row) ? pack_in_row(store, row) : (struct stored_pack){0};
+    store_read_row(store, store->context_count + 1, &first, &store->arena, &error);
+    stored = (struct stored_pack){id, first.process, .hash = stored.hash, .suspect = true};
+    (void)store_read_pack_data(store, &stored, &store->pack_data, &error);
+    struct pack pack = {0};
+    bool decoded =
+        first.process && pack_decode(&pack, first.process, store->pack_data.bytes, store->pack_data.size, &error);
+    stored.count = (uint32_t)MIN(MIN(pack.contexts.count, MAX_PACK_CONTEXTS), last - store->context_count);
+    pack_free(&pack);
+    if (decoded)
+        add_pack(store, stored);
+    return decoded;
+}
+
+// Accounts for the contexts up to `last`, whose packs follow the one with this id and have no intact rows.
+static void fill_gap(struct store *store, sqlite3_stmt *row, int64_t id, int64_t end_id, uint32_t last)
+{
+    while (++id < end_id && store->context_count < last && guess_pack(store, row, id, last))
+        continue;
+    while (store->context_count < last)
+        add_pack(store, (struct stored_pack){.count = MIN(last - store->context_count, MAX_PACK_CONTEXTS)});
+}
+
+// The number of contexts by the totals, or else by the last intact row.
+static uint32_t salvage_totals(struct store *store)
+{
+    sqlite3_stmt *row = select_checked(store, "totals", TOTALS_COLUMNS, "", "");
+    bool intact = step_despite_damage(store, row) && sqlite3_column_int(row, 0);
+    int64_t contexts = intact ? sqlite3_column_int64(row, 1) : 0;
+    store->placement_rows = intact ? sqlite3_column_int64(row, 3) : 0;
+    sqlite3_finalize(row);
+    if (intact)
+        return (uint32_t)contexts;
+    for (int64_t id = 0; next_row(store, store->select_row, &id);)
+        contexts = sqlite3_column_int(store->select_row, 0) ? id : contexts;
+    row = database_prepare(&store->database, "SELECT id FROM placements WHERE id = ?");
+    while (next_row(store, row, &store->placement_rows))
+        continue;
+    sqlite3_finalize(row);
+    return (uint32_t)contexts;
+}
+
+static void salvage_packs(struct store *store)
+{
+    uint32_t total = salvage_totals(store);
+    sqlite3_stmt *row = select_checked(store, "packs", PACK_COLUMNS, "", "WHERE id = ?");
+    int64_t last_intact = 0;
+    for (int64_t id = 0; next_row(store, row, &id);) {
+        struct stored_pack pack = pack_in_row(store, row);
+        if (!sqlite3_column_int(row, 0) || pack.first <= store->context_count || pack.count > MAX_PACK_CONTEXTS)
+            continue;
+        fill_gap(store, row, last_intact, id, pack.first - 1);
+        add_pack(store, pack);
+        last_intact = id;
+    }
+    fill_gap(store, row, last_intact, INT64_MAX, total);
+    sqlite3_finalize(row);
+}
+
+bool store_salvage(struct store *store, const char *path, struct error *error)
+{
+    if (store_open(store, path, error))
+        return store->salvaging = true;
+    store_close(store);
+    *store = (struct store){.path = path, .salvaging = true};
+    store_note_damage(store, error->message);
+    struct error later;
+    if (!open_with_new_first_page(store, &later))
+        return false;
+    salvage_descriptions(store);
+    salvage_processes(store);
+    salvage_packs(store);
+    return store->processes.count && store->context_count;
+}
+
+static bool matches_its_row(struct store *store, const struct context *context, uint32_t index, struct arena *arena)
+{
+    struct error error;
+    struct context_row row;
+    return store_read_row(store, index, &row, arena, &error) && row.process == context->process &&
+           context_check(context, &error) && hash_equal(context_hash(context), row.hash);
+}
+
+// Returns whether all of them do.
+static bool keep_those_that_match(struct store *store, const struct stored_pack *stored, struct pack *pack,
+                                  bool data_is_intact)
+{
+    struct arena arena = {0};
+    bool all = stored->count > 0;
+    for (uint32_t i = 0; i < stored->count; i++) {
+        struct context *context = &pack->contexts.items[i];
+        if (!context->count || !matches_its_row(store, context, stored->first + i, &arena)) {
+            context->count = 0;
+            all = false;
+        } else if (!data_is_intact) {
+            context->recorded = (struct summary){.outcome = OUTCOME_UNKNOWN};
+            context_describe(context);
+        }
+    }
+    arena_free(&arena);
+    return all;
+}
+
+void store_salvage_pack(struct store *store, const struct stored_pack *stored, struct pack *pack)
+{
+    struct error error;
+    const struct buffer *data = &store->pack_data;
+    bool intact = store_read_pack_data(store, stored, &store->pack_data, &error);
+    if (!intact)
+        store_note_damage(store, error.message);
+    bool decoded = stored->process->interface && pack_decode(pack, stored->process, data->bytes, data->size, &error);
+    if (intact && decoded && !stored->suspect && pack->contexts.count == stored->count &&
+        pack_check(pack, stored->process, &error))
+        return;
+    if (intact && !stored->suspect) {
+        fail(&error, "it does not fit its description");
+        fail_in_pack(store, stored, &error);
+        store_note_damage(store, error.message);
+    }
+    pack->contexts.count = decoded ? MIN(pack->contexts.count, stored->count) : 0;
+    while (pack->contexts.count < stored->count)
+        vector_push(&pack->contexts, (struct context){0});
+    if (!keep_those_that_match(store, stored, pack, intact) || !intact || !pack_check(pack, stored->process, &error))
+        pack->entries.count = 0;
+}

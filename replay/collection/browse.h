@@ -1,0 +1,18 @@
+// What list, show and stats share: they take the selected contexts of their arguments, and print.
+#pragma once
+
+#include "replay/run/workload.h"
+
+// Appends to `out`, which is printed in pieces.
+typedef bool browser(struct workload *workload, struct buffer *out, struct error *error);
+
+// Returns the exit code. What was appended before a failure is printed too.
+int run_browser(browser *browse, struct error *error);
+
+// Prints and empties the buffer once it is large.
+bool print_when_full(struct buffer *out, struct error *error);
+
+// `PATH:` where several collections are named, and else nothing.
+void append_collection_prefix(struct buffer *out, const struct workload *workload, const struct batch *batch);
+// As in `linux-x64`.
+void append_target(struct buffer *out, struct target target);

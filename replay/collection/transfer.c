@@ -1,0 +1,312 @@
+// Inputs are open one at a time, and a pack of which everything is kept is copied as it is.
+#include "replay/collection/transfer.h"
+
+#include "collections/store/salvage.h"
+#include "collections/store/verify.h"
+#include "collections/store/writer.h"
+#include "replay/cli/index_list.h"
+#include "replay/cli/verb.h"
+#include "replay/collection/reachable.h"
+#include "replay/run/workload.h"
+#include "support/file.h"
+
+#include <inttypes.h>
+
+struct transfer {
+    enum transfer_kind kind;
+    struct store_writer *writer;
+    uint64_t taken, lost_count;
+    index_list lost;
+    uint32_t unchecked; // Saved without their summaries.
+    bool met_damage;
+    struct error *error;
+
+    // Of the input that is open.
+    struct store *store;
+    bool *wanted;         // By context.
+    uint32_t *indices;    // By context: its number in the output, or 0.
+    bool *only_reachable; // By process: whether it keeps only the answers that its wanted contexts can reach.
+    bool failed_to_place;
+
+    struct pack pack;
+    struct buffer data;
+    struct arena scratch;
+};
+
+static bool has_selection(void)
+{
+    return options.contexts || options.name || options.hash || options.target;
+}
+
+static bool *keeps_only_reachable(const struct transfer *transfer, const struct process *process)
+{
+    const struct store *store = transfer->store;
+    return &transfer->only_reachable[process->interface ? process - store->processes.items + 1 : 0];
+}
+
+static uint32_t count_wanted(const struct transfer *transfer, const struct stored_pack *stored)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < stored->count; i++)
+        count += transfer->wanted[stored->first + i];
+    return count;
+}
+
+static bool choose(struct transfer *transfer, struct workload *workload)
+{
+    struct store *store = transfer->store;
+    bool only_selected = transfer->kind == TRANSFER_COPY && has_selection();
+    memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
+    store_lock(store);
+    bool selected = !has_selection() || workload_select(workload, NULL, NULL, transfer->error);
+    store_unlock(store);
+    vector_each (batch, &workload->batches)
+        for (uint32_t item = 0; item < batch->positions.count; item++)
+            transfer->wanted[batch_index(batch, item)] = only_selected;
+
+    // A process of which every context is taken keeps all its answers, at no cost.
+    memset(transfer->only_reachable, only_selected, store->processes.count + 1);
+    vector_each (batch, &workload->batches)
+        *keeps_only_reachable(transfer, batch->pack->process) = false;
+    vector_each (stored, &store->packs)
+        *keeps_only_reachable(transfer, stored->process) |=
+            only_selected && count_wanted(transfer, stored) < stored->count;
+    return selected;
+}
+
+// Where this cannot be done, decoding the pack will show why.
+static bool copy_whole(struct transfer *transfer, const struct stored_pack *stored)
+{
+    struct store *store = transfer->store;
+    struct error ignored;
+    arena_reset(&transfer->scratch);
+    struct context_row *rows = arena_new(&transfer->scratch, struct context_row, stored->count + 1);
+    store_lock(store);
+    bool intact = !stored->suspect && store_read_pack_data(store, stored, &transfer->data, &ignored);
+    for (uint32_t i = 0; intact && i < stored->count; i++)
+        intact = store_read_row(store, stored->first + i, &rows[i], &transfer->scratch, &ignored) && rows[i].process;
+    store_unlock(store);
+    return intact &&
+           store_writer_copy_pack(transfer->writer, stored, &transfer->data, rows, transfer->indices + stored->first);
+}
+
+static bool read_pack(struct transfer *transfer, const struct stored_pack *stored)
+{
+    struct store *store = transfer->store;
+    if (store->salvaging)
+        return store_salvage_pack(store, stored, &transfer->pack), true;
+    return store_read_pack(store, stored, &transfer->pack, transfer->error) &&
+           (pack_check(&transfer->pack, stored->process, transfer->error) ||
+            fail_in_pack(store, stored, transfer->error));
+}
+
+static void note_lost(struct transfer *transfer, uint32_t index)
+{
+    index_list *lost = &transfer->lost;
+    transfer->lost_count++;
+    if (lost->count && lost->items[lost->count - 1].last + 1 == index)
+        lost->items[lost->count - 1].last = index;
+    else
+        vector_push(lost, (struct index_range){index, index});
+}
+
+static bool add_wanted(struct transfer *transfer, const struct stored_pack *stored)
+{
+    for (uint32_t i = 0, index = stored->first; i < stored->count; i++, index++) {
+        const struct context *context = &transfer->pack.contexts.items[i];
+        if (!transfer->wanted[index])
+            continue;
+        if (!context->count)
+            note_lost(transfer, index);
+        else if (!store_writer_add(transfer->writer, context, &transfer->indices[index], transfer->error))
+            return false;
+        transfer->unchecked += context->count && context->recorded.outcome == OUTCOME_UNKNOWN;
+    }
+    return true;
+}
+
+// Those entries of the pack that no wanted context holds.
+static bool add_spare(struct transfer *transfer, const struct stored_pack *stored)
+{
+    const struct pack *pack = &transfer->pack;
+    struct map held = {0};
+    for (uint32_t i = 0; i < stored->count; i++)
+        for (uint32_t e = 0; transfer->wanted[stored->first + i] && e < pack->contexts.items[i].count; e++)
+            map_put(&held, as_word(pack->contexts.items[i].entries[e]), 1);
+    VECTOR(const struct entry *) spare = {0};
+    vector_each (entry, &pack->entries)
+        if (!map_get(&held, as_word(*entry)))
+            vector_push(&spare, *entry);
+    bool added = !spare.count || store_writer_add_spare(transfer->writer, stored->process, spare.items,
+                                                        (uint32_t)spare.count, transfer->error);
+    vector_free(&spare);
+    map_free(&held);
+    return added;
+}
+
+// Call this after the last of the process's wanted contexts has been added.
+static bool add_reachable(struct transfer *transfer, const struct process *process)
+{
+    struct reachable reachable = {.process = process};
+    vector_each (stored, &transfer->store->packs) {
+        if (stored->process != process || !read_pack(transfer, stored))
+            continue;
+        for (uint32_t i = 0; i < stored->count; i++)
+            if (transfer->wanted[stored->first + i])
+                reachable_start_from(&reachable, &transfer->pack.contexts.items[i]);
+        vector_each (entry, &transfer->pack.entries)
+            reachable_offer(&reachable, *entry);
+    }
+    reachable_finish(&reachable);
+    bool added = store_writer_add_spare(transfer->writer, process, reachable.found.items,
+                                        (uint32_t)reachable.found.count, transfer->error);
+    reachable_free(&reachable);
+    return added;
+}
+
+static bool transfer_packs(struct transfer *transfer, struct arena *arena)
+{
+    const struct store *store = transfer->store;
+    struct map last_packs = {0}; // By process, the last with a wanted context.
+    uint32_t *counts = arena_new(arena, uint32_t, store->packs.count + 1);
+    for (size_t i = 0; i < store->packs.count; i++)
+        if ((counts[i] = count_wanted(transfer, &store->packs.items[i])))
+            map_put(&last_packs, as_word(store->packs.items[i].process), i + 1);
+    bool done = true;
+    for (size_t i = 0; done && i < store->packs.count; i++) {
+        const struct stored_pack *stored = &store->packs.items[i];
+        bool only_reachable = *keeps_only_reachable(transfer, stored->process);
+        transfer->taken += counts[i];
+        if (only_reachable && !counts[i])
+            continue;
+        if (counts[i] < stored->count || !copy_whole(transfer, stored))
+            done = read_pack(transfer, stored) && add_wanted(transfer, stored) &&
+                   (only_reachable || add_spare(transfer, stored));
+        if (done && only_reachable && stored->process->interface &&
+            map_get(&last_packs, as_word(stored->process)) == i + 1)
+            done = add_reachable(transfer, stored->process);
+    }
+    map_free(&last_packs);
+    return done;
+}
+
+static void place(void *state, const struct process *process, struct placement placement)
+{
+    struct transfer *transfer = state;
+    placement.context = transfer->indices[placement.context];
+    transfer->failed_to_place =
+        transfer->failed_to_place || !store_writer_place(transfer->writer, process, placement, transfer->error);
+}
+
+static bool transfer_open_store(struct transfer *transfer, struct workload *workload)
+{
+    struct store *store = transfer->store;
+    transfer->wanted = arena_new(&workload->arena, bool, store->context_count + (size_t)1);
+    transfer->indices = arena_new(&workload->arena, uint32_t, store->context_count + (size_t)2);
+    transfer->only_reachable = arena_new(&workload->arena, bool, store->processes.count + 1);
+    struct error reading;
+    bool done =
+        choose(transfer, workload) && transfer_packs(transfer, &workload->arena) &&
+        (store_read_placements(store, place, transfer, &reading) || fail(transfer->error, "%s", reading.message)) &&
+        !transfer->failed_to_place;
+    store_writer_flush(transfer->writer);
+    vector_each (damage, &store->damage)
+        print_notice("%s", *damage);
+    transfer->met_damage |= store->damage.count > 0;
+    return done;
+}
+
+static bool transfer_from(struct transfer *transfer, const char *path)
+{
+    struct collection collection = {0};
+    struct workload workload = {.collections = {&collection, 1, 1}};
+    transfer->store = &collection.store;
+    bool done =
+        (transfer->kind == TRANSFER_COPY ? store_salvage : store_open)(transfer->store, path, transfer->error) &&
+        transfer_open_store(transfer, &workload);
+    workload_close(&workload);
+    transfer->store = NULL;
+    return done;
+}
+
+static bool check_command(enum transfer_kind kind, struct error *error)
+{
+    if (!options.output)
+        return fail(error, "no output is named; add -o NEW.db");
+    if (!options.arguments.count)
+        return fail(error, "no collection is named; see --help");
+    if (kind != TRANSFER_MERGE && options.arguments.count > 1)
+        return fail(error, "expected one collection, not %zu; `replay merge` joins several", options.arguments.count);
+    if (kind == TRANSFER_STRIP && !has_selection())
+        return fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
+    return check_not_an_input(options.output, error) &&
+           (!options.contexts || !same_file(options.output, options.contexts) ||
+            fail(error, "%s is the list of contexts, so it cannot be written", options.output));
+}
+
+// The ranges can be given to -c. A notice has a limit on its length, so there may be several.
+static void tell_lost(const struct transfer *transfer)
+{
+    enum {
+        LINE_BYTES = 1000
+    };
+    struct buffer list = {0};
+    vector_each (range, &transfer->lost) {
+        buffer_printf(&list, "%s%u", list.size ? "," : "", range->first);
+        if (range->last > range->first)
+            buffer_printf(&list, "-%u", range->last);
+        if (list.size > LINE_BYTES || range + 1 == transfer->lost.items + transfer->lost.count) {
+            print_notice("lost these contexts: %s", buffer_string(&list));
+            list.size = 0;
+        }
+    }
+    buffer_free(&list);
+}
+
+static void tell(const struct transfer *transfer, uint32_t written)
+{
+    struct buffer text = {0};
+    uint64_t duplicates = transfer->taken - transfer->lost_count - written;
+    buffer_printf(&text, "wrote %u contexts to %s", written, options.output);
+    if (duplicates)
+        buffer_printf(&text, "; %" PRIu64 " duplicates were left out", duplicates);
+    if (transfer->met_damage)
+        buffer_printf(&text, "; %" PRIu64 " were lost to damage", transfer->lost_count);
+    if (transfer->met_damage && transfer->unchecked)
+        buffer_printf(&text, "; %u can be replayed, but not checked against their recording", transfer->unchecked);
+    tell_lost(transfer);
+    print_notice("%s", buffer_string(&text));
+    buffer_free(&text);
+}
+
+static bool transfer_all(struct transfer *transfer)
+{
+    bool done = true;
+    vector_each (path, &options.arguments)
+        done = done && transfer_from(transfer, *path);
+    uint32_t written = store_writer_count(transfer->writer);
+    transfer->met_damage |= transfer->lost_count > 0;
+    if (done && transfer->met_damage && !written) {
+        tell_lost(transfer);
+        done = fail(transfer->error, "no context could be saved, so %s was not written", options.output);
+    }
+    if (!done)
+        return store_writer_abandon(transfer->writer), false;
+    if (!store_writer_commit(transfer->writer, transfer->error))
+        return false;
+    tell(transfer, written);
+    *transfer->error->message = '\0';
+    return !transfer->met_damage;
+}
+
+int run_transfer(enum transfer_kind kind, struct error *error)
+{
+    struct transfer transfer = {kind, .error = error};
+    bool done = check_command(kind, error) && (transfer.writer = store_writer_replace(options.output, error)) &&
+                transfer_all(&transfer);
+    vector_free(&transfer.lost);
+    pack_free(&transfer.pack);
+    buffer_free(&transfer.data);
+    arena_free(&transfer.scratch);
+    return done ? EXIT_CLEAN : EXIT_FATAL;
+}

@@ -1,0 +1,62 @@
+// `replay list`: a line for each context, from the table alone.
+#include "replay/cli/verb.h"
+#include "replay/collection/browse.h"
+#include "support/escape.h"
+
+static bool only_numbers;
+
+static void append_row(struct buffer *out, const struct context_row *row)
+{
+    buffer_printf(out, "\t%s\t", hash_text(row->hash).digits);
+    append_target(out, row->process->target);
+    buffer_byte(out, '\t');
+    escape_line(out, row->tier);
+    buffer_printf(out, "\t%u\t%u\t", row->il_size, row->code_size);
+    escape_line(out, row->name);
+}
+
+static bool list_batch(struct workload *workload, const struct batch *batch, struct buffer *out, struct error *error)
+{
+    struct store *store = &workload->collections.items[batch->collection].store;
+    struct arena arena = {0};
+    struct context_row row;
+    bool read = true;
+    store_lock(store);
+    for (uint32_t item = 0; item < batch->positions.count; item++) {
+        if (!(read = store_read_row(store, batch_index(batch, item), &row, &arena, error)))
+            break;
+        append_collection_prefix(out, workload, batch);
+        buffer_printf(out, "%u", batch_index(batch, item));
+        if (!only_numbers)
+            append_row(out, &row);
+        buffer_byte(out, '\n');
+    }
+    store_unlock(store);
+    arena_free(&arena);
+    return read;
+}
+
+static bool list(struct workload *workload, struct buffer *out, struct error *error)
+{
+    if (only_numbers && workload->collections.count > 1)
+        return fail(error, "-mcl: a .mcl file is about one collection, and %zu are named", workload->collections.count);
+    buffer_text(out, only_numbers ? "" : "Context\tHash\tTarget\tTier\tIL bytes\tCode bytes\tMethod\n");
+    vector_each (batch, &workload->batches)
+        if (!list_batch(workload, batch, out, error) || !print_when_full(out, error))
+            return false;
+    return true;
+}
+
+static int run(struct error *error)
+{
+    return run_browser(list, error);
+}
+
+static const struct option own_options[] = {
+    {"mcl", NULL, OPTION_SWITCH, &only_numbers, "Print only the numbers, as a .mcl file holds them"},
+    {0},
+};
+
+VERB(.name = "list", .order = 20, .usage = "[OPTIONS] COLLECTION...",
+     .summary = "Prints a line for each context: its number, hash, target, tier, sizes and method, with tabs between.",
+     .shared_options = SELECTION_OPTIONS, .own_options = {own_options}, .run = run);

@@ -1,0 +1,12 @@
+// `replay merge`.
+#include "replay/cli/verb.h"
+#include "replay/collection/transfer.h"
+
+static int run(struct error *error)
+{
+    return run_transfer(TRANSFER_MERGE, error);
+}
+
+VERB(.name = "merge", .order = 24, .usage = "-o NEW.db COLLECTION...",
+     .summary = "Joins collections into a new one, and leaves out duplicate contexts.", .shared_options = "o",
+     .run = run);

@@ -1,0 +1,60 @@
+// `replay show`: all that some contexts hold, as text.
+#include "replay/cli/verb.h"
+#include "replay/collection/browse.h"
+#include "replay/collection/dump.h"
+
+static bool summary, il, queries;
+
+static bool show_batch(struct workload *workload, const struct batch *batch, struct dump *dump, struct error *error)
+{
+    unsigned parts = summary * DUMP_SUMMARY | il * DUMP_IL | queries * DUMP_QUERIES;
+    for (uint32_t item = 0; item < batch->positions.count; item++) {
+        const struct context *context = workload_read(workload, batch, item, error);
+        if (!context)
+            return false;
+        if (!context_check(context, error))
+            return fail_within(error, "%s is damaged: context %u",
+                               workload->collections.items[batch->collection].store.path, batch_index(batch, item));
+        if (!item) {
+            handle_names_free(&dump->nearby);
+            handle_names_learn(&dump->nearby, context->process->interface, workload->pack.entries.items,
+                               workload->pack.entries.count);
+        }
+        buffer_text(dump->out, dump->own.context ? "\nContext " : "Context ");
+        append_collection_prefix(dump->out, workload, batch);
+        buffer_printf(dump->out, "%u: ", batch_index(batch, item));
+        context_names_load(&dump->own, context);
+        dump_context(dump, parts ? parts : DUMP_SUMMARY | DUMP_IL | DUMP_QUERIES);
+        if (!print_when_full(dump->out, error))
+            return false;
+    }
+    return true;
+}
+
+static bool show(struct workload *workload, struct buffer *out, struct error *error)
+{
+    struct dump dump = {.out = out};
+    bool shown = true;
+    vector_each (batch, &workload->batches)
+        shown = shown && show_batch(workload, batch, &dump, error);
+    context_names_free(&dump.own);
+    handle_names_free(&dump.nearby);
+    return shown;
+}
+
+static int run(struct error *error)
+{
+    return run_browser(show, error);
+}
+
+static const struct option own_options[] = {
+    {"summary", NULL, OPTION_SWITCH, &summary, "Print the flags, the process and the recorded result"},
+    {"il", NULL, OPTION_SWITCH, &il, "Print the IL of the method and of its inline candidates"},
+    {"queries", NULL, OPTION_SWITCH, &queries, "Print each query with its answer"},
+    {0},
+};
+
+VERB(.name = "show", .order = 21, .usage = "[OPTIONS] COLLECTION...",
+     .summary = "Prints what contexts hold: flags, settings, IL, and every query and answer.\n"
+                "-summary, -il and -queries choose among these; the default is all three.",
+     .shared_options = SELECTION_OPTIONS, .own_options = {own_options}, .run = run);

@@ -1,0 +1,12 @@
+// `replay strip`.
+#include "replay/cli/verb.h"
+#include "replay/collection/transfer.h"
+
+static int run(struct error *error)
+{
+    return run_transfer(TRANSFER_STRIP, error);
+}
+
+VERB(.name = "strip", .order = 26, .usage = "-o NEW.db OPTIONS COLLECTION",
+     .summary = "Writes all but the selected contexts to a new collection.", .shared_options = "o " SELECTION_OPTIONS,
+     .run = run);
