@@ -40,6 +40,7 @@ function(sources_of variable)
 endfunction()
 
 include(cmake/descriptions.cmake)
+include(cmake/report.cmake)
 include_directories(SYSTEM ${xxhash_INCLUDE_DIRS})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/replay)
@@ -50,9 +51,9 @@ set(entry_points ${PROJECT_SOURCE_DIR}/replay/record/recorder.c ${PROJECT_SOURCE
 sources_of(verb_sources replay/verbs)
 sources_of(core_sources support jitiface collections diff replay)
 list(REMOVE_ITEM core_sources ${entry_points} ${verb_sources})
-add_library(core STATIC ${core_sources} ${builtin_descriptions})
+add_library(core STATIC ${core_sources} ${builtin_descriptions} ${report_page})
 target_link_libraries(core PUBLIC sanitizers PkgConfig::ffi PkgConfig::sqlite PkgConfig::zstd PkgConfig::dw capstone
-                                  ${CMAKE_DL_LIBS} m)
+                                  PkgConfig::zlib ${CMAKE_DL_LIBS} m)
 
 add_executable(replay ${verb_sources})
 target_link_libraries(replay core)

@@ -2,7 +2,9 @@
 #include "replay/run/asmdiffs.h"
 
 #include "diff/verdict.h"
+#include "replay/report/report.h"
 #include "replay/run/cache.h"
+#include "replay/run/explain.h"
 
 static bool summaries_agree(const struct summary *a, const struct summary *b)
 {
@@ -27,9 +29,24 @@ void judge_replay(void *state, struct station *station, struct row *row)
         row->failure = "the recording JIT did not make the recorded output";
 }
 
+static bool check_report(void *state, struct run *run, struct error *error)
+{
+    (void)state, (void)run;
+    return !options.report || report_check_folder(options.report, error);
+}
+
+static bool show_results(void *state, struct run *run, struct buffer *summary, struct error *error)
+{
+    (void)state;
+    return terminal_write_diffs(&run->results, summary, error) &&
+           (!options.report || report_write(&run->results, options.report, error));
+}
+
 int run_replay(struct error *error)
 {
-    return run_contexts(&(struct run_kind){.name = "replay", .judge = judge_replay}, error);
+    return run_contexts(
+        &(struct run_kind){.name = "replay", .prepare = check_report, .judge = judge_replay, .conclude = show_results},
+        error);
 }
 
 static void compile_side(struct station *station, enum side_index side, enum answer_order order,
@@ -87,6 +104,7 @@ struct asmdiffs {
     // In a worker.
     struct cached_pack cached;
     const struct batch *cached_batch;
+    struct explainer explainer;
 
     // In the parent, for each batch.
     struct batch_notes {
@@ -128,15 +146,16 @@ static void judge_diff(void *state, struct station *station, struct row *row)
     }
     compare_with_base(station, attempts, row);
     base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
+    if (row->facts.reasons)
+        explain_diff(&((struct asmdiffs *)state)->explainer, station, attempts, row);
 }
 
-static bool prepare_notes(void *state, struct run *run, struct error *error)
+static bool prepare_diff(void *state, struct run *run, struct error *error)
 {
-    (void)error;
     struct asmdiffs *asmdiffs = state;
     asmdiffs->batch_count = run->workload.batches.count;
     asmdiffs->batches = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->batches);
-    return true;
+    return check_report(state, run, error);
 }
 
 static void remember_base(void *state, struct run *run, struct task task, const struct row *row)
@@ -156,8 +175,9 @@ static void remember_base(void *state, struct run *run, struct task task, const 
 int run_asmdiffs(struct error *error)
 {
     struct asmdiffs *asmdiffs = allocate_zeroed(1, sizeof *asmdiffs);
-    int code = run_contexts(
-        &(struct run_kind){"asmdiffs", asmdiffs, true, prepare_notes, judge_diff, .receive = remember_base}, error);
+    int code = run_contexts(&(struct run_kind){"asmdiffs", asmdiffs, true, prepare_diff, judge_diff,
+                                               .receive = remember_base, .conclude = show_results},
+                            error);
     if (asmdiffs->wrote)
         cache_trim();
     for (size_t i = 0; i < asmdiffs->batch_count; i++)

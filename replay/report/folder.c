@@ -1,0 +1,140 @@
+// Tells a report's files from the user's, and writes the .dasm files.
+#include "replay/report/folder.h"
+
+#include "replay/report/attachments.h"
+#include "replay/report/view.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DIGITS "0123456789"
+
+enum ownership {
+    ABSENT,
+    OURS,
+    FOREIGN,
+};
+
+static enum ownership ownership_of(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return ABSENT;
+    char start[128] = "";
+    int file = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    bool marked = file >= 0 && read(file, start, sizeof start - 1) > 0 && strstr(start, REPORT_MARK);
+    if (file >= 0)
+        (void)close(file);
+    return marked ? OURS : FOREIGN;
+}
+
+// Counts the files named N.dasm in the folder and, at the top, in the folders of collections. Follows no links.
+static size_t visit_dasm(int parent, const char *name, bool top, bool remove)
+{
+    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *entries = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!entries)
+        return 0;
+    size_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        size_t digits = strspn(entry->d_name, DIGITS);
+        if (digits && strcmp(entry->d_name + digits, ".dasm") == 0)
+            count += !remove || unlinkat(descriptor, entry->d_name, 0) == 0;
+        else if (digits && top && entry->d_name[digits] == '-')
+            count += visit_dasm(descriptor, entry->d_name, false, remove);
+    }
+    (void)closedir(entries);
+    if (remove && count)
+        (void)unlinkat(parent, name, AT_REMOVEDIR); // Only if it is empty now.
+    return count;
+}
+
+static const char *find_foreign(const char *folder, struct arena *arena)
+{
+    const char *page_path = arena_printf(arena, "%s/" PAGE_FILE, folder),
+               *summary_path = arena_printf(arena, "%s/" SUMMARY_FILE, folder);
+    enum ownership page = ownership_of(page_path), summary = ownership_of(summary_path);
+    if (page == FOREIGN || summary == FOREIGN)
+        return page == FOREIGN ? page_path : summary_path;
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        const char *path = arena_printf(arena, "%s/%s", folder, side_name(side));
+        struct stat status;
+        if (lstat(path, &status) == 0 &&
+            (!S_ISDIR(status.st_mode) || (!page && !summary && visit_dasm(AT_FDCWD, path, true, false))))
+            return path;
+    }
+    return NULL;
+}
+
+bool folder_check(const char *folder, struct error *error)
+{
+    struct arena arena = {0};
+    const char *foreign = find_foreign(folder, &arena);
+    if (foreign)
+        fail(error, "a report would replace %s, which is not from an earlier one; move it or name another folder",
+             foreign);
+    arena_free(&arena);
+    return !foreign;
+}
+
+const char *folder_of_collection(const struct results *results, size_t collection, struct arena *arena)
+{
+    if (results->collections.count == 1)
+        return "";
+    char *name = arena_printf(arena, "%.64s", file_name(results->collections.items[collection].path));
+    if (ends_with(name, ".db"))
+        name[strlen(name) - strlen(".db")] = '\0';
+    for (char *at = name; *at; at++)
+        *at = isalnum((unsigned char)*at) || strchr(".-", *at) ? *at : '_';
+    return arena_printf(arena, "%zu-%s/", collection + 1, name);
+}
+
+static bool write_file(const char *path, const struct buffer *text, struct error *error)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool written = file >= 0 && write_fully(file, text->bytes, text->size);
+    written &= file < 0 || close(file) == 0;
+    return written || fail_errno(error, "cannot write %s", path);
+}
+
+static bool write_dasm(struct results *results, size_t collection, enum side_index side, const char *folder,
+                       struct error *error)
+{
+    sqlite3_stmt *dasm =
+        database_prepare(&results->database, "SELECT context, data FROM attachments WHERE collection = ? AND kind = ?");
+    database_bind(&results->database, dasm, "it", (int64_t)collection, ATTACHMENT_DASM(side));
+    struct buffer path = {0}, text = {0};
+    bool written = true;
+    for (bool first = true; written && database_step(&results->database, dasm); first = false) {
+        const void *packed = sqlite3_column_blob(dasm, 1);
+        attachment_unpack(&text, packed, (size_t)sqlite3_column_bytes(dasm, 1));
+        path.size = 0;
+        buffer_printf(&path, "%s%u.dasm", folder, (unsigned)sqlite3_column_int64(dasm, 0));
+        written = (text.size || fail(error, "the results are damaged: they lack %s", buffer_string(&path))) &&
+                  (!first || make_folders(folder, 0777, error)) && write_file(buffer_string(&path), &text, error);
+    }
+    sqlite3_finalize(dasm);
+    buffer_free(&path);
+    buffer_free(&text);
+    return written;
+}
+
+bool folder_replace_dasm(struct results *results, const char *folder, struct error *error)
+{
+    struct arena arena = {0};
+    bool written = true;
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        const char *top = arena_printf(&arena, "%s/%s", folder, side_name(side));
+        visit_dasm(AT_FDCWD, top, true, true);
+        for (size_t i = 0; written && i < results->collections.count; i++)
+            written = write_dasm(results, i, side,
+                                 arena_printf(&arena, "%s/%s", top, folder_of_collection(results, i, &arena)), error);
+    }
+    arena_free(&arena);
+    return written && database_check(&results->database, error);
+}

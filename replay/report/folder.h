@@ -1,0 +1,16 @@
+// The files of a report's folder. Whatever else is in it belongs to the user, and is never touched.
+#pragma once
+
+#include "replay/results/results.h"
+
+#define SUMMARY_FILE "summary.md"
+#define PAGE_FILE "index.html"
+
+// Fails where the folder holds something with one of a report's names that is not of an earlier report.
+bool folder_check(const char *folder, struct error *error);
+
+// Where a collection's .dasm files go within base/ and diff/: "" for the only one, or else such as "2-csc/".
+const char *folder_of_collection(const struct results *results, size_t collection, struct arena *arena);
+
+// Removes the .dasm files of an earlier report, and writes those of the results.
+bool folder_replace_dasm(struct results *results, const char *folder, struct error *error);

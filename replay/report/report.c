@@ -1,0 +1,75 @@
+// Writes a report's files in an order that never leaves parts of two reports together.
+#include "replay/report/report.h"
+
+#include "replay/report/folder.h"
+#include "replay/report/markdown.h"
+#include "replay/report/page.h"
+
+#include <unistd.h>
+
+struct files {
+    struct new_file summary, page;
+};
+
+static bool open_in(struct new_file *file, const char *folder, const char *name, struct error *error)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", folder, name);
+    bool opened = new_file_open(file, buffer_string(&path), 0666, error);
+    buffer_free(&path);
+    return opened;
+}
+
+static bool open_files(struct files *files, const char *folder, struct error *error)
+{
+    return make_folders(folder, 0777, error) && folder_check(folder, error) &&
+           open_in(&files->summary, folder, SUMMARY_FILE, error) && open_in(&files->page, folder, PAGE_FILE, error);
+}
+
+static void discard_files(struct files *files)
+{
+    new_file_discard(&files->summary);
+    new_file_discard(&files->page);
+}
+
+bool report_check_folder(const char *folder, struct error *error)
+{
+    struct files files = {0};
+    bool existed = access(folder, F_OK) == 0, usable = open_files(&files, folder, error);
+    discard_files(&files);
+    if (!existed)
+        (void)rmdir(folder);
+    return usable;
+}
+
+static bool write_views(struct results *results, struct files *files, struct error *error)
+{
+    struct view view;
+    struct buffer summary = {0};
+    view_open(&view, results);
+    markdown_write(&view, &summary);
+    bool written = new_file_write(&files->summary, &summary, error) && page_write(&view, &files->page, error);
+    view_close(&view);
+    buffer_free(&summary);
+    return written && database_check(&results->database, error);
+}
+
+// The .dasm files cannot be replaced in one step, so the folder says meanwhile that it holds no whole report.
+static bool withdraw_earlier(const struct files *files, struct error *error)
+{
+    static const char notice[] = REPORT_MARK "\nThis report was not finished.\n";
+    if (!file_replace(files->summary.path, notice, strlen(notice), error))
+        return false;
+    (void)unlink(files->page.path);
+    return true;
+}
+
+bool report_write(struct results *results, const char *folder, struct error *error)
+{
+    struct files files = {0};
+    bool written = open_files(&files, folder, error) && write_views(results, &files, error) &&
+                   withdraw_earlier(&files, error) && folder_replace_dasm(results, folder, error) &&
+                   new_file_commit(&files.page, error) && new_file_commit(&files.summary, error);
+    discard_files(&files);
+    return written;
+}

@@ -1,0 +1,173 @@
+// Tables from the totals, and tables that are each one query.
+#include "replay/report/sections.h"
+
+#define ADD_ROW(view, section, ...) add_row(view, section, (const char *[]){__VA_ARGS__})
+
+static void add_row(struct view *view, struct section *section, const char *const *cells)
+{
+    for (size_t i = 0; section->types[i]; i++)
+        arena_push(&view->arena, &section->cells, cells[i]);
+}
+
+static void keep(struct view *view, const struct section *section)
+{
+    if (section->cells.count > strlen(section->types))
+        arena_push(&view->arena, &view->sections, *section);
+}
+
+static void add_sides(struct view *view)
+{
+    const struct run_description *run = &view->results->run;
+    struct section section = {"JITs", "", "tccc", .open = true};
+    ADD_ROW(view, &section, "Side", "JIT", "Content hash", "Settings");
+    for (enum side_index side = BASE; side < run->side_count; side++) {
+        struct buffer settings = {0};
+        vector_each (setting, &run->sides[side].settings)
+            buffer_printf(&settings, "%s%s%s=%s", settings.size ? ", " : "", setting->forced ? "force " : "",
+                          setting->name, setting->value);
+        ADD_ROW(view, &section, side_name(side), run->sides[side].jit,
+                arena_printf(&view->arena, "%.12s", hash_text(run->sides[side].content).digits),
+                arena_string(&view->arena, buffer_string(&settings)));
+        buffer_free(&settings);
+    }
+    keep(view, &section);
+}
+
+static int64_t code_change(const struct totals *totals)
+{
+    return (int64_t)(totals->metrics[DIFF][METRIC_CODE_BYTES] - totals->metrics[BASE][METRIC_CODE_BYTES]);
+}
+
+static void add_totals(struct view *view, struct section *section, const char *name, struct totals totals)
+{
+    uint64_t base = totals.metrics[BASE][METRIC_CODE_BYTES];
+    const char *compared = view_number(view, totals.compared), *missed = view_number(view, totals.missed),
+               *failed = view_number(view, totals.failed);
+    if (view->results->has_diff_columns)
+        ADD_ROW(view, section, name, compared, view_number(view, totals.differing), view_number(view, totals.improved),
+                view_number(view, totals.regressed), missed, failed, view_number(view, base),
+                view_change(view, code_change(&totals)),
+                view_percent(view, (double)base, (double)totals.metrics[DIFF][METRIC_CODE_BYTES]));
+    else
+        ADD_ROW(view, section, name, compared, view_number(view, totals.matching), missed, failed,
+                view_number(view, base));
+}
+
+static void add_collections(struct view *view, const char *title, unsigned tiers)
+{
+    const struct results *results = view->results;
+    struct totals all = slice_totals(results, (struct slice){0, results->collections.count, tiers});
+    struct section section = {title, "nothing compared", .types = results->has_diff_columns ? "cnnnnnnnnn" : "cnnnnn"};
+    if (results->has_diff_columns)
+        ADD_ROW(view, &section, "Collection", "Compared", "Differing", "Smaller", "Larger", "Missed", "Failed",
+                "Base bytes", "Change", "%");
+    else
+        ADD_ROW(view, &section, "Collection", "Replayed", "Matching", "Missed", "Failed", "Code bytes");
+    if (all.compared && results->has_diff_columns)
+        section.gist = arena_printf(&view->arena, "%s bytes", view_change(view, code_change(&all)));
+    else if (all.compared)
+        section.gist = arena_printf(&view->arena, "%s replayed", view_number(view, all.compared));
+    if (results->collections.count > 1)
+        add_totals(view, &section, "(all)", all);
+    for (size_t i = 0; i < results->collections.count; i++)
+        add_totals(view, &section, view_collection(view, i), slice_totals(results, (struct slice){i, 1, tiers}));
+    keep(view, &section);
+}
+
+static void add_count(struct view *view, struct section *section, const char *name, uint64_t base, uint64_t diff)
+{
+    ADD_ROW(view, section, name, view_number(view, base), view_number(view, diff),
+            view_change(view, (int64_t)(diff - base)), view_percent(view, (double)base, (double)diff));
+}
+
+static void add_metrics(struct view *view)
+{
+    static const char *const names[METRIC_COUNT] = {
+        [METRIC_CODE_BYTES] = "Code bytes", [METRIC_COLD_BYTES] = "Cold code bytes",
+        [METRIC_DATA_BYTES] = "Data bytes", [METRIC_GC_BYTES] = "GC info bytes",
+        [METRIC_EH_CLAUSES] = "EH clauses", [METRIC_INLINES] = "Inlines"};
+    struct results *results = view->results;
+    struct totals totals = results_totals(results);
+    if (!totals.compared)
+        return;
+    struct section section = {"Metrics", "", .types = results->has_diff_columns ? "tnnnn" : "tn"};
+    ADD_ROW(view, &section, "Metric", "Base", "Diff", "Change", "%");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        add_count(view, &section, names[metric], totals.metrics[BASE][metric], totals.metrics[DIFF][metric]);
+    if (totals.differing)
+        add_count(view, &section, "Instructions in differing methods",
+                  database_number(&results->database, "SELECT sum(base_count) FROM diffs"),
+                  database_number(&results->database, "SELECT sum(diff_count) FROM diffs"));
+    reported_totals reported = results_reported(results);
+    reported_drop_own(&reported);
+    vector_each (metric, &reported) {
+        double base = metric->sums[BASE], diff = metric->sums[DIFF];
+        if (!results->has_diff_columns || base != diff || strcmp(metric->name, "PerfScore") == 0)
+            ADD_ROW(view, &section, metric->name, arena_printf(&view->arena, "%.12g", base),
+                    arena_printf(&view->arena, "%.12g", diff), arena_printf(&view->arena, "%+.8g", diff - base),
+                    view_percent(view, base, diff));
+    }
+    keep(view, &section);
+}
+
+// With several collections, a context is its collection's number from 1, a slash and its own.
+#define CONTEXT "iif(?1, printf('%d/%d', collection + 1, context), context)"
+
+#define BY_SIZE(condition, order) \
+    "SELECT printf('%+,d', bytes) AS Bytes, printf('%+.1f%%', 100.0 * bytes / base_bytes) AS [%], " CONTEXT \
+    " AS Context, name AS Method FROM diffs JOIN rows USING (collection, context) WHERE " condition " ORDER BY " order \
+    ", collection, context LIMIT 10"
+
+#define BY_CAUSE(cause, condition) \
+    "SELECT printf('%,d', count(*)) AS Contexts, " cause " AS Cause, " CONTEXT " AS First, name AS Method," \
+    " min(collection * 4294967296 + context) AS place FROM rows WHERE " condition \
+    " GROUP BY 2 ORDER BY count(*) DESC, place LIMIT 20"
+
+static const struct {
+    const char *title, *types, *sql;
+    bool open;
+} queries[] = {
+    {"Failures", "ncnc", BY_CAUSE("failure", "failure IS NOT NULL AND result != 'Miss'"), true},
+    {"Misses", "ncnc",
+     BY_CAUSE("iif(instr(failure, '('), substr(failure, 1, instr(failure, '(') - 1), failure)", "result = 'Miss'"),
+     false},
+    {"Kinds of change", "tnn",
+     "SELECT change AS Kind, printf('%,d', count(*)) AS Methods, printf(iif(sum(bytes), '%+,d', '0'), sum(bytes)) AS "
+     "Bytes FROM diffs"
+     " GROUP BY change ORDER BY count(*) DESC, change",
+     false},
+    {"Largest improvements", "nnnc", BY_SIZE("diffs.bytes < 0", "diffs.bytes"), false},
+    {"Largest regressions", "nnnc", BY_SIZE("diffs.bytes > 0", "diffs.bytes DESC"), false},
+    {"Inlines gained and lost", "nnc",
+     "SELECT printf('%,d', sum(was_gained)) AS Gained, printf('%,d', sum(NOT was_gained)) AS Lost, value AS Inlinee"
+     " FROM (SELECT value, 1 AS was_gained FROM diffs, json_each(gained) UNION ALL"
+     "  SELECT value, 0 FROM diffs, json_each(lost)) GROUP BY value ORDER BY count(*) DESC, value LIMIT 20",
+     false},
+};
+
+static void add_query(struct view *view, struct section section, const char *sql)
+{
+    struct database *database = &view->results->database;
+    sqlite3_stmt *row = database_prepare(database, sql);
+    if (sqlite3_bind_parameter_count(row))
+        database_bind(database, row, "i", (int64_t)(view->results->collections.count > 1));
+    for (int i = 0; row && section.types[i]; i++)
+        arena_push(&view->arena, &section.cells, arena_string(&view->arena, sqlite3_column_name(row, i)));
+    while (database_step(database, row))
+        for (int i = 0; section.types[i]; i++)
+            arena_push(&view->arena, &section.cells, arena_string(&view->arena, column_text(row, i)));
+    sqlite3_finalize(row);
+    keep(view, &section);
+}
+
+void sections_add_all(struct view *view)
+{
+    add_sides(view);
+    add_collections(view, "Overall", ALL_TIERS);
+    add_collections(view, "MinOpts", MIN_OPTS_TIERS);
+    add_collections(view, "FullOpts", FULL_OPTS_TIERS);
+    add_metrics(view);
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        add_query(view, (struct section){queries[i].title, "", queries[i].types, .open = queries[i].open},
+                  queries[i].sql);
+}
