@@ -35,7 +35,10 @@ static struct hash hash_index_list(const char *given)
     index_list list = {0};
     if (given && (stat(given, &status) != 0 || S_ISREG(status.st_mode)))
         index_list_read(&list, given, &ignored);
-    struct hash hash = hash_bytes(list.items, list.count * sizeof *list.items);
+    struct hash hash = {0};
+    vector_each (range, &list)
+        for (uint32_t index = range->first; index <= range->last; index++)
+            hash = hash_more(hash, &index, sizeof index);
     vector_free(&list);
     return hash;
 }
