@@ -5,7 +5,7 @@ import sqlite3
 
 import harness
 import workloads
-from planted import faulty, one_of_each
+from known_sides import faulty, one_of_each
 
 METRICS = ["ActualCodeBytes", "ColdCodeBytes", "ReadOnlyDataBytes", "GCInfoBytes", "EHClauseCount", "InlineCount"]
 

@@ -9,15 +9,15 @@ import textwrap
 import pytest
 
 import harness
+import known_sides
 import loopback
-import planted
 import workloads
 
 FAULTS = "2:diff,3:segv,4:miss,5:assert,6:skip,9:diff,20:diff"
 
 
 def faulty(faults=FAULTS):
-    return [*planted.faulty(faults), "-no-cache"]
+    return [*known_sides.faulty(faults), "-no-cache"]
 
 
 def shard(folder, name, index, count, *arguments):

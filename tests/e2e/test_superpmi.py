@@ -6,7 +6,7 @@ import pytest
 
 import harness
 import workloads
-from planted import one_of_each
+from known_sides import one_of_each
 
 CLOSING = "Loaded 6  Jitted 5  FailedCompile 3  Excluded 1  Missing 1  Diffs 1"
 
