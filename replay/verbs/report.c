@@ -1,0 +1,48 @@
+// Merges results files, and writes from them whatever the run itself could have written.
+#include "replay/report/report.h"
+#include "replay/report/terminal.h"
+#include "replay/results/merge.h"
+#include "replay/results/outputs.h"
+#include "replay/results/summary.h"
+
+static word_list local_files;
+
+static bool relocate(struct results *results, struct error *error)
+{
+    vector_each (path, &local_files)
+        if (!results_relocate(results, *path, error))
+            return false;
+    return true;
+}
+
+static int run(struct error *error)
+{
+    struct results results = {0};
+    struct outputs outputs = {0};
+    struct buffer summary = {0};
+    bool done = (options.arguments.count || fail(error, "no results file is named; see `replay report --help`")) &&
+                (!options.output || report_check_folder(options.output, error)) &&
+                results_merge(&results, &options.arguments, error) && relocate(&results, error);
+    if (options.miss_limit >= 0)
+        results.run.miss_limit = options.miss_limit;
+    done = done && outputs_open(&outputs, &results, error) && summary_write(&results, &summary, error) &&
+           (results_count_instructions(&results) || terminal_write_diffs(&results, &summary, error)) &&
+           (!options.output || report_write(&results, options.output, error)) &&
+           outputs_write(&outputs, &results, error) && print_buffer(&summary, error);
+    int code = done ? results_exit_code(&results) : EXIT_FATAL;
+    buffer_free(&summary);
+    outputs_discard(&outputs);
+    results_close(&results);
+    return code;
+}
+
+static const struct option own_options[] = {
+    {"local", "FILE", OPTION_TEXTS, &local_files, "One of the run's JITs or collections, to name by this path"},
+    {0},
+};
+
+VERB(.name = "report", .order = 50, .usage = "[-o DIR] [OPTIONS] RESULTS.db...",
+     .summary = "Merges the -results files of a run's shards, and reports on them.\n"
+                "Prints the summary, writes the report to DIR, and exits as the single run would have. Refuses shards\n"
+                "that are missing, repeated or of another run.",
+     .shared_options = "o details json f diffMCList results miss-limit", .own_options = {own_options}, .run = run);
