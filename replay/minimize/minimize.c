@@ -99,23 +99,31 @@ static bool probe_after_earlier(struct minimizer *minimizer, struct error *error
     return true;
 }
 
+static double shortened(double seconds)
+{
+    return options.timeout > 0 ? MIN(seconds, options.timeout) : seconds;
+}
+
 static bool find_goal(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
     struct trial_result *probe = &minimizer->probe;
     const struct repro *repro = &minimizer->original;
     bool was_seen = probe->found;
+    if (probe->finding.kind == FINDING_HANG)
+        trials->time_limit = shortened(first_hang_seconds);
+    unsigned retries = trials->rules.test ? PROBES / 2 : FLAKY_PATIENCE * PROBES;
     if (!trials_repeat(trials, repro, 1, probe, error) ||
-        (!probe->found && !trials_repeat(trials, repro, 4 * PROBES, probe, error)) ||
+        (!probe->found && !trials_repeat(trials, repro, retries, probe, error)) ||
         (!probe->found && !probe_after_earlier(minimizer, error)))
         return false;
     trials->rules.goal = probe->finding;
     uint32_t index = batch_index(repro->origin.batch, repro->origin.item);
     if (!probe->found && was_seen)
         return fail(error,
-                    "the failure of context %u is flaky: it showed once, and then neither in %d runs alone nor "
-                    "after the contexts before it",
-                    index, 4 * PROBES + 1);
+                    "the failure of context %u is flaky: it showed once, and then neither in %u runs alone nor after "
+                    "the contexts before it",
+                    index, retries + 1);
     return probe->found || fail_as_clean(minimizer, arena_printf(&minimizer->arena, "context %u never", index), error);
 }
 
@@ -138,11 +146,6 @@ static bool measure_flakiness(struct minimizer *minimizer, struct error *error)
     return true;
 }
 
-static double shortened(double seconds)
-{
-    return options.timeout > 0 ? MIN(seconds, options.timeout) : seconds;
-}
-
 static double first_time_limit(const struct minimizer *minimizer)
 {
     if (minimizer->trials.rules.goal.kind == FINDING_HANG)
@@ -155,6 +158,8 @@ static bool confirm(struct minimizer *minimizer, const struct repro *repro, bool
 {
     struct trials strict = minimizer->trials;
     strict.time_limit = options.timeout;
+    if (strict.rules.goal.kind == FINDING_HANG && !trials_are_interrupted())
+        print_notice("checking that the repro hangs for all of %g s; Ctrl-C skips that", options.timeout);
     bool no_borrow = options.no_borrow;
     options.no_borrow = true;
     bool done =

@@ -7,7 +7,7 @@
 
 struct repro repro_of(struct place origin, const struct context *context)
 {
-    return (struct repro){origin, .context = *context, {options.settings[BASE], options.settings[DIFF]}};
+    return (struct repro){origin, .context = *context, .options = {options.settings[BASE], options.settings[DIFF]}};
 }
 
 static const struct entry **copy_list(struct context *context, size_t room, struct arena *arena)
@@ -26,6 +26,7 @@ void repro_detach(struct repro *repro, struct arena *arena)
 
 const struct entry **repro_edit(struct repro *repro, struct arena *arena)
 {
+    repro->is_edited = true;
     repro->context.recorded = (struct summary){.outcome = OUTCOME_UNKNOWN};
     return copy_list(&repro->context, 0, arena);
 }

@@ -16,6 +16,7 @@ struct repro {
     VECTOR(struct place) earlier;
     struct context context;
     struct settings options[SIDES];
+    bool is_edited;
 };
 
 // The context as it was recorded, with the command line's options. It lasts as long as `context` does.

@@ -2,6 +2,7 @@
 #include "replay/minimize/trial.h"
 
 #include "diff/verdict.h"
+#include "replay/minimize/invention.h"
 #include "replay/minimize/test_command.h"
 #include "replay/run/failure.h"
 
@@ -43,6 +44,19 @@ static void compile_earlier(struct station *station, struct worker *worker, stru
     options.no_borrow = no_borrow;
 }
 
+struct fallback {
+    struct replay_options usual;
+    struct arena *arena;
+};
+
+static const struct entry *borrow_or_invent(void *state, const struct context *context, struct key key)
+{
+    const struct fallback *fallback = state;
+    const struct entry *entry =
+        fallback->usual.borrow ? fallback->usual.borrow(fallback->usual.lender, context, key) : NULL;
+    return entry ? entry : invent_answer(context, key, fallback->arena);
+}
+
 static void compile_side(struct station *station, const struct repro *repro, enum side_index side,
                          struct journal_writer *journal, struct attempt *attempt)
 {
@@ -50,6 +64,12 @@ static void compile_side(struct station *station, const struct repro *repro, enu
     attempt->context = &repro->context;
     attempt->options.observe = journal_observe;
     attempt->options.observer = journal;
+    struct fallback fallback = {attempt->options, &station->arena};
+    // A context that has not been edited must fail as it does in any other run.
+    if (!options.no_borrow && repro->is_edited) {
+        attempt->options.borrow = borrow_or_invent;
+        attempt->options.lender = &fallback;
+    }
     if (!task_death(station->task, attempt->stage))
         journal_begin(journal, side, context_method(&repro->context));
     station_compile(station, attempt);
@@ -102,10 +122,9 @@ static struct finding test_of(const struct trial_rules *rules, struct station *s
                               const struct journal_writer *journal)
 {
     struct usage usage = usage_of(journal, &station->arena);
-    struct repro candidate = repro_pruned(*repro, &usage, &station->arena);
-    repro_detach(&candidate, &station->arena);
-    // The test may need answers that our own compile did not, so it sees an unedited context whole.
-    candidate = repro->context.recorded.outcome != OUTCOME_UNKNOWN && !repro->earlier.count ? *repro : candidate;
+    // The test may need answers that our own compiles did not, so it gets them all until the search is over.
+    struct repro candidate = *repro;
+    repro_adopt(&candidate, &usage, &station->arena);
     const char *path = arena_printf(&station->arena, "%s/%d.db", rules->folder, (int)getpid());
     station->failed |= !repro_save(&candidate, station->workload, path, &station->error);
     worker_enter(station->worker, STAGE_TEST);

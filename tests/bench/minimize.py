@@ -3,7 +3,8 @@
     ./dev bench minimize [COUNT [COLLECTION]]
 
 It takes COUNT diffs, 20 by default, in turn from several real options. They are drawn with a fixed seed from the
-methods with at least 200 bytes of IL, inlinees included. Each repro is then replayed alone.
+methods with at least 200 bytes of IL, inlinees included. Each repro is then replayed alone, and must show a hunk
+of the original diff.
 """
 import itertools
 import random
@@ -33,7 +34,7 @@ def diffs_of(store, option, folder):
     """Yields what `replay minimize` printed of each large enough diff, and its wall and CPU seconds."""
     sides = ["-base", workloads.jit(), "-jit2option", option]
     rows = harness.rows(folder, *sides, store, expect=None, binary=harness.RELEASE_REPLAY)
-    contexts = [row["Context"] for row in rows if row["Diff reason"]]
+    contexts = minimizing.differing(rows)
     random.Random(1).shuffle(contexts)
     for context in contexts:
         wall, cpu = time.monotonic(), cpu_seconds()
@@ -42,19 +43,13 @@ def diffs_of(store, option, folder):
             yield option, context, account, time.monotonic() - wall, cpu_seconds() - cpu
 
 
-def check_alone(account, folder):
-    """The repro differs with nothing but itself, and one of its edits is one that was kept."""
-    account.command.run(expect=2)
-    assert account.edits, account.text
-
-
 def measure(store, count, folder):
     sources = [diffs_of(store, option, folder) for option in OPTIONS]
     print(f"{'Option':40} {'Context':>7} {'IL':>13} {'Own IL':>13} {'Seconds':>8} {'CPU':>6}")
     figures = []
     for source in itertools.islice(itertools.cycle(sources), count):
         option, context, account, wall, cpu = next(source)
-        check_alone(account, folder)
+        minimizing.check_keeps_an_edit(account, option, store, context, folder / "repro.db")
         sizes = [f"{account.before[name]:6} {account.after[name]:6}" for name in (ALL, OWN)]
         print(f"{option:40} {context:>7} {sizes[0]} {sizes[1]} {wall:8.2f} {cpu:6.2f}", flush=True)
         figures.append([*(1 - account.after[name] / account.before[name] for name in (ALL, OWN)), wall, cpu])

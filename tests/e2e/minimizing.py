@@ -36,3 +36,18 @@ class Account:
 
 def minimize(output, *arguments, **options):
     return Account(harness.replay("minimize", "-o", output, *arguments, **options))
+
+
+def differing(rows):
+    """The contexts that differ with only their own answers."""
+    return [row["Context"] for row in rows if row["Diff reason"] and row["Borrowed answers"] == "0"]
+
+
+def hunks(option, store, context):
+    tool = workloads.RELEASE_BUILD / "tests/diff_hunks"
+    return set(workloads.Command([tool, workloads.jit(), option, store, context], {}).run().stdout.split())
+
+
+def check_keeps_an_edit(account, option, store, context, repro):
+    account.command.run(expect=2)
+    assert hunks(option, repro, 1) & hunks(option, store, context), account.text
