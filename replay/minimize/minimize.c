@@ -40,6 +40,19 @@ static bool fail_as_clean(const struct minimizer *minimizer, const char *subject
                                              : "fails");
 }
 
+// Once, here, rather than in every worker of every round.
+static bool load_lending(struct minimizer *minimizer, struct error *error)
+{
+    const struct repro *repro = &minimizer->original;
+    if (options.no_borrow || !context_can_borrow(&repro->context))
+        return true;
+    struct store *store = &minimizer->workload.collections.items[repro->origin.batch->collection].store;
+    struct lending *lending = lending_load(store, repro->context.process, error);
+    if (lending)
+        vector_push(&minimizer->trials.station.lender.loaded, (struct loaded_lending){repro->context.process, lending});
+    return lending != NULL;
+}
+
 static bool choose_context(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
@@ -61,7 +74,7 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
         return false;
     minimizer->original = repro_of(place, context);
     repro_detach(&minimizer->original, &minimizer->arena);
-    return true;
+    return load_lending(minimizer, error);
 }
 
 // All those before it in its collection that the same JITs can compile, whatever the selection.
@@ -294,6 +307,7 @@ int run_minimize(const char *test, struct error *error)
     }
     if (trials->rules.folder)
         remove_tree(trials->rules.folder);
+    lender_free(&trials->station.lender);
     trials_close(trials);
     search_free(&minimizer->search);
     arena_free(&minimizer->probe.arena);

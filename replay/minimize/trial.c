@@ -44,17 +44,14 @@ static void compile_earlier(struct station *station, struct worker *worker, stru
     options.no_borrow = no_borrow;
 }
 
-struct fallback {
-    struct replay_options usual;
-    struct arena *arena;
-};
-
-static const struct entry *borrow_or_invent(void *state, const struct context *context, struct key key)
+// Cutting a recorded setting gives the context a process of its own, but its handles are still those of the old one.
+static const struct entry *borrow_or_invent(void *lender, const struct context *context, struct key key)
 {
-    const struct fallback *fallback = state;
-    const struct entry *entry =
-        fallback->usual.borrow ? fallback->usual.borrow(fallback->usual.lender, context, key) : NULL;
-    return entry ? entry : invent_answer(context, key, fallback->arena);
+    struct lender *self = lender;
+    struct context borrower = *context;
+    borrower.process = self->process;
+    const struct entry *entry = lender_borrow(lender, &borrower, key);
+    return entry ? entry : invent_answer(context, key, self->arena);
 }
 
 static void compile_side(struct station *station, const struct repro *repro, enum side_index side,
@@ -64,12 +61,9 @@ static void compile_side(struct station *station, const struct repro *repro, enu
     attempt->context = &repro->context;
     attempt->options.observe = journal_observe;
     attempt->options.observer = journal;
-    struct fallback fallback = {attempt->options, &station->arena};
     // A context that has not been edited must fail as it does in any other run.
-    if (!options.no_borrow && repro->is_edited) {
+    if (!options.no_borrow && repro->is_edited)
         attempt->options.borrow = borrow_or_invent;
-        attempt->options.lender = &fallback;
-    }
     if (!task_death(station->task, attempt->stage))
         journal_begin(journal, side, context_method(&repro->context));
     station_compile(station, attempt);
