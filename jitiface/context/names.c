@@ -160,7 +160,8 @@ static void print_literal(struct naming *naming, uint64_t module, uint64_t token
 struct subject {
     const char *parameter;
     enum value_kind kind;
-    uint64_t value, module;
+    uint64_t value, module, class, helper;
+    bool of_parent, of_delegate; // It asks for the class around the member, or for a delegate's constructor.
     uint64_t addresses[4];
     size_t address_count;
 };
@@ -172,9 +173,14 @@ static void find_subject(void *state, const struct visit *visit)
     if (visit->event != VISIT_VALUE || !*visit->word)
         return;
     subject->module = kind == VALUE_MODULE ? *visit->word : subject->module;
-    if (kind >= VALUE_TOKEN && kind <= VALUE_FIELD && strcmp(visit->parameter, subject->parameter) == 0) {
+    subject->helper = kind == VALUE_HELPER ? *visit->word : subject->helper;
+    if (strcmp(visit->parameter, subject->parameter) != 0) {
+        subject->of_parent |= strcmp(visit->parameter, "parent") == 0;
+        subject->of_delegate |= strcmp(visit->parameter, "delegate") == 0;
+    } else if (kind >= VALUE_TOKEN && kind <= VALUE_FIELD) {
         subject->kind = kind;
         subject->value = *visit->word;
+        subject->class = kind == VALUE_CLASS ? *visit->word : subject->class;
     }
 }
 
@@ -182,32 +188,39 @@ static void find_addresses(void *state, const struct visit *visit)
 {
     struct subject *subject = state;
     bool is_address = visit->step->kind == VALUE_ADDRESS || visit->step->kind == VALUE_OBJECT;
-    if (visit->event == VISIT_VALUE && is_address && *visit->word &&
-        subject->address_count < COUNT_OF(subject->addresses))
+    if (visit->event == VISIT_VALUE && is_address && *visit->word && subject->address_count < COUNT_OF(subject->addresses))
         subject->addresses[subject->address_count++] = *visit->word;
 }
 
-static void print_subject(struct naming *naming, const struct subject *subject)
+static void print_handle(struct naming *naming, const struct subject *subject)
 {
     enum {
         STRING_TOKEN = 0x70
     };
-    const struct interface *interface = naming->interface;
-    const char *helper = NULL;
-    if (subject->kind == VALUE_CLASS)
-        print_class(naming, subject->value);
+    if (subject->class && (subject->kind == VALUE_CLASS || subject->of_parent))
+        print_class(naming, subject->class);
     else if (subject->kind == VALUE_METHOD)
         naming->failed = !name_method(naming->namer, subject->value, false, naming->out);
     else if (subject->kind == VALUE_FIELD)
-        print_member(naming, ASK(naming, getFieldClass, subject->value), interface->known.printFieldName,
-                     subject->value);
+        print_member(naming, ASK(naming, getFieldClass, subject->value), naming->interface->known.printFieldName, subject->value);
     else if (subject->kind == VALUE_TOKEN && subject->value >> 24 == STRING_TOKEN)
         print_literal(naming, subject->module, subject->value);
-    else if (subject->kind == VALUE_HELPER &&
-             (helper = abi_constant_name(&interface->abi, "CorInfoHelpFunc", subject->value)))
-        buffer_text(naming->out, helper);
     else
         naming->failed = true;
+}
+
+// A ReadyToRun helper has a stub of its own for each class, or for each method.
+static void print_subject(struct naming *naming, struct subject *subject)
+{
+    const char *helper = subject->helper ? abi_constant_name(&naming->interface->abi, "CorInfoHelpFunc", subject->helper) : NULL;
+    const char *wrapper = helper ? helper : subject->of_delegate ? "delegate" : NULL;
+    subject->of_parent |= helper && !strstr(helper, "FUNC_PTR") && !strstr(helper, "GENERIC_HANDLE");
+    buffer_text(naming->out, wrapper ? wrapper : "");
+    if (helper && subject->kind <= VALUE_HELPER)
+        return;
+    buffer_text(naming->out, wrapper ? "(" : "");
+    print_handle(naming, subject);
+    buffer_text(naming->out, wrapper ? ")" : "");
 }
 
 void name_addresses(struct namer *namer, const struct entry *entry, struct buffer *text,
@@ -215,8 +228,7 @@ void name_addresses(struct namer *namer, const struct entry *entry, struct buffe
 {
     const struct interface *interface = namer->interface;
     struct subject subject = {.parameter = interface->queries.items[entry->query].traits.subject};
-    if (!subject.parameter || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &subject) ||
-        !subject.address_count)
+    if (!subject.parameter || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &subject) || !subject.address_count)
         return;
     entry_walk(interface, entry, PART_KEY, find_subject, &subject);
     if (subject.kind == VALUE_HELPER && !found)
@@ -262,6 +274,20 @@ static void keep_address(void *state, uint64_t address, const char *name)
         map_put(&names->addresses, address, as_word(arena_string(&names->arena, name)));
 }
 
+// An address that is about nothing in particular takes the name of one in the key, or else that of its query.
+static void name_by_query(struct context_names *names, const struct entry *entry)
+{
+    const struct interface *interface = names->namer.interface;
+    const struct query *query = &interface->queries.items[entry->query];
+    struct subject given = {0}, asked = {0};
+    if (query->traits.subject || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &given) || !given.address_count)
+        return;
+    entry_walk(interface, entry, PART_KEY, find_addresses, &asked);
+    const char *name = as_pointer(map_get(&names->addresses, asked.addresses[0]));
+    for (size_t i = 0; i < given.address_count; i++)
+        keep_address(names, given.addresses[i], name ? name : arena_printf(&names->arena, "<%s>", query->name));
+}
+
 const char *context_names_address(void *names, uint64_t address)
 {
     struct context_names *self = names;
@@ -269,6 +295,8 @@ const char *context_names_address(void *names, uint64_t address)
         map_clear(&self->addresses);
         for (uint32_t i = 0; i < self->context->count; i++)
             name_addresses(&self->namer, self->context->entries[i], &self->text, keep_address, self);
+        for (uint32_t i = 0; i < self->context->count; i++)
+            name_by_query(self, self->context->entries[i]);
         self->has_addresses = true;
     }
     return as_pointer(map_get(&self->addresses, address));

@@ -71,6 +71,19 @@ static bool plan_methods(struct interface *interface, struct error *error)
            vtable_build(&interface->compiler_vtable, compiler, &interface->arena, error);
 }
 
+// The host is called before the JIT's GUID is known, so it is the one class that no description can change.
+static bool check_host(const struct interface *interface, struct error *error)
+{
+    static const char *const expected[] = {
+        "allocateMemory",        "freeMemory",   "getIntConfigValue", "getStringConfigValue",
+        "freeStringConfigValue", "allocateSlab", "freeSlab"};
+    const struct abi_class *host = abi_class(&interface->abi, "ICorJitHost");
+    bool same = host && host->methods.count == COUNT_OF(expected);
+    for (size_t i = 0; same && i < COUNT_OF(expected); i++)
+        same = strcmp(host->methods.items[i].name, expected[i]) == 0;
+    return same || fail(error, "ICorJitHost is missing, or does not have the seven methods that replay provides");
+}
+
 static bool find_query(const struct interface *interface, const char *name, const struct query **query,
                        struct error *error)
 {
@@ -208,7 +221,7 @@ struct interface *interface_load(const char *text, struct error *error)
     interface->hash = hash_bytes(text, strlen(text));
     struct scanner scanner = scanner_of(text, &interface->arena, error);
     if (!abi_parse(&interface->abi, &scanner) || !meaning_parse(&interface->meaning, &scanner) ||
-        !plan_methods(interface, error) || !find_known(interface, error)) {
+        !plan_methods(interface, error) || !check_host(interface, error) || !find_known(interface, error)) {
         interface_free(interface);
         return NULL;
     }

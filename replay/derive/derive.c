@@ -20,7 +20,12 @@ static const char instruction_set_enum[] = "CORINFO_InstructionSet";
 static const char probe_source[] =
     "#define EMIT(Base) struct Emit##Base : Base { Emit##Base(); }; Emit##Base::Emit##Base() {}\n"
     "EMIT(ICorJitInfo) EMIT(ICorJitCompiler) EMIT(ICorJitHost)\n"
-    "struct UntypedEnums { CORJIT_FLAGS::CorJitFlag a; CorInfoFlag b; CorInfoType c; } untyped_enums;\n"
+    // A qualified name means the headers' own type where they have one, and the stand-in otherwise.
+    "namespace absent { typedef int CorInfoArch, CorInfoHelpFunc, CorJitResult, CorInfoMethodRuntimeFlags; }\n"
+    "using namespace absent;\n"
+    "struct UntypedEnums { CORJIT_FLAGS::CorJitFlag a; CorInfoFlag b; CorInfoType c; CorInfoInline d; ::CorInfoArch "
+    "e;\n"
+    "    ::CorInfoHelpFunc f; ::CorJitResult g; ::CorInfoMethodRuntimeFlags h; } untyped_enums;\n"
     "static void print_guid(const GUID &guid) {\n"
     "    printf(\"%08x-%04x-%04x-\", guid.Data1, guid.Data2, guid.Data3);\n"
     "    for (int i = 0; i < 8; i++)\n"
