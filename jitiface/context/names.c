@@ -188,7 +188,8 @@ static void find_addresses(void *state, const struct visit *visit)
 {
     struct subject *subject = state;
     bool is_address = visit->step->kind == VALUE_ADDRESS || visit->step->kind == VALUE_OBJECT;
-    if (visit->event == VISIT_VALUE && is_address && *visit->word && subject->address_count < COUNT_OF(subject->addresses))
+    if (visit->event == VISIT_VALUE && is_address && *visit->word &&
+        subject->address_count < COUNT_OF(subject->addresses))
         subject->addresses[subject->address_count++] = *visit->word;
 }
 
@@ -202,7 +203,8 @@ static void print_handle(struct naming *naming, const struct subject *subject)
     else if (subject->kind == VALUE_METHOD)
         naming->failed = !name_method(naming->namer, subject->value, false, naming->out);
     else if (subject->kind == VALUE_FIELD)
-        print_member(naming, ASK(naming, getFieldClass, subject->value), naming->interface->known.printFieldName, subject->value);
+        print_member(naming, ASK(naming, getFieldClass, subject->value), naming->interface->known.printFieldName,
+                     subject->value);
     else if (subject->kind == VALUE_TOKEN && subject->value >> 24 == STRING_TOKEN)
         print_literal(naming, subject->module, subject->value);
     else
@@ -212,7 +214,8 @@ static void print_handle(struct naming *naming, const struct subject *subject)
 // A ReadyToRun helper has a stub of its own for each class, or for each method.
 static void print_subject(struct naming *naming, struct subject *subject)
 {
-    const char *helper = subject->helper ? abi_constant_name(&naming->interface->abi, "CorInfoHelpFunc", subject->helper) : NULL;
+    const char *helper =
+        subject->helper ? abi_constant_name(&naming->interface->abi, "CorInfoHelpFunc", subject->helper) : NULL;
     const char *wrapper = helper ? helper : subject->of_delegate ? "delegate" : NULL;
     subject->of_parent |= helper && !strstr(helper, "FUNC_PTR") && !strstr(helper, "GENERIC_HANDLE");
     buffer_text(naming->out, wrapper ? wrapper : "");
@@ -228,7 +231,8 @@ void name_addresses(struct namer *namer, const struct entry *entry, struct buffe
 {
     const struct interface *interface = namer->interface;
     struct subject subject = {.parameter = interface->queries.items[entry->query].traits.subject};
-    if (!subject.parameter || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &subject) || !subject.address_count)
+    if (!subject.parameter || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &subject) ||
+        !subject.address_count)
         return;
     entry_walk(interface, entry, PART_KEY, find_subject, &subject);
     if (subject.kind == VALUE_HELPER && !found)
@@ -280,7 +284,8 @@ static void name_by_query(struct context_names *names, const struct entry *entry
     const struct interface *interface = names->namer.interface;
     const struct query *query = &interface->queries.items[entry->query];
     struct subject given = {0}, asked = {0};
-    if (query->traits.subject || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &given) || !given.address_count)
+    if (query->traits.subject || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &given) ||
+        !given.address_count)
         return;
     entry_walk(interface, entry, PART_KEY, find_addresses, &asked);
     const char *name = as_pointer(map_get(&names->addresses, asked.addresses[0]));

@@ -1,4 +1,4 @@
-"""`./dev bench [NAME [ARGUMENT...]]` runs tests/bench/NAME.py, by default speed.py. `./dev bench list` names them all."""
+"""`./dev bench [NAME [ARGUMENT...]]` runs tests/bench/NAME.py, by default speed.py; `list` names them all."""
 import ast
 import importlib
 import os

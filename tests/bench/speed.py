@@ -1,4 +1,4 @@
-"""The headline figures, and the time of every verb on small and large collections of three targets. `quick` is smaller."""
+"""The headline figures, and every verb's time on small and large collections of three targets. `quick` is less."""
 import os
 import sqlite3
 import statistics
@@ -66,7 +66,7 @@ def measure_replay(title, folder, store, jit, older, rounds):
           f"  inside the JIT library {own:.1%}; with the C library functions that it calls {called:.1%}\n"
           f"  replay {single.cpu / inside:.2f} T; asmdiffs with a cached base {cached.cpu / inside:.2f} T, with the "
           f"recording as base {recorded.cpu / inside:.2f} T, with -no-cache {cold.cpu / inside:.2f} T\n"
-          f"  two workers {single.wall / double.wall:.2f} times as fast as one; largest process {cold.megabytes:.0f} MB",
+          f"  two workers {single.wall / double.wall:.2f} times as fast as one; peak {cold.megabytes:.0f} MB",
           flush=True)
 
 
@@ -107,7 +107,8 @@ def main(arguments):
         for target in () if quick else ("linux-arm64", "linux-arm"):
             name, jit = target.split("-")[1], workloads.cross_jit(target)
             store = folder / f"{name}.db"
-            harness.record(store, workloads.crossgen2(target, folder / "in", ["System.Private.Xml", "System.Text.Json"]))
+            inputs = ["System.Private.Xml", "System.Text.Json"]
+            harness.record(store, workloads.crossgen2(target, folder / "in", inputs))
             measure_replay(f"crossgen2 {name}", folder, store, jit, workloads.cross_jit(target, "10.0.0"), rounds)
             collections |= {f"{name} sm.": (harness.crossgen2(target), jit), name: (store, jit)}
         measure_verbs(folder, collections)
