@@ -78,6 +78,8 @@ const char *host_value(struct setting_sources sources, const struct setting_read
     const char *value = setting_value(sources, read->name, NULL);
     if (!value && strcmp(read->name, "JitReportMetrics") == 0)
         value = "1";
+    if (value && !*value) // As in the runtime, an empty value is none.
+        return NULL;
     uint32_t number;
     // The JIT prints to its standard output, which the harness keeps apart for each compile and sends on to that file.
     if (!value || !read->is_number)

@@ -4,6 +4,7 @@
 #include "support/file.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,13 +27,39 @@ static bool copy_to_memory(const char *path, struct buffer *name, struct error *
     return copied;
 }
 
+// The loader dies of SIGBUS on a file that is cut short, and says "No such file" of one for another machine.
+static bool check_library(const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_errno(error, "cannot read %s", path);
+    Elf64_Ehdr header = {0};
+    bool has_header = fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    bool readable = !ferror(file) || fail_errno(error, "cannot read %s", path);
+    uint64_t size = fseek(file, 0, SEEK_END) == 0 ? (uint64_t)ftell(file) : 0;
+    (void)fclose(file);
+    if (!readable)
+        return false;
+    if (!has_header)
+        return fail(error, "%s is not a JIT: it is not a Linux shared library", path);
+    if (header.e_machine != EM_X86_64)
+        return fail(error,
+                    "%s runs on another machine than x64; for another target, use a cross JIT such as "
+                    "libclrjit_universal_arm64_x64.so",
+                    path);
+    // The section headers come last.
+    return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize <= size ||
+           fail(error, "%s is cut short; is it still being built or copied?", path);
+}
+
 bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error *error)
 {
     *jit = (struct jit){.path = path};
     struct buffer name = {0};
     if (!private_copy)
         buffer_printf(&name, "%s%s", strchr(path, '/') ? "" : "./", path); // Never search for it.
-    if (file_hash(path, &jit->content, error) && (!private_copy || copy_to_memory(path, &name, error)) &&
+    if (check_library(path, error) && file_hash(path, &jit->content, error) &&
+        (!private_copy || copy_to_memory(path, &name, error)) &&
         !(jit->library = dlopen(buffer_string(&name), RTLD_NOW | RTLD_LOCAL)))
         fail(error, "cannot load %s as a JIT: %s", path, dlerror());
     buffer_free(&name);

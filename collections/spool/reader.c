@@ -26,7 +26,7 @@ static bool same_process(const struct spool_file *a, const struct spool_file *b)
     return strncmp(a->name, b->name, ID_LENGTH) == 0;
 }
 
-// Each process's files come together, with its segments in order.
+// Each process's files come together, with its segments in order and its ID.process last.
 static spool_files list_files(const char *folder, struct arena *arena)
 {
     spool_files files = {0};
@@ -37,7 +37,7 @@ static spool_files list_files(const char *folder, struct arena *arena)
         const char *path = arena_printf(arena, "%s/%s", folder, names[i]->d_name);
         free(names[i]);
         struct stat status;
-        if (stat(path, &status) != 0)
+        if (strstr(file_name(path), ".part-") || stat(path, &status) != 0)
             continue;
         uint64_t time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
         arena_push(arena, &files, (struct spool_file){file_name(path), path, (uint64_t)status.st_size, time, false});
@@ -110,7 +110,7 @@ static bool parse_process(struct spool_reader *reader, struct buffer *content, s
 // What it takes to read one process's files.
 struct reading {
     struct spool_reader *reader;
-    struct process *process;
+    struct process *process; // NULL where its own file is missing or unusable, so that its contexts are lost.
     const char *jit_path;
     struct buffer content;
     VECTOR(const struct entry *) entries;
@@ -138,7 +138,7 @@ static bool give_context(struct reading *reading, const struct spooled_context *
                               .own_count = MIN(spooled->own_count, (uint32_t)reading->entries.count),
                               .recorded = spooled->summary,
                               .flags = spooled->flags};
-    if (!whole || context.recorded.outcome > OUTCOME_UNKNOWN || !context_check(&context, error)) {
+    if (!whole || !context.process || context.recorded.outcome > OUTCOME_UNKNOWN || !context_check(&context, error)) {
         reading->reader->lost++;
         return true;
     }
@@ -189,22 +189,39 @@ static void note_problem(struct spool_reader *reader, const char *problem)
     arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, problem));
 }
 
-static bool read_process(struct reading *reading, const spool_files *files, const struct spool_file *process_file,
+// A running process still has its journals mapped.
+static void note_if_running(struct spool_reader *reader, const struct process *process, const struct spool_file *file)
+{
+    struct buffer maps = {0};
+    struct error error;
+    if (file_read(arena_printf(&reader->arena, "/proc/%u/maps", process->pid), MAX_FILE_BYTES, &maps, &error) &&
+        strstr(buffer_string(&maps), arena_copy(&reader->arena, file->name, ID_LENGTH)))
+        note_problem(reader,
+                     arena_printf(&reader->arena,
+                                  "process %u is still running, and what it compiles from now on is not recorded",
+                                  process->pid));
+    buffer_free(&maps);
+}
+
+// `last` is the last of one process's files.
+static bool read_process(struct reading *reading, const spool_files *files, const struct spool_file *last,
                          bool everything, struct error *error)
 {
     struct spool_reader *reader = reading->reader;
-    reading->process = arena_new(&reader->arena, struct process, 1);
-    if (!read_file(reading, process_file, error))
+    reading->process = ends_with(last->name, ".process") ? arena_new(&reader->arena, struct process, 1) : NULL;
+    if (reading->process && !read_file(reading, last, error))
         return false;
-    if (!parse_process(reader, &reading->content, reading->process, &reading->jit_path, error)) {
+    if (reading->process && !parse_process(reader, &reading->content, reading->process, &reading->jit_path, error)) {
         note_problem(reader, error->message);
-        return true;
+        reading->process = NULL;
     }
-    const struct spool_file *first = process_file;
-    while (first > files->items && same_process(first - 1, process_file))
+    if (reading->process && everything)
+        note_if_running(reader, reading->process, last);
+    const struct spool_file *first = last;
+    while (first > files->items && same_process(first - 1, last))
         first--;
     for (int journals = 0; journals <= everything; journals++) {
-        for (const struct spool_file *file = first; file < process_file; file++) {
+        for (const struct spool_file *file = first; file <= last; file++) {
             if (!ends_with(file->name, journals ? ".journal" : ".contexts") || !(everything || file->complete))
                 continue;
             if (!read_file(reading, file, error) || !(journals ? read_journal : read_segment)(reading, error))
@@ -227,7 +244,7 @@ bool spool_read(struct spool_reader *reader, bool everything, struct error *erro
     spool_files files = list_files(reader->folder, &reader->arena);
     VECTOR(const struct spool_file *) processes = {0};
     vector_each (file, &files) {
-        if (ends_with(file->name, ".process"))
+        if (file + 1 == files.items + files.count || !same_process(file, file + 1))
             arena_push(&reader->arena, &processes, file);
         reader->lost += everything && ends_with(file->name, ".lost") ? file->size : 0;
     }

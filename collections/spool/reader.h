@@ -16,7 +16,7 @@ struct spool_reader {
     void *state;
 
     uint64_t lost;                 // Contexts that were cut short, or that the recorder could not write.
-    VECTOR(const char *) problems; // Why some JIT was not recorded.
+    VECTOR(const char *) problems; // Why some JIT was not recorded, or not to its end.
     VECTOR(const char *) finished_files;
     VECTOR(struct interface *) interfaces;
     struct arena arena;

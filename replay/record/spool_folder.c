@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define INFIX ".spool-"
@@ -49,17 +50,34 @@ static bool offer_descriptions(const struct spool_folder *folder, struct arena *
 
 bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error)
 {
-    // Another recording can adopt, and remove, a new folder before it is locked.
-    for (bool locked = false; !locked;) {
-        char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
-        if (!mkdtemp(path))
-            return fail_errno(error, "cannot write beside %s", store_path);
-        locked = lock(folder, path, arena) && access(path, F_OK) == 0;
+    char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
+    if (!mkdtemp(path))
+        return fail_errno(error, "cannot write beside %s", store_path);
+    if (!lock(folder, path, arena)) {
+        fail_errno(error, "cannot lock a folder beside %s; record to a local disk", store_path);
+        (void)rmdir(path);
+        return false;
     }
     if (offer_descriptions(folder, arena, error))
         return true;
     spool_folder_remove(folder);
     return false;
+}
+
+// An adopted folder gets removed, so its name is not proof enough. A spool gets its descriptions once it is locked, so
+// one that is still being made does not pass either.
+static bool is_our_spool(const char *path)
+{
+    struct stat status;
+    bool ours = lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+                (status.st_mode & ACCESSPERMS) == S_IRWXU;
+    DIR *listing = ours ? opendir(path) : NULL;
+    bool described = false;
+    for (struct dirent *item; listing && !described && (item = readdir(listing));)
+        described = strcmp(item->d_name + strnlen(item->d_name, GUID_TEXT_SIZE - 1), ".description") == 0;
+    if (listing)
+        (void)closedir(listing);
+    return described;
 }
 
 bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena)
@@ -68,9 +86,12 @@ bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, str
     const char *parent = arena_printf(arena, "%.*s.", (int)(file_name(store_path) - store_path), store_path);
     DIR *listing = opendir(parent);
     bool adopted = false;
-    for (struct dirent *item; listing && !adopted && (item = readdir(listing));)
-        adopted = starts_with(item->d_name, prefix) && strlen(item->d_name + strlen(prefix)) == strlen("XXXXXX") &&
-                  lock(folder, arena_printf(arena, "%s/%s", parent, item->d_name), arena);
+    for (struct dirent *item; listing && !adopted && (item = readdir(listing));) {
+        if (!starts_with(item->d_name, prefix) || strlen(item->d_name + strlen(prefix)) != strlen("XXXXXX"))
+            continue;
+        const char *path = arena_printf(arena, "%s/%s", parent, item->d_name);
+        adopted = is_our_spool(path) && lock(folder, path, arena);
+    }
     if (listing)
         (void)closedir(listing);
     return adopted;

@@ -12,6 +12,10 @@ enum {
     WIDTH = 30,
 };
 
+// On a narrow terminal, a line that wrapped could not be drawn over.
+#define NO_WRAP "\033[?7l"
+#define WRAP "\033[?7h"
+
 struct progress progress_start(uint64_t total)
 {
     uint64_t now = clock_microseconds();
@@ -26,7 +30,7 @@ void progress_step(struct progress *progress)
         return;
     double share = (double)progress->done / (double)progress->total;
     int filled = (int)(share * WIDTH);
-    (void)fprintf(stderr, "\r[%.*s%*s] %" PRIu64 "/%" PRIu64 ", %.0f s left\033[K", filled,
+    (void)fprintf(stderr, NO_WRAP "\r[%.*s%*s] %" PRIu64 "/%" PRIu64 ", %.0f s left\033[K" WRAP, filled,
                   "##############################", WIDTH - filled, "", progress->done, progress->total,
                   (double)(now - progress->started) / 1e6 * (1 / share - 1));
     progress->drawn = now;

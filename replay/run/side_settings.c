@@ -3,12 +3,13 @@
 
 #include "jitiface/instruction_sets.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 static const char *recorded_value(const struct process *process, const char *name)
 {
     vector_each (setting, &process->settings)
-        if (strcmp(setting->name, name) == 0)
+        if (strcasecmp(setting->name, name) == 0)
             return setting->value;
     return NULL;
 }
@@ -43,26 +44,67 @@ static const struct setting_read *read_of(const struct side *side, const char *n
     return NULL;
 }
 
+static bool same_value(const char *a, const char *b)
+{
+    uint32_t first, second;
+    return setting_number(a, &first) && setting_number(b, &second) ? first == second : strcmp(a, b) == 0;
+}
+
+static bool names_instruction_set(const struct setting *option, const struct process *process)
+{
+    struct setting off = {option->name, "0", true}, on = {option->name, "1", true};
+    uint64_t with[INSTRUCTION_SET_WORDS], without[INSTRUCTION_SET_WORDS];
+    instruction_sets_disabled(process->interface, process->target.architecture,
+                              (struct setting_sources){&(struct settings){&on, 1, 1}, NULL}, with);
+    instruction_sets_disabled(process->interface, process->target.architecture,
+                              (struct setting_sources){&(struct settings){&off, 1, 1}, NULL}, without);
+    return !same_bytes(with, without, sizeof with);
+}
+
+// How an option stands to the selected contexts.
+struct standing {
+    bool is_instruction_set;
+    uint64_t overridden;
+    const char *winner;
+    uint64_t recorded_off; // Contexts that lack the instruction set which it would turn on.
+};
+
+static struct standing standing_of(const struct side *side, const struct setting *option,
+                                   const struct workload *workload)
+{
+    struct standing standing = {0};
+    vector_each (batch, &workload->batches) {
+        const struct process *process = batch->pack->process;
+        if (batch == workload->batches.items || batch[-1].pack->process != process)
+            standing.is_instruction_set |= names_instruction_set(option, process);
+        enum setting_source source;
+        const char *value = setting_value(side_sources(side, process), option->name, &source);
+        const char *recorded = recorded_value(process, option->name);
+        if (standing.is_instruction_set && recorded && same_value(recorded, "0") && !same_value(option->value, "0")) {
+            standing.recorded_off += batch->positions.count;
+        } else if (source == SETTING_RECORDED && !same_value(value, option->value)) {
+            standing.overridden += batch->positions.count;
+            standing.winner = value;
+        }
+    }
+    return standing;
+}
+
 // Appends why the option has no effect, on some or all of the contexts.
 static void explain_option(const struct side *side, const struct setting *option, const struct workload *workload,
                            struct buffer *why)
 {
-    uint64_t overridden = 0;
-    const char *winner = NULL;
-    vector_each (batch, &workload->batches) {
-        enum setting_source source;
-        const char *value = setting_value(side_sources(side, batch->pack->process), option->name, &source);
-        if (source == SETTING_RECORDED && strcasecmp(value, option->value) != 0) {
-            overridden += batch->positions.count;
-            winner = value;
-        }
-    }
-    if (!read_of(side, option->name))
+    struct standing standing = standing_of(side, option, workload);
+    if (!read_of(side, option->name) && !standing.is_instruction_set)
         buffer_printf(why, "%s never reads %s", side->jit.path, option->name);
-    else if (overridden)
-        buffer_printf(
-            why, "the recorded %s=%s overrides %s=%s in %llu contexts; put `force` before the option to change that",
-            option->name, winner, option->name, option->value, (unsigned long long)overridden);
+    else if (standing.recorded_off)
+        buffer_printf(why, "%s=%s cannot turn on an instruction set in the %" PRIu64 " contexts recorded without it",
+                      option->name, option->value, standing.recorded_off);
+    else if (standing.overridden)
+        buffer_printf(why,
+                      "the recorded %s=%s overrides %s=%s in %" PRIu64
+                      " contexts; put `force` before the option to change that",
+                      option->name, standing.winner, option->name, option->value, standing.overridden);
 }
 
 static bool are_alike(const struct sides *sides, const struct workload *workload)
@@ -89,14 +131,19 @@ static bool has_option(const struct settings *settings, const struct setting *op
     return false;
 }
 
-static bool check_numbers(const struct sides *sides, struct error *error)
+static bool check_values(const struct sides *sides, const struct workload *workload, struct error *error)
 {
     vector_each (side, sides) {
         vector_each (option, side->settings) {
             const struct setting_read *read = read_of(side, option->name);
             uint32_t number;
-            if (read && read->is_number && !setting_number(option->value, &number))
+            if (read && read->is_number && *option->value && !setting_number(option->value, &number))
                 return fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read->name, option->value);
+            if (workload->context_count && standing_of(side, option, workload).recorded_off == workload->context_count)
+                return fail(error,
+                            "%s=%s cannot turn on an instruction set that the contexts were recorded without; record "
+                            "with it on, and turn it off for one side",
+                            option->name, option->value);
         }
     }
     return true;
@@ -104,7 +151,7 @@ static bool check_numbers(const struct sides *sides, struct error *error)
 
 bool sides_check_settings(const struct sides *sides, const struct workload *workload, struct error *error)
 {
-    if (!check_numbers(sides, error))
+    if (!check_values(sides, workload, error))
         return false;
     bool alike = are_alike(sides, workload), meant_apart = !options.jits[DIFF];
     for (size_t i = 0; i < sides->count; i++)

@@ -79,10 +79,10 @@ static void try_side(void *state, struct worker *worker, struct task task, struc
     }
     buffer_sized_string(reply, error.message);
     buffer_append(reply, guid, sizeof guid);
-    setting_reads reads = *guid ? side->jit.host->reads : (setting_reads){0};
     worker_enter(worker, STAGE_TARGETS);
     buffer_varint(reply, *guid && !task_death(task, STAGE_TARGETS) ? probe_targets(side, trial->workload, guid) : 0);
     worker_enter(worker, STAGE_OURS);
+    setting_reads reads = *guid ? side->jit.host->reads : (setting_reads){0};
     vector_each (read, &reads) {
         buffer_sized_string(reply, read->name);
         buffer_byte(reply, read->is_number);
@@ -151,8 +151,11 @@ static bool fail_as_unfit(const struct sides *sides, const struct workload *work
     bool unknown = false;
     vector_each (side, sides)
         unknown |= !builtin_abi_for(side->guid);
-    fail(error, "no context fits: %s record with that JIT%s", buffer_string(&text),
-         unknown ? ", using `-iface` and the file from `replay iface derive CHECKOUT -o FILE`" : "");
+    bool apart = sides->count == SIDES && (strcmp(sides->items[BASE].guid, sides->items[DIFF].guid) != 0 ||
+                                           !(sides->items[BASE].targets & sides->items[DIFF].targets));
+    fail(error, "no context fits: %s %s%s", buffer_string(&text),
+         apart ? "the two JITs must have one interface and one target" : "record with that JIT",
+         unknown && !apart ? ", using `-iface` and the file from `replay iface derive CHECKOUT -o FILE`" : "");
     buffer_free(&text);
     buffer_free(&kind);
     return false;
@@ -165,7 +168,7 @@ enum exit_code sides_open(struct sides *sides, struct workload *workload, struct
         return EXIT_FATAL;
     uint32_t count = (uint32_t)sides->count;
     struct pool_job job = {
-        &(struct trial){sides, workload}, &count, 1, count, MIN(options.timeout, TRIAL_SECONDS), try_side,
+        &(struct trial){sides, workload}, &count, 1, count, options.timeout > 0 ? TRIAL_SECONDS : 0, try_side,
         .receive = receive_trial};
     if (!pool_run(&job, error))
         return EXIT_JIT_DID_NOT_START;

@@ -12,7 +12,7 @@ struct side {
     // What a trial run in a worker has shown.
     char guid[GUID_TEXT_SIZE];
     uint32_t targets;    // A set of `target_bit`s.
-    setting_reads reads; // Those that it makes when it starts.
+    setting_reads reads; // Those that it makes when it starts, and for an empty method.
 };
 
 struct sides {

@@ -53,13 +53,34 @@ static char *pattern_of(const char *glob, struct arena *arena)
     return pattern;
 }
 
-// As the JIT's own method lists do, a pattern may leave out the signature, and the class too.
+static char *without_type_arguments(const char *name, struct arena *arena)
+{
+    char *plain = arena_string(arena, name), *to = plain;
+    for (int depth = 0; *name; name++) {
+        depth += *name == '[';
+        if (!depth)
+            *to++ = *name;
+        depth -= depth && *name == ']';
+    }
+    *to = '\0';
+    return plain;
+}
+
+// The class of a dynamic method is "(dynamicClass)", so the signature begins only after the colon.
+static bool form_matches(const char *pattern, const char *name, struct arena *arena)
+{
+    const char *colon = strchr(name, ':');
+    size_t method = colon ? (size_t)(colon + 1 - name) : 0;
+    const char *without_signature = arena_copy(arena, name, method + strcspn(name + method, "("));
+    return fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, without_signature, 0) == 0 ||
+           fnmatch(pattern, without_signature + method, 0) == 0;
+}
+
+// As the JIT's own method lists do, a pattern may leave out the signature, the type arguments and the class.
 static bool name_matches(const char *pattern, const char *name, struct arena *arena)
 {
-    char *without_signature = arena_copy(arena, name, strcspn(name, "("));
-    const char *colon = strrchr(without_signature, ':');
-    return fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, without_signature, 0) == 0 ||
-           (colon && fnmatch(pattern, colon + 1, 0) == 0);
+    return form_matches(pattern, name, arena) ||
+           (strchr(name, '[') && form_matches(pattern, without_type_arguments(name, arena), arena));
 }
 
 static bool is_wanted(struct selector *selector, struct store *store, uint32_t index, bool *wanted, struct error *error)
@@ -167,5 +188,7 @@ bool check_not_an_input(const char *path, struct error *error)
         is_input |= options.jits[side] && same_file(path, options.jits[side]);
     vector_each (argument, &options.arguments)
         is_input |= path && same_file(path, *argument);
+    vector_each (description, &options.interface_files)
+        is_input |= path && same_file(path, *description);
     return !is_input || fail(error, "%s is one of the inputs, so it cannot be written", path);
 }
