@@ -1,0 +1,108 @@
+"""Which value of a setting a JIT gets, and what is said of one that has no effect."""
+import pytest
+
+import harness
+import live_runs
+import workloads
+from planted import SAME, verdicts
+
+OFF, ON = "JitEnablePhysicalPromotion=0", "JitEnablePhysicalPromotion=1"
+VARIABLE, OLD_VARIABLE = "DOTNET_JitEnablePhysicalPromotion", "COMPlus_JitEnablePhysicalPromotion"
+
+
+def recorded_with(setting):
+    name, value = setting.split("=")
+    return harness.shared(f"features-{name}-{value}",
+                          lambda _: workloads.program("features").with_settings(**{f"DOTNET_{name}": value}))
+
+
+def matches(folder, store, *options, **environment):
+    command = harness.command("-base", workloads.jit(), "-no-borrow", *options, store, "-details", folder / "rows.csv")
+    assert command.with_settings(**environment).run(None).returncode in (0, 3)
+    return all(row["Matches recording"] == "True" for row in harness.read_rows(folder / "rows.csv"))
+
+
+@pytest.mark.parametrize("options, environment, is_on", [
+    ([], {OLD_VARIABLE: 0}, False),
+    ([], {OLD_VARIABLE: 0, VARIABLE: 1}, True),
+    ([], {OLD_VARIABLE: 1, VARIABLE: 0}, False),
+    (["-jitoption", ON], {VARIABLE: 0}, True),
+    (["-jitoption", OFF], {VARIABLE: 1}, False),
+    (["-jitoption", OFF, "-jitoption", ON], {}, True),
+    (["-jitoption", "force", OFF, "-jitoption", ON], {}, False),
+    (["-JITOPTION", "dotnet_jitenablephysicalpromotion#0x0"], {}, False),
+])
+def test_an_option_outranks_the_environment(tmp_path, options, environment, is_on):
+    assert matches(tmp_path, harness.features(), *options, **environment) == is_on
+
+
+@pytest.mark.parametrize("options, environment, is_off", [
+    ([], {}, True),
+    ([], {VARIABLE: 1}, True),
+    (["-jitoption", ON], {}, True),
+    (["-jitoption", "force", ON], {}, False),
+    (["-jitoption", "force", "JitEnablePhysicalPromotion="], {}, False),
+    (["-ignoreStoredConfig"], {}, False),
+    (["-ignoreStoredConfig", "-jitoption", OFF], {}, True),
+])
+def test_only_a_forced_option_outranks_a_recorded_value(tmp_path, options, environment, is_off):
+    assert matches(tmp_path, recorded_with(OFF), *options, **environment) == is_off
+
+
+def test_one_worker_gives_each_process_its_own_settings(tmp_path):
+    stores = [harness.features(), recorded_with(OFF), harness.features(tiered=True)]
+    rows = harness.rows(tmp_path, "-base", workloads.jit(), "-p", 1, *stores)
+    assert [row["Matches recording"] for row in rows] == ["True"] * sum(map(len, map(live_runs.names_in, stores)))
+
+
+@pytest.mark.parametrize("recorded, options, cause", [
+    (None, ["-jit2option", "JitEnablePhysicalPromotoin=0"], "never reads JitEnablePhysicalPromotoin"),
+    (None, ["-jit2option", "TieredPGO=0"], "never reads TieredPGO"),
+    (None, ["-jit2option", ON], "same settings"),
+    (None, ["-jitoption", OFF, "-jit2option", OFF], "same settings"),
+    (None, ["-jit2option", "JitEnablePhysicalPromotion=no"], "hexadecimal"),
+    (None, ["-jit2option", "JitEnablePhysicalPromotion=100000000"], "32-bit"),
+    (None, ["-jit2option", "JitEnablePhysicalPromotion"], "NAME=VALUE"),
+    (OFF, ["-jit2option", ON], f"recorded {OFF} overrides {ON}"),
+    ("EnableAVX2=0", ["-jit2option", "force", "EnableAVX2=1"], "cannot turn on"),
+])
+def test_sides_that_nothing_sets_apart_are_refused(recorded, options, cause):
+    store = recorded_with(recorded) if recorded else harness.features()
+    result = harness.replay("-base", workloads.jit(), *options, store, expect=255)
+    assert cause in result.stderr and len(result.stderr.splitlines()) == 1 and not result.stdout
+
+
+def test_a_copy_does_not_hide_an_option_without_effect(tmp_path):
+    copy = harness.copy_of(workloads.jit(), tmp_path)
+    harness.replay("-base", workloads.jit(), "-diff", copy, "-jit2option", "Typo=1", harness.features(), expect=255)
+
+
+def test_an_option_without_effect_is_named_where_another_sets_the_sides_apart():
+    result = harness.replay("-base", workloads.jit(), "-jit2option", OFF, "-jit2option", "Typo=1", harness.features(),
+                            expect=2)
+    assert "never reads Typo" in result.stderr
+
+
+def test_an_option_that_some_contexts_override_applies_to_the_rest(tmp_path):
+    option = "JitEnablePhysicalPromotion=2"
+    stores = recorded_with(OFF), harness.features()
+    result = harness.replay("-base", workloads.jit(), "-jitoption", OFF, "-jit2option", option, *stores, "-details",
+                            tmp_path / "rows.csv", expect=2)
+    count = len(live_runs.names_in(stores[0]))
+    assert f"overrides {option} in {count} contexts" in result.stderr
+    assert verdicts(harness.read_rows(tmp_path / "rows.csv"))[:count] == [SAME] * count
+
+
+@pytest.mark.parametrize("setting", ["EnableAVX2=0", "EnableAVX=0", "EnableSSE42=0", "EnableHWIntrinsic=0"])
+def test_instruction_sets_can_be_turned_off(tmp_path, setting):
+    result = harness.replay("-base", workloads.jit(), "-jit2option", setting, harness.features(), "-details",
+                            tmp_path / "rows.csv", expect=2)
+    assert "never reads" not in result.stderr
+    assert any("code" in row["Diff reason"] for row in harness.read_rows(tmp_path / "rows.csv"))
+
+
+def test_disassembly_goes_to_the_standard_output_or_to_each_sides_file(tmp_path):
+    selection = ["-base", workloads.jit(), "-name", "LongLoop", harness.features()]
+    assert "listing for method Tiering:LongLoop" in harness.replay(*selection, "-jitoption", "JitDisasm=*").stdout
+    result = harness.replay(*selection, "-jit2option", "JitDisasm=*", "-jit2option", f"JitStdOutFile={tmp_path}/d.txt")
+    assert (tmp_path / "d.txt").read_text().count("listing for method") == 1 and "listing" not in result.stdout
