@@ -15,7 +15,7 @@
 enum {
     TICK_MILLISECONDS = 20,
     LONGEST_TICK_MICROSECONDS = 1000000, // A longer one means that we were suspended, and so were the workers.
-    GRACE_MICROSECONDS = 2000000,        // For a worker that has hung to note where it is.
+    GRACE_MICROSECONDS = 2000000,        // For a worker to note where it hangs, or to finish a file.
     PRINTED_TAIL_BYTES = 16 << 10,
 };
 
@@ -136,10 +136,19 @@ static int end_worker(struct seat *seat)
     return status;
 }
 
+static void await_unshielded(const struct seat *seat)
+{
+    for (unsigned waited = 0; waited < GRACE_MICROSECONDS; waited += 1000)
+        if (!__atomic_load_n(&seat->worker.board->shielded, __ATOMIC_SEQ_CST) || usleep(1000) != 0)
+            return;
+}
+
 static void clear_seat(struct seat *seat)
 {
-    if (seat->pid)
+    if (seat->pid) {
+        await_unshielded(seat);
         end_worker(seat);
+    }
     if (seat->worker.board) {
         (void)munmap(seat->worker.board, sizeof *seat->worker.board);
         (void)close(seat->worker.printed);
@@ -259,7 +268,7 @@ bool pool_run(struct pool_job *job, struct error *error)
     struct pollfd *bells = allocate_zeroed(pool.seat_count, sizeof *bells);
     bool done = true;
     for (unsigned i = 0; i < pool.seat_count && done; i++) {
-        pool.seats[i].worker = (struct worker){.job = job, .queue = queue};
+        pool.seats[i].worker = (struct worker){.job = job, .queue = queue, .parent = getpid()};
         done = start_worker(&pool.seats[i], error);
     }
     done = done && supervise(&pool, bells, error);

@@ -64,6 +64,8 @@ void worker_enter(struct worker *worker, int stage);
 // Moves what the worker has printed on its standard streams to `out`, or drops it if that is NULL.
 void worker_take_printed(struct worker *worker, struct buffer *out);
 
+// While it is shielded, a worker is not ended with the job or the parent, so it can finish a file.
+void worker_shield(struct worker *worker, bool shielded);
 // The task in hand is the last.
 const struct history *worker_history(const struct worker *worker);
 // Whether no worker of this job has offered a lower value under that key, which is not 0.

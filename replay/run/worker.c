@@ -31,6 +31,14 @@ void worker_take_printed(struct worker *worker, struct buffer *out)
         lseek(worker->printed, 0, SEEK_SET);
 }
 
+void worker_shield(struct worker *worker, bool shielded)
+{
+    __atomic_store_n(&worker->board->shielded, shielded, __ATOMIC_SEQ_CST);
+    prctl(PR_SET_PDEATHSIG, shielded ? 0 : SIGKILL);
+    if (!shielded && getppid() != worker->parent)
+        _exit(EXIT_FAILURE);
+}
+
 const struct history *worker_history(const struct worker *worker)
 {
     return &worker->board->history;
@@ -99,7 +107,7 @@ static void isolate(struct worker *worker)
     for (size_t i = 0; i < COUNT_OF(reset); i++)
         (void)signal(reset[i], SIG_DFL);
     (void)signal(SIGINT, SIG_IGN); // The parent decides what Ctrl-C means.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    worker_shield(worker, false);
     lower_limit(RLIMIT_FSIZE, MAX_FILE_BYTES);
     lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
     lower_limit(RLIMIT_CORE, 0);

@@ -21,7 +21,7 @@ struct queue {
 struct worker_board {
     uint64_t stages_begun;
     int stage;
-    bool finished;
+    bool finished, shielded;
     struct history history;
     struct scene scene;
     struct ring replies; // Each is a `struct reply_header` and its bytes.
@@ -38,6 +38,7 @@ struct worker {
     struct pool_job *job;
     struct queue *queue;
     struct worker_board *board;
+    pid_t parent;
     int printed; // A file in memory that takes its standard streams.
     int bell;    // Its end of a pipe to the parent, which also closes when it dies.
 };

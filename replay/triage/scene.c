@@ -59,7 +59,7 @@ static void name_module(struct module *module, const char *name)
 {
     static const char copy[] = "/memfd:";
     char target[sizeof module->path] = "";
-    if ((!*name || starts_with(name, "/proc/self/")) &&
+    if ((!*name || starts_with(name, "/proc/")) &&
         readlink(*name ? name : "/proc/self/exe", target, sizeof target - 1) > 0)
         name = target;
     if (starts_with(target, copy)) {

@@ -1,5 +1,5 @@
-// Names a failure by its cause and its place in the JIT, leaving out whatever belongs to one run or one method.
-#include "replay/run/failure.h"
+// A death is placed by its innermost frame in a JIT, and any other failure by its message.
+#include "replay/triage/signature.h"
 
 #include "replay/triage/symbols.h"
 #include "support/escape.h"
@@ -49,13 +49,13 @@ static void sign_without_numbers(const char *text, struct buffer *out)
     }
 }
 
-const char *failure_signature(struct station *station, const struct attempt *attempt)
+const char *signature_of(const struct death *death, const struct compilation *compilation, const char *jit_path,
+                         struct arena *arena)
 {
-    const struct compilation *compilation = &attempt->compilation;
     const char *failure = compilation->failure ? compilation->failure : "";
     struct buffer text = {0}, line = {0};
-    if (attempt->death)
-        sign_death(attempt->death, station->sides->items[attempt->side].jit.path, &text);
+    if (death)
+        sign_death(death, jit_path, &text);
     else if (compilation->summary.outcome == OUTCOME_ASSERT)
         sign_assert(failure, &text);
     else if (compilation->summary.outcome == OUTCOME_INVALID)
@@ -63,7 +63,7 @@ const char *failure_signature(struct station *station, const struct attempt *att
     else
         buffer_text(&text, failure);
     escape_line(&line, buffer_string(&text));
-    const char *signature = arena_string(&station->arena, buffer_string(&line));
+    const char *signature = arena_string(arena, buffer_string(&line));
     buffer_free(&text);
     buffer_free(&line);
     return signature;

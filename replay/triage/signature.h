@@ -1,0 +1,9 @@
+// Names a failure by its cause and its place in the JIT, leaving out whatever belongs to one run or one method.
+#pragma once
+
+#include "jitiface/replayer.h"
+#include "replay/run/pool.h"
+
+// One line. `death` is NULL where the worker outlived the compile.
+const char *signature_of(const struct death *death, const struct compilation *compilation, const char *jit_path,
+                         struct arena *arena);

@@ -1,0 +1,135 @@
+// `replay debug`: starts gdb on this same command, which then compiles in its own process and stops before the last
+// selected context.
+#include "replay/run/station.h"
+#include "replay/triage/signature.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+// Set for the process that gdb starts.
+#define UNDER_GDB "REPLAY_UNDER_GDB"
+
+static struct {
+    const char *side;
+    word_list commands;
+    bool batch;
+} own;
+
+static const struct option own_options[] = {
+    {"side", "base|diff", OPTION_TEXT, (void *)&own.side, "Which of two sides to debug; the diff side by default"},
+    {"ex", "COMMAND", OPTION_TEXTS, &own.commands, "Have gdb run a command once it has stopped; can be repeated"},
+    {"batch", NULL, OPTION_SWITCH, &own.batch, "Have gdb exit after those commands"},
+    {0}};
+
+// Leaves the chosen side as the only one, since gdb finds no symbols for a private copy of a JIT.
+static bool choose_side(struct replay_options *how, struct error *error)
+{
+    bool has_two = options_have_diff_side(), is_base = own.side ? strcmp(own.side, "base") == 0 : !has_two;
+    if (!is_base && (!has_two || (own.side && strcmp(own.side, "diff") != 0)))
+        return fail(error, "-side: expected %s, not \"%s\"", has_two ? "base or diff" : "base, the only side", own.side);
+    how->order = has_two ? ANSWERS_FIRST : ANSWERS_IN_ORDER;
+    if (!is_base) {
+        options.jits[BASE] = options.jits[options.jits[DIFF] ? DIFF : BASE];
+        options.settings[BASE] = options.settings[DIFF];
+        how->rebase = options.rebase;
+    }
+    options.jits[DIFF] = NULL;
+    options.settings[DIFF] = (struct settings){0};
+    options.rebase = 0;
+    return true;
+}
+
+static void add_command(word_list *words, const char *command)
+{
+    arena_push(&options.arena, words, "-ex");
+    arena_push(&options.arena, words, command);
+}
+
+static bool become_gdb(struct error *error)
+{
+    char self[PATH_MAX];
+    if (!realpath("/proc/self/exe", self))
+        return fail_errno(error, "cannot find replay's own program");
+    word_list words = {0};
+    arena_push(&options.arena, &words, "gdb");
+    arena_push(&options.arena, &words, own.batch ? "-batch" : "-quiet");
+    static const char *const start[] = {"set print inferior-events off", "set environment " UNDER_GDB " 1", "run",
+                                        "tbreak *$rdi", "continue"};
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        add_command(&words, start[i]);
+    vector_each (command, &own.commands)
+        add_command(&words, *command);
+    arena_push(&options.arena, &words, "--args");
+    for (int i = 0; i <= options.argument_count; i++)
+        arena_push(&options.arena, &words, i ? options.argument_values[i] : self);
+    execvp(words.items[0], (char *const *)words.items);
+    return fail_errno(error, "cannot run gdb");
+}
+
+// gdb takes the trap, and finds the JIT's compileMethod in rdi.
+static void stop_in_gdb(struct station *station, const struct jit *jit)
+{
+    void *entry = ((struct object *)jit->compiler)->slots[station->context->process->interface->compile_slot];
+    print_notice("stopping before context %u, %s", station->index,
+                 context_names_method(station_names(station), context_method(station->context)));
+    __asm__ volatile("int3" : : "D"(entry) : "memory");
+}
+
+static bool compile(struct station *station, const struct replay_options *how, bool stops, struct error *error)
+{
+    struct jit *jit = &station->sides->items[BASE].jit;
+    struct attempt attempt = station_attempt(station, BASE, how->order);
+    attempt.options.rebase = how->rebase;
+    if (!jit_start(jit, replay_sources(&attempt.options, attempt.context), error))
+        return false;
+    if (stops)
+        stop_in_gdb(station, jit);
+    if (!replay_compile(&station->replayer, jit, attempt.context, &attempt.options, &station->arena,
+                        &attempt.compilation, error))
+        return false;
+    const char *failure = signature_of(NULL, &attempt.compilation, jit->path, &station->arena);
+    if (stops)
+        print_notice("context %u %s%s", station->index, *failure ? "ended with " : "was compiled", failure);
+    return true;
+}
+
+// Ends the process without the leak check of a sanitized build, which cannot run under a debugger.
+__attribute__((noreturn)) static void compile_selection(struct station *station, const struct replay_options *how)
+{
+    uint64_t left = station->workload->context_count;
+    bool done = true;
+    vector_each (batch, &station->workload->batches)
+        for (uint32_t item = 0; done && item < batch->positions.count; item++)
+            done = station_begin(station, NULL, (struct task){0}, batch, item) &&
+                   compile(station, how, --left == 0, &station->error);
+    if (!done)
+        print_notice("%s", station->error.message);
+    (void)fflush(NULL);
+    _exit(done ? EXIT_CLEAN : EXIT_FATAL);
+}
+
+static int run(struct error *error)
+{
+    struct workload workload;
+    struct sides sides = {0};
+    struct replay_options how = {0};
+    int code =
+        workload_open(&workload, error) && choose_side(&how, error) ? sides_open(&sides, &workload, error) : EXIT_FATAL;
+    if (code == EXIT_CLEAN) {
+        if (workload.context_count > 1 && !options.contexts)
+            fail(error, "more than one context is selected: give -c N");
+        else if (getenv(UNDER_GDB))
+            compile_selection(&(struct station){.sides = &sides, .workload = &workload}, &how);
+        else
+            become_gdb(error);
+        code = EXIT_FATAL;
+    }
+    sides_close(&sides);
+    workload_close(&workload);
+    return code;
+}
+
+VERB(.name = "debug", .order = 65, .usage = "-base JIT [-diff JIT] -c N [OPTIONS] COLLECTION",
+     .summary = "Opens gdb on one compile, stopped at the JIT's compileMethod.\n"
+                "Where -c lists several contexts, the earlier ones are compiled first. -p and -timeout have no effect.",
+     .shared_options = JIT_OPTIONS " " SELECTION_OPTIONS " p", .own_options = {own_options}, .run = run);
