@@ -3,18 +3,36 @@
 
 #include "collections/store/writer.h"
 #include "replay/cli/verb.h"
+#include "replay/triage/unfinished.h"
+#include "support/escape.h"
 
 struct ingesting {
     struct ingest counts;
     struct store_writer *writer;
+    VECTOR(const char *) failures; // To tell once their contexts are stored.
+    struct arena arena;
 };
+
+static void note_failure(struct ingesting *ingesting, const struct spooled *spooled, uint32_t index,
+                         const char *signature)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "the JIT failed on context %u, with %s; to see why: replay -base ", index, signature);
+    escape_shell(&text, spooled->jit_path);
+    buffer_printf(&text, " -c %u ", index);
+    escape_shell(&text, ingesting->counts.store_path);
+    arena_push(&ingesting->arena, &ingesting->failures, arena_string(&ingesting->arena, buffer_string(&text)));
+    buffer_free(&text);
+}
 
 static bool take(void *state, const struct spooled *spooled, struct error *error)
 {
     struct ingesting *ingesting = state;
     struct ingest *counts = &ingesting->counts;
     const struct context *context = spooled->context;
-    if (context->recorded.outcome == OUTCOME_UNKNOWN) {
+    const char *failure = NULL;
+    if (context->recorded.outcome == OUTCOME_UNKNOWN &&
+        !(failure = unfinished_failure(context, spooled->jit_path, &ingesting->arena))) {
         counts->unfinished++;
         return true;
     }
@@ -23,6 +41,8 @@ static bool take(void *state, const struct spooled *spooled, struct error *error
     uint32_t before = store_writer_count(ingesting->writer), index;
     if (!store_writer_add(ingesting->writer, context, &index, error))
         return false;
+    if (failure)
+        note_failure(ingesting, spooled, index, failure);
     counts->stored = store_writer_count(ingesting->writer);
     *(index > before ? &counts->added : &counts->duplicates) += 1;
     counts->undescribed += (context->flags & CONTEXT_UNDESCRIBED) != 0;
@@ -44,11 +64,14 @@ bool ingest_spool(struct ingest *ingest, const char *folder, bool everything, st
         spool_remove_read_files(&reader);
         *ingest = ingesting.counts;
         ingest->lost += reader.lost;
+        vector_each (failure, &ingesting.failures)
+            print_notice("%s", *failure);
     }
     for (size_t i = 0; everything && i < reader.problems.count; i++) {
         print_notice("%s", reader.problems.items[i]);
         ingest->has_problems = true;
     }
     spool_reader_free(&reader);
+    arena_free(&ingesting.arena);
     return stored;
 }

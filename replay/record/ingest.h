@@ -6,7 +6,7 @@
 struct ingest {
     const char *store_path;
     uint64_t added, duplicates;
-    uint64_t unfinished;  // Compiles that were under way when their process ended.
+    uint64_t unfinished;  // Compiles that were only interrupted by the end of their process, and are not stored.
     uint64_t undescribed; // Contexts that called a method with no description.
     uint64_t lost;
     uint32_t stored; // In the store, after the last commit.

@@ -14,7 +14,8 @@ enum {
     SHOWN_CONTEXTS = 5,
 };
 
-#define FAILED "failure IS NOT NULL AND result != 'Miss'"
+// A difference can have a cause, too, and is no failure.
+#define FAILED "failure IS NOT NULL AND (result = 'Error' OR result != 'Miss' AND reasons = '')"
 #define ATTACHED(kind) \
     "(SELECT data FROM attachments a WHERE a.collection = rows.collection AND a.context = rows.context" \
     " AND kind = '" kind "')"

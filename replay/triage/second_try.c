@@ -82,7 +82,8 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
     attempt->death = task.deaths;
     if (!task.death_count)
         compile_watched(trying, own);
-    bool failed = trail->compilation && !station->failed && (task.death_count || attempt->result.result == RESULT_ERROR);
+    bool failed =
+        trail->compilation && !station->failed && (task.death_count || attempt->result.result == RESULT_ERROR);
     struct buffer scene = {0};
     scene_report(task.death_count ? task.deaths->scene : &trail->assertion,
                  station->sides->items[attempt->side].jit.path, &scene);

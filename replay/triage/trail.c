@@ -16,27 +16,19 @@ enum phase {
     PHASE_REPORTING,
 };
 
-static const char *const phase_names[] = {"starting",
-                                          "importing, or in a later phase that had asked nothing yet",
-                                          "optimizing",
-                                          "optimizing or generating code",
-                                          "emitting",
-                                          "reporting unwind, debug and GC information"};
+static const char *const phase_names[] = {"starting",   "importing, or in a later phase that had asked nothing yet",
+                                          "optimizing", "optimizing or generating code",
+                                          "emitting",   "reporting unwind, debug and GC information"};
 
 static const struct {
     const char *query;
     enum phase phase;
 } marks[] = {
-    {"getBoundaries", PHASE_IMPORTING},
-    {"resolveToken", PHASE_IMPORTING},
-    {"canAllocateOnStack", PHASE_OPTIMIZING},
-    {"getIsClassInitedFlagAddress", PHASE_OPTIMIZING},
-    {"getFunctionEntryPoint", PHASE_GENERATING},
-    {"getHelperFtn", PHASE_GENERATING},
-    {"reserveUnwindInfo", PHASE_EMITTING},
-    {"allocMem", PHASE_EMITTING},
-    {"allocUnwindInfo", PHASE_REPORTING},
-    {"allocGCInfo", PHASE_REPORTING},
+    {"getBoundaries", PHASE_IMPORTING},          {"resolveToken", PHASE_IMPORTING},
+    {"canAllocateOnStack", PHASE_OPTIMIZING},    {"getIsClassInitedFlagAddress", PHASE_OPTIMIZING},
+    {"getFunctionEntryPoint", PHASE_GENERATING}, {"getHelperFtn", PHASE_GENERATING},
+    {"reserveUnwindInfo", PHASE_EMITTING},       {"allocMem", PHASE_EMITTING},
+    {"allocUnwindInfo", PHASE_REPORTING},        {"allocGCInfo", PHASE_REPORTING},
 };
 
 struct trail *trail_create(void)

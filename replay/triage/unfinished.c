@@ -26,7 +26,8 @@ static void compile(const struct check *check, struct worker *worker, struct com
     struct hash content;
     worker_enter(worker, STAGE_START);
     if (file_hash(check->jit_path, &content, &error) && hash_equal(content, check->context->process->jit_hash) &&
-        jit_open(&jit, check->jit_path, false, &error) && jit_start(&jit, replay_sources(&how, check->context), &error)) {
+        jit_open(&jit, check->jit_path, false, &error) &&
+        jit_start(&jit, replay_sources(&how, check->context), &error)) {
         worker_enter(worker, STAGE_COMPILE);
         replay_compile(&replayer, &jit, check->context, &how, check->arena, compilation, &error);
     }

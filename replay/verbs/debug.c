@@ -26,7 +26,8 @@ static bool choose_side(struct replay_options *how, struct error *error)
 {
     bool has_two = options_have_diff_side(), is_base = own.side ? strcmp(own.side, "base") == 0 : !has_two;
     if (!is_base && (!has_two || (own.side && strcmp(own.side, "diff") != 0)))
-        return fail(error, "-side: expected %s, not \"%s\"", has_two ? "base or diff" : "base, the only side", own.side);
+        return fail(error, "-side: expected %s, not \"%s\"", has_two ? "base or diff" : "base, the only side",
+                    own.side);
     how->order = has_two ? ANSWERS_FIRST : ANSWERS_IN_ORDER;
     if (!is_base) {
         options.jits[BASE] = options.jits[options.jits[DIFF] ? DIFF : BASE];
