@@ -1,7 +1,7 @@
 // Whatever goes wrong here, the program runs on with its real JIT.
 #include "collections/recorder/recorded_jit.h"
 
-#include "collections/recorder/recording.h"
+#include "collections/recorder/extra_jits.h"
 #include "jitiface/jit.h"
 #include "support/file.h"
 
@@ -104,6 +104,8 @@ static void announce(struct recorded_jit *jit, void *runtime)
     if (!jit->announced) {
         jit->spool.process.target.architecture = interface_architecture(interface, frame[0]);
         spool_write_process(&jit->spool, jit->path, &jit->settings);
+        jit->ahead_queries = ahead_queries_of(interface);
+        jit->extras = extra_jits_plan(jit);
         __atomic_store_n(&jit->announced, true, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&jit->lock);

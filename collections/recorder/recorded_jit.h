@@ -1,6 +1,7 @@
 // One JIT in the recorded process: stands between it and the runtime, as its host and as its ICorJitCompiler.
 #pragma once
 
+#include "collections/recorder/ahead.h"
 #include "collections/recorder/entry.h"
 #include "collections/spool/writer.h"
 #include "jitiface/host.h"
@@ -11,6 +12,8 @@ struct recorded_jit {
     struct object compiler; // What the runtime calls.
     void *real_compiler;
     const struct interface *interface;
+    struct ahead_queries ahead_queries;
+    struct extra_jits *extras; // Those of `record -with`, or NULL.
     output_digester *digest;
     const char *path;
     struct spool_writer spool;

@@ -3,30 +3,10 @@
 // The runtime reports failures as C++ exceptions, which unwind through here. Cleanup functions notice them.
 #include "collections/recorder/recording.h"
 
-#include "jitiface/capture.h"
-#include "jitiface/context/names.h"
+#include "collections/recorder/extra_jits.h"
 #include "support/clock.h"
 
 #define ON_LEAVING(function) __attribute__((cleanup(function)))
-
-// A compile can start another on the same thread, so each takes one of these from the JIT's idle list.
-struct recording {
-    struct object object;
-    struct namer namer;
-    struct recorded_jit *jit;
-    const struct interface *interface;
-    void *runtime;
-    struct journal journal;
-    struct answers answers; // Each question's latest answer.
-    VECTOR(const struct entry *) entries;
-    struct buffer words, text;
-    struct arena arena;
-    struct capture capture;
-    struct spooled_context spooled;
-    uint64_t method;
-    bool incomplete; // Something could not be kept, so the context is lost.
-    struct recording *next_idle;
-};
 
 // Keeps `words`, which begin with the key, unless the question had this same answer the last time.
 static const struct entry *keep(struct recording *recording, struct key key, enum entry_status status)
@@ -126,6 +106,8 @@ static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
     }
     if (query->traits.role == ROLE_UNDESCRIBED)
         keep_key(recording, &call, ENTRY_UNDESCRIBED);
+    if (query->traits.hook == HOOK_MARK && frame[2] & recording->interface->constants.CORINFO_FLG_BAD_INLINEE)
+        ask_before_mark(recording, frame[1]);
     capture_before(&recording->capture, &call);
     forward(recording, &call);
     capture_after(&recording->capture, &call);
@@ -134,10 +116,38 @@ static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
     return frame[0];
 }
 
+// The recorded JIT's mark has changed what the runtime says of a callee, but what it said before holds for any caller.
+static bool repeat_can_inline(struct recording *recording, const struct call *call)
+{
+    struct key key;
+    vector_each (callee, &recording->marked_callees) {
+        if (callee->method != call->frame[2] || !call_key(call, &recording->words, &key) ||
+            answers_find(&recording->answers, key)->entry)
+            continue;
+        call->frame[0] = callee->can_inline;
+        return keep_answer(recording, call, key);
+    }
+    return false;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame)
+{
+    struct call call = {recording->interface, query, frame, &recording->answers};
+    return (query == recording->jit->ahead_queries.canInline && repeat_can_inline(recording, &call)) ||
+           ask(recording, &call, true);
+}
+
 static bool ask_for_name(struct namer *namer, const struct query *query, uint64_t *frame)
 {
-    struct recording *recording = (struct recording *)((char *)namer - offsetof(struct recording, namer));
-    return ask(recording, &(struct call){recording->interface, query, frame, &recording->answers}, true);
+    return recording_ask_again((struct recording *)((char *)namer - offsetof(struct recording, namer)), query, frame);
+}
+
+void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument)
+{
+    uint64_t frame[FRAME_WORDS] = {0, as_word((void *)function), as_word(argument)};
+    vtable_call(&recording->interface->info_vtable, recording->runtime,
+                recording->interface->known.runWithErrorTrap->index, frame);
 }
 
 // Enough to name a compile that never finishes. A signature could load classes, so that must wait.
@@ -148,12 +158,19 @@ static void name_briefly(void *state)
     name_method(&recording->namer, recording->method, false, &recording->text);
 }
 
+struct wanted_names {
+    struct recording *recording;
+    size_t first;
+    const struct output *output;
+};
+
 static void name_everything(void *state)
 {
-    struct recording *recording = state;
-    for (size_t i = 0, asked = recording->entries.count; i < asked; i++)
+    const struct wanted_names *wanted = state;
+    struct recording *recording = wanted->recording;
+    for (size_t i = wanted->first, asked = recording->entries.count; i < asked; i++)
         name_addresses(&recording->namer, recording->entries.items[i], &recording->text, NULL, NULL);
-    vector_each (call, &recording->capture.output.inlined_calls) {
+    vector_each (call, &wanted->output->inlined_calls) {
         recording->text.size = 0;
         name_method(&recording->namer, call->inlinee, false, &recording->text);
     }
@@ -161,11 +178,15 @@ static void name_everything(void *state)
     name_method(&recording->namer, recording->method, true, &recording->text);
 }
 
-static void run_trapped(struct recording *recording, void (*function)(void *))
+void recording_ask_names(struct recording *recording, size_t first, const struct output *output)
 {
-    uint64_t frame[FRAME_WORDS] = {0, as_word((void *)function), as_word(recording)};
-    vtable_call(&recording->interface->info_vtable, recording->runtime,
-                recording->interface->known.runWithErrorTrap->index, frame);
+    recording_run_trapped(recording, name_everything, &(struct wanted_names){recording, first, output});
+}
+
+bool recording_is_ahead_of_time(const struct recording *recording)
+{
+    struct context context = {.entries = recording->entries.items, .count = (uint32_t)recording->entries.count};
+    return jit_flags_are_ahead_of_time(recording->interface, context_jit_flags(recording->interface, &context));
 }
 
 static struct recording *take_recording(struct recorded_jit *jit)
@@ -191,9 +212,9 @@ static void begin(struct recording *recording, const uint64_t *frame)
     const struct interface *interface = recording->interface;
     recording->runtime = as_pointer(frame[1]);
     recording->method = field_read(interface->fields.CORINFO_METHOD_INFO_ftn, as_pointer(frame[2]));
-    recording->entries.count = 0;
+    recording->entries.count = recording->marked_callees.count = 0;
     recording->incomplete = false;
-    recording->spooled = (struct spooled_context){.summary.outcome = OUTCOME_THREW};
+    recording->spooled = (struct spooled_context){.own_count = UINT32_MAX, .summary.outcome = OUTCOME_THREW};
     recording->capture =
         (struct capture){interface, &recording->arena, .output.target = recording->jit->spool.process.target};
     arena_reset(&recording->arena);
@@ -204,15 +225,13 @@ static void begin(struct recording *recording, const uint64_t *frame)
     struct key key;
     if (call_key(&call, &recording->words, &key))
         keep_answer(recording, &call, key);
-    run_trapped(recording, name_briefly);
+    recording_run_trapped(recording, name_briefly, recording);
 }
 
 static void summarize(struct recording *recording, uint32_t result, uint32_t native_size)
 {
     struct output *output = &recording->capture.output;
-    struct context context = {.entries = recording->entries.items, .count = (uint32_t)recording->entries.count};
-    output->ahead_of_time =
-        jit_flags_are_ahead_of_time(recording->interface, context_jit_flags(recording->interface, &context));
+    output->ahead_of_time = recording_is_ahead_of_time(recording);
     struct error error;
     enum outcome outcome = result == recording->interface->constants.CORJIT_SKIPPED   ? OUTCOME_SKIPPED
                            : result                                                   ? OUTCOME_REJECTED
@@ -230,7 +249,6 @@ static void finish(struct recording *const *taken)
 {
     struct recording *recording = *taken;
     struct recorded_jit *jit = recording->jit;
-    recording->spooled.own_count = (uint32_t)recording->entries.count;
     if (recording->incomplete) {
         recording->journal.header->size = 0;
         spool_count_loss(&jit->spool);
@@ -259,6 +277,10 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame, const unsigne
         (uint32_t)vtable_call(&interface->compiler_vtable, jit->real_compiler, interface->compile_slot, frame);
     recording->spooled.flags = *settings_asked != read_before ? CONTEXT_LATE_SETTINGS : 0;
     summarize(recording, result, result ? 0 : *(const uint32_t *)as_pointer(frame[5]));
-    run_trapped(recording, name_everything);
+    recording_ask_names(recording, 0, &recording->capture.output);
+    ask_ahead(recording, as_pointer(frame[2]));
+    recording->spooled.own_count = (uint32_t)recording->entries.count;
+    if (jit->extras && recording->spooled.summary.outcome == OUTCOME_CODE && !recording->incomplete)
+        extra_jits_compile(jit->extras, recording);
     return result;
 }

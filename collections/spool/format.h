@@ -2,6 +2,7 @@
 // of the two, so its structs are written as they lie in memory. ID stands for one JIT in one process.
 //
 //   GUID.description   From `replay record`: a description for the recorder to load.
+//   extras.plan        From `replay record`, and extras.events back to it: see extras.h.
 //   ID.process         A `struct spooled_process`, the JIT's path with a terminator, and its settings.
 //   ID.N.contexts      Finished contexts: each a `struct spooled_context` and then its entries. Segment N is complete
 //                      once a later one exists.

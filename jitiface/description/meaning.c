@@ -110,6 +110,10 @@ static void parse_trait(struct scanner *scanner, struct traits *traits)
         traits->role = ROLE_NOTICE;
     else if (scan_accept(scanner, "acts"))
         traits->acts = true;
+    else if (scan_accept(scanner, "ahead"))
+        traits->only_ahead_of_time = true;
+    else if (scan_accept(scanner, "keeps"))
+        traits->keeps_signature = true;
     else if (scan_accept(scanner, "snapshot"))
         traits->snapshot = true;
     else if (accept_valued(scanner, "hook"))

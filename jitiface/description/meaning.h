@@ -80,10 +80,12 @@ struct traits {
     enum role role;
     enum lifetime lifetime;
     enum hook hook;
-    bool acts;            // Calling it changes the runtime.
-    bool snapshot;        // The answer is live memory, so the JIT gets a copy while recording too.
-    const char *fallback; // A number or a parameter to return where no answer was recorded.
-    const char *subject;  // The parameter that the addresses in the answer are named after.
+    bool acts;               // Calling it changes the runtime.
+    bool only_ahead_of_time; // A live runtime dies of the question.
+    bool keeps_signature;    // The runtime holds on to the arrays of the signature in its first argument.
+    bool snapshot;           // The answer is live memory, so the JIT gets a copy while recording too.
+    const char *fallback;    // A number or a parameter to return where no answer was recorded.
+    const char *subject;     // The parameter that the addresses in the answer are named after.
 };
 
 struct method_meaning {

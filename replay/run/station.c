@@ -3,6 +3,7 @@
 
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
+#include "jitiface/improvise.h"
 #include "replay/counter/counter.h"
 #include "replay/run/failure.h"
 
@@ -45,7 +46,8 @@ struct attempt station_attempt(const struct station *station, enum side_index si
                                         .ignore_recorded_settings = options.ignore_stored_config,
                                         .context_number = station->index,
                                         .borrow = options.no_borrow ? NULL : lender_borrow,
-                                        .lender = (struct lender *)&station->lender}};
+                                        .lender = (struct lender *)&station->lender,
+                                        .improvise = options.no_borrow ? NULL : improvise_answer}};
 }
 
 static enum result result_of(const struct summary *summary, const struct summary *recorded)

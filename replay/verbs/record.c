@@ -4,6 +4,7 @@
 #include "replay/record/ingest.h"
 #include "replay/record/program.h"
 #include "replay/record/spool_folder.h"
+#include "replay/record/with.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -76,16 +77,19 @@ static int run(struct error *error)
     if (!options.output || !options.command)
         return fail(error, "expected `replay record -o COLLECTION -- COMMAND...`"), EXIT_FATAL;
     struct spool_folder folder;
-    if (!check_store(options.output, error) || !recover_spools(error) ||
+    struct extra_plan plan;
+    if (!with_plan(&plan, error) || !check_store(options.output, error) || !recover_spools(error) ||
         !spool_folder_create(&folder, options.output, &options.arena, error))
         return EXIT_FATAL;
     struct program program;
-    if (!program_start(&program, options.command, folder.path, error)) {
+    bool planned = extra_plan_write(&plan, folder.path, error);
+    if (!planned || !program_start(&program, options.command, folder.path, error)) {
         spool_folder_remove(&folder);
-        return program_exit_code(&program);
+        return planned ? program_exit_code(&program) : EXIT_FATAL;
     }
     struct ingest ingest = {.store_path = options.output};
     wait_for(&program, &ingest, &folder);
+    bool extras_ran = with_report(&plan, folder.path);
     if (!store_and_remove(&ingest, &folder, error))
         return EXIT_FATAL;
     *error->message = '\0';
@@ -97,11 +101,11 @@ static int run(struct error *error)
     else if (!ingest.has_problems)
         print_notice("nothing was recorded: %s compiled no method with a JIT", options.command[0]);
     int code = program_exit_code(&program);
-    return code == 0 && (!recorded || ingest.lost) ? EXIT_FATAL : code;
+    return code == 0 && (!recorded || ingest.lost || !extras_ran) ? EXIT_FATAL : code;
 }
 
 VERB(.name = "record", .order = 10, .usage = "-o COLLECTION [OPTIONS] -- COMMAND...",
      .summary =
          "Runs a .NET program, crossgen2 or ilc, and adds every compile in it and in its children to a collection.\n"
          "The program's streams, signals and exit code pass through.",
-     .shared_options = "o iface", .runs_command = true, .run = run);
+     .shared_options = "o iface timeout", .own_options = {with_options}, .runs_command = true, .run = run);

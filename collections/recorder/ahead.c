@@ -1,0 +1,118 @@
+// docs/misses.md says why each of these is asked.
+#include "collections/recorder/ahead.h"
+
+#include "collections/recorder/recording.h"
+
+enum {
+    MAX_TYPE_DEPTH = 16,
+};
+
+struct asking {
+    struct recording *recording;
+    const struct interface *interface;
+    const struct ahead_queries *queries;
+    const void *info;
+    uint64_t method;
+};
+
+#define ARGUMENTS(...) ((uint64_t[1 + REGISTER_ARGUMENTS]){0, __VA_ARGS__})
+
+// The answer stays out of the context.
+static uint64_t peek(const struct asking *asking, const struct query *query, uint64_t *frame)
+{
+    return query ? vtable_call(&asking->interface->info_vtable, asking->recording->runtime, query->index, frame) : 0;
+}
+
+static void ask(const struct asking *asking, const struct query *query, uint64_t *frame)
+{
+    if (query && query->traits.role == ROLE_QUERY)
+        recording_ask_again(asking->recording, query, frame);
+}
+
+static struct asking asking_for(struct recording *recording, const void *info, uint64_t method)
+{
+    return (struct asking){recording, recording->interface, &recording->jit->ahead_queries, info, method};
+}
+
+static void ask_can_inline(void *state)
+{
+    const struct asking *asking = state;
+    uint64_t answer = peek(asking, asking->queries->canInline, ARGUMENTS(asking->recording->method, asking->method));
+    vector_push(&asking->recording->marked_callees, (struct marked_callee){asking->method, answer});
+}
+
+void ask_before_mark(struct recording *recording, uint64_t method)
+{
+    struct asking asking = asking_for(recording, NULL, method);
+    if (asking.queries->canInline && method != recording->method && !recording_is_ahead_of_time(recording))
+        recording_run_trapped(recording, ask_can_inline, &asking);
+}
+
+// A class's type object is pinned unless the class can be unloaded. A shared class has none, so its parts must tell.
+// Leaves the telling answer in the context.
+static bool is_collectible(const struct asking *asking, uint64_t class, unsigned depth)
+{
+    const struct ahead_queries *queries = asking->queries;
+    struct map *lasting = &asking->recording->lasting_classes;
+    if (!class || depth > MAX_TYPE_DEPTH || map_get(lasting, class))
+        return false;
+    bool collectible = false;
+    if (!(peek(asking, queries->getClassAttribs, ARGUMENTS(class)) & queries->shared_flag)) {
+        collectible = !peek(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
+        if (collectible)
+            ask(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
+    } else {
+        uint64_t count = 0;
+        for (uint64_t part; !collectible && (part = peek(asking, asking->interface->known.getTypeInstantiationArgument,
+                                                         ARGUMENTS(class, count)));
+             count++)
+            collectible = is_collectible(asking, part, depth + 1);
+        if (count && !collectible)
+            collectible = is_collectible(asking, peek(asking, queries->getTypeDefinition, ARGUMENTS(class)), depth + 1);
+    }
+    if (!collectible)
+        map_put(lasting, class, true);
+    return collectible;
+}
+
+static bool method_is_collectible(const struct asking *asking)
+{
+    const struct interface *interface = asking->interface;
+    const uint8_t *instantiation = (const uint8_t *)asking->info + interface->fields.CORINFO_METHOD_INFO_args.offset +
+                                   interface->fields.CORINFO_SIG_INFO_sigInst.offset;
+    const uint64_t *arguments = as_pointer(field_read(interface->fields.CORINFO_SIG_INST_methInst, instantiation));
+    uint64_t count = arguments ? field_read(interface->fields.CORINFO_SIG_INST_methInstCount, instantiation) : 0;
+    bool collectible =
+        is_collectible(asking, peek(asking, interface->known.getMethodClass, ARGUMENTS(asking->method)), 0);
+    for (uint64_t i = 0; i < count && !collectible; i++)
+        collectible = is_collectible(asking, arguments[i], 0);
+    return collectible;
+}
+
+static void ask_trapped(void *state)
+{
+    const struct asking *asking = state;
+    vector_each (callee, &asking->recording->marked_callees)
+        ask(asking, asking->queries->canInline, ARGUMENTS(asking->method, callee->method));
+    if (field_read(asking->queries->scope, asking->info) & 1 || method_is_collectible(asking))
+        return;
+}
+
+void ask_ahead(struct recording *recording, const void *info)
+{
+    struct asking asking = asking_for(recording, info, recording->method);
+    if (!recording_is_ahead_of_time(recording))
+        recording_run_trapped(recording, ask_trapped, &asking);
+}
+
+struct ahead_queries ahead_queries_of(const struct interface *interface)
+{
+    const struct abi_constant *shared = abi_constant(&interface->abi, NULL, "CORINFO_FLG_SHAREDINST");
+    const struct abi_field *scope = abi_field(abi_struct(&interface->abi, "CORINFO_METHOD_INFO"), "scope");
+    return (struct ahead_queries){
+#define X(name) .name = interface_query(interface, #name),
+        AHEAD_QUERIES(X)
+#undef X
+            .shared_flag = shared ? shared->value : 0,
+        .scope = {.offset = scope ? scope->offset : 0, .width = scope ? sizeof(void *) : 0}};
+}

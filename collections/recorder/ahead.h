@@ -1,0 +1,25 @@
+// Questions that the recorded JIT did not ask, and that lending needs. None of them runs any of the program's code.
+#pragma once
+
+#include "jitiface/description/interface.h"
+
+#define AHEAD_QUERIES(X) X(canInline) X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition)
+
+// A query is NULL where the release has none.
+struct ahead_queries {
+#define X(name) const struct query *name;
+    AHEAD_QUERIES(X)
+#undef X
+    uint64_t shared_flag;     // Of a class.
+    struct known_field scope; // In a CORINFO_METHOD_INFO.
+};
+
+struct ahead_queries ahead_queries_of(const struct interface *interface);
+
+struct recording;
+
+// Once a method is marked as a bad inlinee, the runtime no longer tells whether it would have let it be inlined.
+void ask_before_mark(struct recording *recording, uint64_t method);
+
+// After the compile. `info` is its CORINFO_METHOD_INFO.
+void ask_ahead(struct recording *recording, const void *info);
