@@ -1,12 +1,6 @@
 // Whether two outputs are the same, and if not, in which parts. The verdict is exact: relocations compare by kind and
 // target, and every other bit as it is. Block addresses, slack, the bits inside relocation fields, the order of the
 // relocations, inlined calls and reported metrics play no part. docs/differ.md gives the form that is compared.
-//
-// Two things are up to whoever fills in an output:
-// - The x64 JIT reports a jump from hot to cold code with an estimate of the label, and corrects the field afterwards,
-//   on top of whatever the runtime wrote there. So a relative32's addend must include the field's value when the
-//   compile ends, less its value when recordRelocation returned.
-// - The arm64 JIT puts its constants in the hot block, after the code size that it returns. They are not slack.
 #pragma once
 
 #include "jitiface/output.h"

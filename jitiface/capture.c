@@ -50,7 +50,6 @@ struct block_requests block_requests(const struct interface *interface, void *ar
 static void take_blocks(struct capture *capture, const uint64_t *frame)
 {
     struct block_requests requests = block_requests(capture->interface, as_pointer(frame[1]), capture->arena);
-    capture->has_chunks = capture->interface->fields.AllocMemArgs_chunks.width;
     capture->output.blocks.count = 0;
     for (enum block_role role = BLOCK_HOT_CODE; role <= BLOCK_DATA; role++)
         vector_each (request, &requests)
@@ -122,11 +121,19 @@ static void take_variables(struct capture *capture, const uint64_t *frame)
     }
 }
 
+// From .NET 10 on, the JIT fills the IL offset of an inlined call from memory that it never set.
+static bool knows_call_offsets(const struct interface *interface)
+{
+    return strcmp(interface->abi.guid, "4bceb905-d550-4a5d-b1eb-276fff68d183") == 0 || // .NET 8
+           strcmp(interface->abi.guid, "d6218a78-9a34-4c6f-8db5-077a06022fae") == 0;   // .NET 9
+}
+
 static void take_rich_mappings(struct capture *capture, const uint64_t *frame)
 {
+    bool has_offsets = knows_call_offsets(capture->interface);
     EACH_STRUCT(item, InlineTreeNode, Method, 1, 2)
     arena_push(capture->arena, &capture->output.inline_tree,
-               (struct inline_node){FIELD(InlineTreeNode, Method, item), FIELD32(InlineTreeNode, ILOffset, item),
+               (struct inline_node){FIELD(InlineTreeNode, Method, item), has_offsets ? FIELD32(InlineTreeNode, ILOffset, item) : IL_NO_MAPPING,
                                     FIELD32(InlineTreeNode, Child, item), FIELD32(InlineTreeNode, Sibling, item),
                                     fold_fields(&capture->interface->other_inline_node_fields, item)});
     EACH_STRUCT(item, RichOffsetMapping, Source, 3, 4)
@@ -222,14 +229,14 @@ void capture_after(struct capture *capture, const struct call *call)
         takers[call->query->traits.hook](capture, call->frame);
 }
 
-// compileMethod gives one size for the hot and the cold code together. Until it could ask for chunks, the arm64 JIT put
+// compileMethod gives one size for the hot and the cold code together. The arm64 JIT puts
 // its data in the hot block, after the code; only the unwind info then tells where the hot code ends.
 static bool size_code(struct capture *capture, uint32_t native_size, struct error *error)
 {
     struct output *output = &capture->output;
     struct block *hot = &output->blocks.items[0];
     struct block *cold = output->blocks.count > 1 && hot[1].role == BLOCK_COLD_CODE ? &hot[1] : NULL;
-    bool holds_data = output->target.architecture == ARCHITECTURE_ARM64 && !capture->has_chunks;
+    bool holds_data = output->target.architecture == ARCHITECTURE_ARM64;
     uint32_t hot_size = !cold ? native_size : holds_data ? 0 : hot->allocated;
     vector_each (unwind, &output->unwind_infos)
         hot_size = cold && holds_data && !unwind->cold ? MAX(hot_size, unwind->end) : hot_size;

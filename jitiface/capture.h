@@ -12,7 +12,6 @@ struct capture {
         uint64_t address;
         uint32_t field; // As recordRelocation left it.
     }) sites;
-    bool has_chunks;
 };
 
 // Call both around each call that has a hook: the runtime may free what it is given, and fills in what it is asked for.

@@ -27,7 +27,6 @@ static const uint64_t *walk_tree(const struct output *output, struct edges *edge
         }
         edges->tree_is_sound &= !child;
     }
-    edges->tree_is_sound &= reached_count == count;
     return identities;
 }
 

@@ -6,7 +6,8 @@
 #include "diff/debug/side.h"
 
 enum {
-    MOST_CROSSED = 8, // Farther than this, it is the code that has moved.
+    MOST_CROSSED = 16,
+    LONGEST_BLOCK = 256, // Rows.
     MARGIN = 2,       // Alike instructions around a slip, without which the pairing may be a coincidence.
 };
 
@@ -81,20 +82,34 @@ static bool is_same_code(const struct rows *rows, size_t first, size_t end)
 {
     for (size_t i = first - MIN(first, MARGIN); i < MIN(end + MARGIN, rows->count); i++) {
         const struct row *row = &rows->items[i];
-        if (i >= first && i < end ? !is_firm(row)
-                                  : !row->base || !row->diff || row->ambiguous ||
-                                        strcmp(row->base->text, row->diff->text) != 0)
+        if (!row->base || !row->diff || row->ambiguous || row->base->kind != INSTRUCTION_DECODED ||
+            row->base->likeness.without_registers != row->diff->likeness.without_registers ||
+            row->base->likeness.without_values != row->diff->likeness.without_values)
             return false;
     }
     return true;
 }
 
+// Whether the edge has moved just as far as some instruction before it, as if nothing had changed size since.
+static bool has_stale_shift(const struct rows *rows, const struct placed_edge *base, const struct placed_edge *diff)
+{
+    for (size_t i = base->row - MIN(base->row, LONGEST_BLOCK); i < base->row; i++) {
+        const struct row *row = &rows->items[i];
+        if (row->base && row->diff && row->diff->offset - row->base->offset == diff->edge->offset - base->edge->offset)
+            return true;
+    }
+    return false;
+}
+
+// An edge that has gone past its neighbour for no such reason is a choice of the JIT's: another variable now holds the
+// value, or another statement does the work.
 static void judge_pair(struct comparison *comparison, const struct placed_edge *base, const struct placed_edge *diff)
 {
+    const struct rows *rows = &comparison->alignment->code;
     uint32_t first = MIN(base->row, diff->row);
     uint32_t crossed = MAX(base->row, diff->row) - first;
-    if (crossed > MOST_CROSSED || !same_location(comparison, base->edge, diff->edge) ||
-        !is_same_code(&comparison->alignment->code, first, first + crossed))
+    if (base->rank == diff->rank || crossed > MOST_CROSSED || !same_location(comparison, base->edge, diff->edge) ||
+        !is_same_code(rows, first, first + crossed) || (crossed > 1 && !has_stale_shift(rows, base, diff)))
         return;
     comparison->checked++;
     uint32_t expected = 0;

@@ -58,7 +58,7 @@ static void find_reference(struct decoding *decoding)
         mark_site(decoding);
     } else if (decoding->branch) {
         decoding->relative = true;
-        decoding->position = (int32_t)decoding_replace_immediate(decoding, hash, MARK);
+        decoding->position = (int64_t)decoding->at + (int32_t)decoding_replace_immediate(decoding, hash, MARK);
         drop_width(decoding);
     } else if (literal && strstr(text, "ldr")) {
         decoding->load_size = starts_with(text, "ldrd") || strstr(text, " d") ? 8 : 4;

@@ -1,6 +1,8 @@
 // Listings of arm64 code. Capstone prints aliases, so instructions are recognised by their bits.
 #include "diff/listing/machine.h"
 
+#include <stdio.h>
+
 static uint32_t length(const uint8_t *bytes, uint32_t room)
 {
     (void)bytes;
@@ -66,6 +68,22 @@ static void mark_partner(struct decoding *decoding)
         decoding_replace_immediate(decoding, hash, "low12(" MARK ")");
 }
 
+// Capstone prints the frame and link registers by number, and a negative post-index as 64 bits without a sign.
+static void spell_as_the_jit_does(struct decoding *decoding)
+{
+    for (char *at = strchr(decoding->text, 'x'); at; at = strchr(at + 1, 'x')) {
+        const char *name = at[1] == '2' && at[2] == '9' ? "fp" : at[1] == '3' && at[2] == '0' ? "lr" : NULL;
+        if (name && at > decoding->text && (at[-1] == ' ' || at[-1] == '['))
+            decoding_replace(decoding, at, at + strlen("x29"), name);
+    }
+    const char *index = strstr(decoding->text, "], #0xffffffff");
+    if (index) {
+        char text[sizeof "], #-0x" + 16];
+        (void)snprintf(text, sizeof text, "], #-0x%llx", 0 - strtoull(strchr(index, '#') + 1, NULL, 16));
+        decoding_replace(decoding, index, strchr(index, '\0'), text);
+    }
+}
+
 static void find_reference(struct decoding *decoding)
 {
     static const char *const operands[RELOCATION_KIND_COUNT] = {
@@ -80,14 +98,17 @@ static void find_reference(struct decoding *decoding)
         [RELOCATION_ARM64_SECTION_LOW12] = "section_low12(" MARK ")",
     };
     uint32_t word = word_at(decoding, decoding->at);
+    spell_as_the_jit_does(decoding);
     decoding->branch = is_branch(word);
     if (decoding->site) {
+        uint32_t partner = is_adrp(word) ? word_at(decoding, decoding->at + 4) : word;
+        decoding->load_size = !is_adrp(word) || (partner >> 5 & 31) == (word & 31) ? offset_load_size(partner) : 0;
         if (operands[decoding->site->kind])
             decoding_replace_immediate(decoding, strchr(decoding->text, '#'), operands[decoding->site->kind]);
     } else if (decoding->branch || literal_load_size(word) || (word & 0x9f000000) == 0x10000000) {
         decoding->relative = true;
         decoding->load_size = literal_load_size(word);
-        decoding->position = decoding_replace_immediate(decoding, strrchr(decoding->text, '#'), MARK);
+        decoding->position = decoding->at + decoding_replace_immediate(decoding, strrchr(decoding->text, '#'), MARK);
     } else if (find_pair(decoding, decoding->at)) {
         decoding_replace_immediate(decoding, strchr(decoding->text, '#'), "page(" MARK ")");
     } else if (!decoding->after_site && find_pair(decoding, (int64_t)decoding->at - 4)) {
@@ -144,7 +165,6 @@ const struct machine arm64_machine = {
     .mode = CS_MODE_ARM,
     .syntax = CS_OPT_SYNTAX_DEFAULT,
     .filler = UINT64_MAX,
-    .constants_in_code = true,
     .length = length,
     .find_reference = find_reference,
     .register_class = register_class,

@@ -64,13 +64,12 @@ static void gather_blocks(struct image *image)
     const struct output *output = lister->listing->output;
     for (uint32_t i = 0; i < output->blocks.count; i++) {
         uint32_t start = lister->data_starts[i];
-        uint32_t size = (i + 1 < output->blocks.count ? lister->data_starts[i + 1] : image->size) - start;
-        uint32_t skipped = output->blocks.items[i].size - size;
-        copy_bytes(image->bytes + start, lister->blocks[i] + skipped, size);
+        uint32_t size = output->blocks.items[i].role == BLOCK_DATA ? output->blocks.items[i].size : 0;
+        copy_bytes(image->bytes + start, lister->blocks[i], size);
         struct sites sites = sites_in_block(lister->sites, i);
         vector_each (site, &sites)
-            if (site->at - skipped < size)
-                image->uses[start + site->at - skipped].site = site;
+            if (site->at < size)
+                image->uses[start + site->at].site = site;
     }
 }
 
@@ -137,8 +136,8 @@ static bool read_table_entry(const struct image *image, const struct use *table,
     if (index == NO_INSTRUCTION || listing->code.items[index].offset != position)
         return false;
     line->size = sizeof entry;
-    line->pattern = ".long " MARK " - base";
-    line->reference = (struct reference){.kind = REFERENCE_CODE, .position = position};
+    line->pattern = ".long " MARK " - " ORIGIN_MARK;
+    line->reference = (struct reference){.kind = REFERENCE_CODE, .origin = table->table_base, .position = position};
     return true;
 }
 

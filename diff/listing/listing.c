@@ -1,6 +1,7 @@
 // Decodes the code in one sweep, and gives labels to what is referred to.
 #include "diff/listing/lister.h"
 
+#include "diff/listing/decoder.h"
 #include "diff/relocation/field.h"
 
 #include <inttypes.h>
@@ -8,8 +9,7 @@
 
 struct sweep {
     struct lister *lister;
-    csh capstone;
-    cs_insn *decoded;
+    struct decoder *decoder;
     uint32_t block, start;  // `start` is the block's native offset.
     uint8_t *filled;        // The block, with the machine's filler in relocation fields.
     uint8_t *literal_sizes; // By offset in the block: what an earlier instruction loads from there.
@@ -27,19 +27,6 @@ static const struct site *site_within(struct sweep *sweep, uint32_t at, uint32_t
             return site->at < at + size ? site : NULL;
     }
     return NULL;
-}
-
-static bool disassemble(struct sweep *sweep, struct decoding *decoding)
-{
-    const uint8_t *bytes = sweep->filled + decoding->at;
-    size_t size = decoding->size;
-    uint64_t address = decoding->at;
-    if (!cs_disasm_iter(sweep->capstone, &bytes, &size, &address, sweep->decoded) || size)
-        return false;
-    const char *operands = sweep->decoded->op_str;
-    (void)snprintf(decoding->text, sizeof decoding->text, "%s%s%s", sweep->decoded->mnemonic, *operands ? " " : "",
-                   operands);
-    return true;
 }
 
 static void spell_undecoded(struct decoding *decoding, const uint8_t *bytes)
@@ -88,7 +75,7 @@ static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code
     if (literal_size) {
         instruction.kind = INSTRUCTION_DATA;
         (void)snprintf(decoding.text, sizeof decoding.text, "%s", data_pattern(lister, instruction.bytes, size, true));
-    } else if (disassemble(sweep, &decoding)) {
+    } else if (decoder_spell(sweep->decoder, &decoding)) {
         lister->machine->find_reference(&decoding);
     } else {
         instruction.kind = INSTRUCTION_UNDECODED;
@@ -103,29 +90,23 @@ static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code
     return size;
 }
 
-// Capstone carries the state of an IT block from one buffer to the next, so each block gets a handle of its own.
 static bool list_block(struct lister *lister, uint32_t index, struct error *error)
 {
     const struct machine *machine = lister->machine;
     const struct output *output = lister->listing->output;
     const struct block *block = &output->blocks.items[index];
     struct sweep sweep = {.lister = lister,
+                          .decoder = decoder_start(machine, error),
                           .block = index,
                           .start = index ? lister->listing->hot_size : 0,
                           .filled = arena_copy(lister->arena, block->bytes, block->size),
                           .literal_sizes = arena_new(lister->arena, uint8_t, block->size),
                           .sites = sites_in_block(lister->sites, index)};
     sites_fill(sweep.sites, output->target.architecture, sweep.filled, block->size, machine->filler);
-    cs_err problem = cs_open(machine->architecture, machine->mode, &sweep.capstone);
-    if (problem)
-        return fail(error, "capstone cannot decode %s code: %s", architecture_name(output->target.architecture),
-                    cs_strerror(problem));
-    cs_option(sweep.capstone, CS_OPT_SYNTAX, machine->syntax);
-    sweep.decoded = arena_new(lister->arena, cs_insn, 1);
-    uint32_t code_size = machine_code_size(machine, output, block);
-    for (uint32_t at = 0; at < code_size;)
-        at += list_instruction(&sweep, at, code_size);
-    cs_close(&sweep.capstone);
+    if (!sweep.decoder)
+        return false;
+    for (uint32_t at = 0; at < block->size;)
+        at += list_instruction(&sweep, at, block->size);
     return true;
 }
 
@@ -140,7 +121,7 @@ static void lay_out(struct lister *lister)
         const struct block *block = &output->blocks.items[i];
         lister->blocks[i] = arena_copy(lister->arena, block->bytes, block->size);
         sites_fill(sites_in_block(lister->sites, i), output->target.architecture, lister->blocks[i], block->size, 0);
-        uint32_t code_size = block->role == BLOCK_DATA ? 0 : machine_code_size(lister->machine, output, block);
+        uint32_t code_size = block->role == BLOCK_DATA ? 0 : block->size;
         listing->hot_size += i ? 0 : code_size;
         listing->code_size += code_size;
         lister->data_starts[i] = listing->data_size;
@@ -215,7 +196,9 @@ static void word_lines(const struct listing *listing, struct instructions *lines
         text.size = 0;
         buffer_append(&text, line->pattern, (size_t)(mark - line->pattern));
         append_reference(&text, listing, line);
-        buffer_text(&text, mark + 1);
+        buffer_append(&text, mark + 1, strcspn(mark + 1, ORIGIN_MARK));
+        if (strchr(mark, *ORIGIN_MARK))
+            buffer_printf(&text, "L%u", listing->code.items[listing_find(listing, line->reference.origin)].label);
         line->text = arena_copy(arena, text.bytes, text.size);
     }
     buffer_free(&text);

@@ -30,6 +30,7 @@ struct reference {
     enum reference_kind kind;
     bool branch;
     uint32_t load_size; // 0 where it is no load, or the size is not known.
+    uint32_t origin;    // Of a jump table's entry: the native offset that it counts from.
     uint64_t position;
     uint64_t identity; // Tells it from others, wherever it lies: a target's number, or a constant's content.
     const char *name;
@@ -68,7 +69,7 @@ struct instructions {
 struct listing {
     const struct output *output;
     struct instructions code; // Covers every byte of the code, in order.
-    struct instructions data; // Constants that follow arm64 code, then the data blocks. Leaves padding out.
+    struct instructions data; // The data blocks, one after another. Leaves padding out.
     uint32_t hot_size, code_size, data_size;
     uint32_t undecoded_bytes;
 };

@@ -1,8 +1,6 @@
 // What the targets' files share, and what can be known of code without a disassembler.
 #include "diff/listing/machine.h"
 
-#include <stdio.h>
-
 const struct machine *machine_of(enum architecture architecture)
 {
     static const struct machine *const machines[ARCHITECTURE_COUNT] = {
@@ -13,23 +11,12 @@ const struct machine *machine_of(enum architecture architecture)
     return machines[architecture];
 }
 
-// Unwind information covers all the code, so what it leaves over is data.
-uint32_t machine_code_size(const struct machine *machine, const struct output *output, const struct block *block)
-{
-    if (!machine->constants_in_code || block->role != BLOCK_HOT_CODE)
-        return block->size;
-    uint32_t end = 0;
-    vector_each (info, &output->unwind_infos)
-        end = info->cold ? end : MAX(end, info->end);
-    return end && end % 4 == 0 ? MIN(end, block->size) : block->size;
-}
-
 uint32_t output_instruction_count(const struct output *output)
 {
     const struct machine *machine = machine_of(output->target.architecture);
     uint32_t count = 0;
     vector_each (block, &output->blocks) {
-        uint32_t size = machine && block->role != BLOCK_DATA ? machine_code_size(machine, output, block) : 0;
+        uint32_t size = machine && block->role != BLOCK_DATA ? block->size : 0;
         for (uint32_t at = 0; at < size; count++)
             at += machine->length(block->bytes + at, size - at);
     }
@@ -38,9 +25,10 @@ uint32_t output_instruction_count(const struct output *output)
 
 void decoding_replace(struct decoding *decoding, const char *start, const char *end, const char *replacement)
 {
-    char text[sizeof decoding->text];
-    (void)snprintf(text, sizeof text, "%.*s%s%s", (int)(start - decoding->text), decoding->text, replacement, end);
-    memcpy(decoding->text, text, sizeof text);
+    char *at = decoding->text + (start - decoding->text);
+    size_t size = strlen(replacement);
+    memmove(at + size, end, strlen(end) + 1);
+    copy_bytes(at, replacement, size);
 }
 
 int64_t decoding_replace_immediate(struct decoding *decoding, const char *hash, const char *replacement)

@@ -8,10 +8,12 @@
 
 // Stands for the reference in an instruction's pattern.
 #define MARK "\1"
+// Stands for the label that a jump table's entries count from.
+#define ORIGIN_MARK "\2"
 
-// One instruction that capstone has decoded as if its block began at address 0.
+// One instruction that capstone has decoded as if it lay at address 0.
 struct decoding {
-    char text[256];
+    char text[256]; // Capstone gives at most 192 bytes, and replacements add fewer than 64.
     const uint8_t *block; // With the machine's filler in relocation fields.
     uint32_t at, size, block_size;
     uint64_t block_address;
@@ -33,7 +35,6 @@ struct machine {
     cs_mode mode;
     cs_opt_value syntax;
     uint64_t filler;        // Put in relocation fields, so that the text shows where they are.
-    bool constants_in_code; // The JIT puts its data at the end of the hot block.
     uint32_t thumb_bit;
 
     // At least 1 and at most `room`, also for an instruction that capstone lacks.
@@ -52,8 +53,6 @@ extern const struct machine x64_machine, arm64_machine, arm32_machine;
 
 // NULL for an unknown architecture.
 const struct machine *machine_of(enum architecture architecture);
-// The bytes at the start of a code block that are instructions.
-uint32_t machine_code_size(const struct machine *machine, const struct output *output, const struct block *block);
 
 uint32_t x64_length(const uint8_t *bytes, uint32_t room);
 

@@ -34,8 +34,6 @@ static struct reference in_code(struct lister *lister, uint32_t block, int64_t o
         return (struct reference){.kind = REFERENCE_CODE,
                                   .position = start + ((uint64_t)offset & ~(uint64_t)lister->machine->thumb_bit),
                                   .identity = (uint64_t)offset & lister->machine->thumb_bit};
-    if (offset < listing->output->blocks.items[block].size)
-        return (struct reference){.kind = REFERENCE_DATA, .position = (uint64_t)offset - size};
     return outside(lister, block ? "cold_end" : "hot_end", block, offset - size);
 }
 

@@ -33,9 +33,10 @@ static void mark_rip_operand(struct decoding *decoding, const char *rip)
     decoding->relative = !decoding->site;
     decoding->position = decoding->at + decoding->size + (rip[4] == '-' ? -distance : distance);
     decoding->load_size = load_size(decoding->text);
-    if (decoding->site) // The addend allows for an immediate after the field.
-        decoding->bias = (int64_t)decoding->at + decoding->size - decoding->site->at - 4;
-    decoding_replace(decoding, rip, end, MARK);
+    bool tls = decoding->site && decoding->site->kind == RELOCATION_X64_TLS_GD;
+    if (decoding->site) // The addend allows for an immediate after the field, and for TLS also for the field.
+        decoding->bias = (int64_t)decoding->at + decoding->size - decoding->site->at - (tls ? 0 : 4);
+    decoding_replace(decoding, rip, end, tls ? "tls_gd(" MARK ")" : MARK);
 }
 
 static void find_immediate(struct decoding *decoding)
@@ -62,11 +63,9 @@ static void find_reference(struct decoding *decoding)
     if ((text[0] == 'j' || starts_with(text, "call ")) && *operands && isdigit((unsigned char)operands[1])) {
         decoding->branch = true;
         decoding->relative = !decoding->site;
-        decoding->position = (int64_t)strtoull(operands, NULL, 0);
+        decoding->position = (int64_t)(decoding->at + strtoull(operands, NULL, 0));
         decoding_replace(decoding, operands, strchr(operands, '\0'), " " MARK);
     } else if (rip) {
-        if (decoding->site && decoding->site->kind == RELOCATION_X64_TLS_GD)
-            decoding_replace(decoding, strchr(rip, ']'), strchr(rip, ']') + 1, "] ; tls-gd");
         mark_rip_operand(decoding, rip + 1);
     } else if (field) {
         bool in_section = decoding->site->kind == RELOCATION_SECTION_RELATIVE32;

@@ -105,8 +105,13 @@ struct sites output_sites(const struct output *output, struct arena *arena)
 struct sites sites_in_block(struct sites all, uint32_t block)
 {
     size_t first = 0;
-    while (first < all.count && all.items[first].block < block)
-        first++;
+    for (size_t limit = block ? all.count : 0; first < limit;) {
+        size_t middle = (first + limit) / 2;
+        if (all.items[middle].block < block)
+            first = middle + 1;
+        else
+            limit = middle;
+    }
     size_t end = first;
     while (end < all.count && all.items[end].block == block)
         end++;

@@ -57,7 +57,7 @@ TEST(x64_jump_tables_are_labels)
     add_relocation(output, 0, 4, RELOCATION_RELATIVE32, DATA, 0);
     assert_contains(text_of(output), "L1:\n  lea rcx, [data+0x0]\n");
     assert_contains(text_of(output),
-                    "L2:\n  nop\nL3:\n  ret\ndata:\n  0000  .long L3 - base\n  0004  .long L2 - base\n");
+                    "L2:\n  nop\nL3:\n  ret\ndata:\n  0000  .long L3 - L1\n  0004  .long L2 - L1\n");
 }
 
 TEST(decoding_goes_on_after_what_capstone_lacks)
@@ -80,7 +80,8 @@ TEST(arm64_constants_after_the_code_are_data)
     add_relocation(output, 0, 4, RELOCATION_ARM64_LOW12_ADD, NAMED_METHOD, 8);
     add_relocation(output, 0, 8, RELOCATION_ARM64_BRANCH26, NAMED_HELPER, 0);
     assert_contains(text_of(output), "ldr d0, L2\nL1:\n  ret\nL2:\n  .quad 0xffffffffffffffff");
-    arena_push(&test_arena, &output->unwind_infos, (struct unwind_info){.end = 24});
+    output->blocks.items[0].size = output->blocks.items[0].allocated = 24;
+    add_block(output, BLOCK_DATA, CODE + 24, "ffffffffffffffff");
     assert_string_equal(text_of(output), "  adrp x11, page(C:M+8)\n"
                                          "  add x11, x11, low12(C:M+8)\n"
                                          "  bl CORINFO_HELP_NEWSFAST\n"
@@ -91,6 +92,13 @@ TEST(arm64_constants_after_the_code_are_data)
                                          "data:\n"
                                          "  0000  .quad 0xffffffffffffffff ; -nan\n");
     assert_int_equal(output_instruction_count(output), 6);
+}
+
+TEST(arm64_reads_as_the_jit_writes_it)
+{
+    assert_string_equal(text_of(output_of(ARCHITECTURE_ARM64, CODE, "fd7bbfa9 a01f40b9 ff075db8 20058052")),
+                        "  stp fp, lr, [sp, #-0x10]!\n  ldr w0, [fp, #0x1c]\n  ldr wzr, [sp], #-0x30\n"
+                        "  mov w0, #0x29\n");
 }
 
 TEST(arm64_pairs_without_relocations_find_their_data)
@@ -185,7 +193,7 @@ TEST(x64_lengths_agree_with_capstone)
 RUN_TESTS(cmocka_unit_test(x64_names_labels_and_data), cmocka_unit_test(x64_jump_tables_are_labels),
           cmocka_unit_test(decoding_goes_on_after_what_capstone_lacks),
           cmocka_unit_test(arm64_constants_after_the_code_are_data),
-          cmocka_unit_test(arm64_pairs_without_relocations_find_their_data),
+          cmocka_unit_test(arm64_reads_as_the_jit_writes_it), cmocka_unit_test(arm64_pairs_without_relocations_find_their_data),
           cmocka_unit_test(thumb_blocks_pools_and_tables),
           cmocka_unit_test(text_does_not_depend_on_placement_or_patching),
           cmocka_unit_test(x64_lengths_agree_with_capstone))

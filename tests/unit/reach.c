@@ -35,8 +35,9 @@ static uint64_t read_x64(struct checker *checker, const struct block *block, con
     const cs_x86 *x86 = &checker->instruction->detail->x86;
     bool displacement = at + x86->encoding.disp_offset == relocation->offset;
     for (const cs_x86_op *operand = x86->operands; operand < x86->operands + x86->op_count; operand++) {
-        // This counts from the instruction's end, and the addend from the field's.
-        uint64_t trailing = at + checker->instruction->size - (relocation->offset + 4);
+        // This counts from the instruction's end, and the addend from the field's, or for TLS from its start.
+        uint64_t counted_from = relocation->offset + (relocation->kind == RELOCATION_X64_TLS_GD ? 0 : 4);
+        uint64_t trailing = at + checker->instruction->size - counted_from;
         uint64_t end = block->address + at + checker->instruction->size;
         if (operand->type == X86_OP_MEM && displacement)
             return (operand->mem.base == X86_REG_RIP ? end - trailing : 0) + (uint64_t)operand->mem.disp;
@@ -126,7 +127,7 @@ static bool is_out_of_range(const struct relocation *relocation, uint64_t site, 
     static const struct {
         uint64_t from, reach;
     } ranges[RELOCATION_KIND_COUNT] = {
-        [RELOCATION_RELATIVE32] = {4, UINT64_C(1) << 31},   [RELOCATION_X64_TLS_GD] = {4, UINT64_C(1) << 31},
+        [RELOCATION_RELATIVE32] = {4, UINT64_C(1) << 31},   [RELOCATION_X64_TLS_GD] = {0, UINT64_C(1) << 31},
         [RELOCATION_THUMB_BRANCH24] = {4, 1 << 24},         [RELOCATION_ARM64_BRANCH26] = {0, 1 << 27},
         [RELOCATION_ARM64_PAGE21] = {0, UINT64_C(1) << 32}, [RELOCATION_ARM64_TLS_PAGE21] = {0, UINT64_C(1) << 32},
     };
