@@ -140,7 +140,8 @@ void edge_describe(struct buffer *out, const struct output *output, const struct
     buffer_text(out, edge->is_end ? "the end of " : "the start of ");
     if (edge->kind == RANGE_VARIABLE) {
         const struct variable_range *variable = &output->variables.items[edge->index];
-        buffer_printf(out, "variable %d (%04x..%04x)", (int32_t)variable->number, variable->start, variable->end);
+        append_variable_name(out, variable->number);
+        buffer_printf(out, " (%04x..%04x)", variable->start, variable->end);
     } else {
         buffer_printf(out, "%s %u (%04x..%04x)", names[edge->kind], edge->index, start[0].offset, start[1].offset);
     }

@@ -63,17 +63,17 @@ enum {
 };
 
 // Where two changed lines read alike, this is what sets them apart.
-static void append_detail(struct buffer *out, const struct instruction *line)
+static void append_detail(struct buffer *out, const struct instruction *line, const struct instruction *other)
 {
     const struct reference *reference = &line->reference;
     buffer_text(out, "  ;");
     for (uint32_t i = 0; i < line->size; i++)
         buffer_printf(out, " %02x", line->bytes[i]);
-    if (line->relocation)
+    if (line->relocation && (!other->relocation || other->relocation->kind != line->relocation->kind))
         buffer_printf(out, ", %s", relocation_kind_name(line->relocation->kind));
-    if (reference->kind == REFERENCE_OUTSIDE)
+    if (reference->kind == REFERENCE_OUTSIDE && reference->position != other->reference.position)
         buffer_printf(out, ", 0x%" PRIx64, reference->position);
-    if (reference->kind == REFERENCE_DATA)
+    if (reference->kind == REFERENCE_DATA && reference->identity != other->reference.identity)
         buffer_text(out, ", see the data");
 }
 
@@ -103,7 +103,7 @@ static void print_row(struct printer *printer, const struct row *row, unsigned s
     const struct instruction *line = row->sides[sides >> 1];
     buffer_printf(out, "  %s", line->text);
     if (row->kind == ROW_CHANGED && strcmp(row->base->text, row->diff->text) == 0)
-        append_detail(out, line);
+        append_detail(out, line, row->sides[!(sides >> 1)]);
     end_with_note(out, line);
 }
 

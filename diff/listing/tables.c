@@ -185,11 +185,24 @@ void append_il_offset(struct buffer *out, uint32_t offset)
         buffer_printf(out, "IL_%04x", offset);
 }
 
+void append_variable_name(struct buffer *out, uint32_t number)
+{
+    static const char *const special[] = {"the varargs handle", "the return buffer", "the generic context"};
+    if (~number < COUNT_OF(special))
+        buffer_text(out, special[~number]);
+    else
+        buffer_printf(out, "variable %d", (int32_t)number);
+}
+
 static void put_il_offset(struct writer *writer, uint32_t offset, uint32_t source)
 {
+    static const char *const sources[] = {"sequence point", "stack empty", "call site", "end unknown", "call"};
     buffer_text(&writer->line, ": ");
     append_il_offset(&writer->line, offset);
-    if (source)
+    for (size_t bit = 0; bit < COUNT_OF(sources); bit++)
+        if (source >> bit & 1)
+            buffer_printf(&writer->line, ", %s", sources[bit]);
+    if (source >> COUNT_OF(sources))
         buffer_printf(&writer->line, ", source 0x%x", source);
 }
 
@@ -229,6 +242,19 @@ static void end_line_with_other(struct writer *writer, uint32_t other)
     end_line(writer);
 }
 
+// One more inline renumbers all the later nodes, so in trees of two sizes a node is known by its method.
+static void put_node(struct writer *writer, const char *before, uint32_t node)
+{
+    const struct output *other = writer->alignment->sides[!writer->side]->output;
+    size_t count = writer->output->inline_tree.count;
+    buffer_text(&writer->line, before);
+    hash_text_so_far(writer);
+    buffer_printf(&writer->line, "%u", node);
+    writer->hashed = writer->line.size;
+    bool by_method = count != other->inline_tree.count && node < count;
+    writer->key = mix(writer->key, by_method ? writer->output->inline_tree.items[node].method : node);
+}
+
 static void write_debug(struct writer *writer)
 {
     const struct output *output = writer->output;
@@ -238,20 +264,22 @@ static void write_debug(struct writer *writer)
         end_line(writer);
     }
     vector_each (variable, &output->variables) {
-        buffer_printf(&writer->line, "variable %d", (int32_t)variable->number);
+        append_variable_name(&writer->line, variable->number);
         put_range(writer, " from ", variable->start, variable->end);
         buffer_text(&writer->line, " in ");
         put_location(writer, variable);
         end_line_with_other(writer, variable->other);
     }
     vector_each (node, &output->inline_tree) {
-        buffer_printf(&writer->line, "inline node %td, method 0x%" PRIx64 ", child %u, sibling %u",
-                      node - output->inline_tree.items, node->method, node->child, node->sibling);
+        put_node(writer, "inline node ", (uint32_t)(node - output->inline_tree.items));
+        buffer_printf(&writer->line, ", method 0x%" PRIx64, node->method);
+        put_node(writer, ", child ", node->child);
+        put_node(writer, ", sibling ", node->sibling);
         put_il_offset(writer, node->il_offset, 0);
         end_line_with_other(writer, node->other);
     }
     vector_each (mapping, &output->rich_mappings) {
-        buffer_printf(&writer->line, "inline node %u", mapping->inline_node);
+        put_node(writer, "inline node ", mapping->inline_node);
         put_offset(writer, " at ", mapping->native_offset);
         put_il_offset(writer, mapping->il_offset, mapping->source);
         end_line(writer);

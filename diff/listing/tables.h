@@ -14,3 +14,5 @@ struct table table_of(const struct alignment *alignment, unsigned side, enum dif
 
 // "IL_001a", "prolog", "epilog" or "no IL".
 void append_il_offset(struct buffer *out, uint32_t offset);
+// "variable 2", or a hidden argument such as "the return buffer".
+void append_variable_name(struct buffer *out, uint32_t number);

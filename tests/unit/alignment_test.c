@@ -116,8 +116,8 @@ TEST(constants_compare_by_content_and_targets_by_number)
                     "- 0000       .quad 0x3ff0000000000000 ; 1\n+      0000  .quad 0x4000000000000000 ; 2\n");
     assert_contains(diff_text(calling("e8 00000000", NAMED_METHOD), calling("e8 00000000", NAMED_METHOD + 8), 3),
                     "a constant or target\n@@ code @@\n"
-                    "- 0000       call C:M  ; e8 00 00 00 00, relative32, 0x30000\n"
-                    "+      0000  call C:M  ; e8 00 00 00 00, relative32, 0x30008\n");
+                    "- 0000       call C:M  ; e8 00 00 00 00, 0x30000\n"
+                    "+      0000  call C:M  ; e8 00 00 00 00, 0x30008\n");
 }
 
 static struct hash signature(const char *base, const char *diff)

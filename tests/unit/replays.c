@@ -92,7 +92,7 @@ static bool visit_context(const struct context *context, uint32_t index, struct 
             return false;
         add_count("compile nanoseconds", cpu_nanoseconds() - start);
         if (compilations[side].summary.outcome != OUTCOME_CODE) {
-            add_count("contexts without code", 1);
+            add_count(compilations[side].summary.outcome == OUTCOME_THREW ? "threw" : "without code", 1);
             return true;
         }
     }
