@@ -54,8 +54,6 @@ extern const struct machine x64_machine, arm64_machine, arm32_machine;
 // NULL for an unknown architecture.
 const struct machine *machine_of(enum architecture architecture);
 
-uint32_t x64_length(const uint8_t *bytes, uint32_t room);
-
 void decoding_replace(struct decoding *decoding, const char *start, const char *end, const char *replacement);
 // Replaces the Arm immediate that starts at `hash`, and returns its value. Does nothing where `hash` is NULL.
 int64_t decoding_replace_immediate(struct decoding *decoding, const char *hash, const char *replacement);

@@ -1,6 +1,7 @@
 // Listings of x64 code, in Intel's syntax.
 #include "diff/listing/machine.h"
 
+#include "diff/listing/x64_length.h"
 #include "support/text.h"
 
 #include <ctype.h>

@@ -1,6 +1,10 @@
 // The length of an x64 instruction. That follows from its prefixes and opcode map alone, so it is known for extensions
 // that capstone lacks, such as APX and AVX10, and decoding goes on at the right byte after one.
-#include "diff/listing/machine.h"
+#include "diff/listing/x64_length.h"
+
+#include "support/memory.h"
+
+#include <stdbool.h>
 
 // What follows each opcode:
 //   .  nothing          m  ModRM              b, B  8 bits; with ModRM     z, Z  16 or 32 bits; with ModRM

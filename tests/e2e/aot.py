@@ -67,8 +67,7 @@ def check_matches(folder, store, jit, *options, **run_options):
 def check_copy(folder, store, jit, rebase, *options, **run_options):
     """A JIT and its copy must not differ. Gives the number of contexts."""
     copy = shutil.copy(jit, Path(folder) / "copy.so")
-    rows = harness.rows(folder, "-base", jit, "-diff", copy, "-rebase", rebase, "-no-cache", store, *options,
-                        **run_options)
+    rows = harness.rows(folder, "-base", jit, "-diff", copy, "-rebase", rebase, store, *options, **run_options)
     outcomes = {(row["Base result"], row["Diff result"], row["Has diff"]) for row in rows}
     assert outcomes == {("Success", "Success", "False")}
     return len(rows)

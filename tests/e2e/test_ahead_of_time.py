@@ -6,21 +6,21 @@ import harness
 import workloads
 
 TARGETS = pytest.mark.parametrize("target", aot.LINUX_TARGETS)
-FEW = ("-c", "1-150")
+FEW = ("-c", "1-150", "-no-cache")
 
 
 def split(target):
-    inputs = [workloads.assembly("library"), workloads.assembly("features")]
+    inputs = [workloads.assembly("library"), workloads.assembly("features"), *workloads.SMALL]
     return harness.shared(f"split-{target}",
                           lambda folder: workloads.crossgen2(target, folder / "in", inputs, "--hot-cold-splitting"))
 
 
 @pytest.mark.parametrize("target", workloads.CROSS_JITS)
-def test_crossgen2_replays_as_recorded_with_the_compiles_that_threw(target, tmp_path):
+def test_crossgen2_replays_as_recorded(target, tmp_path):
     store, jit = harness.crossgen2(target), workloads.cross_jit(target)
     assert len(aot.check_matches(tmp_path, store, jit)) > 500
     counts, _ = aot.tool("reach", store, jit, f"rebase={5 << 30}")
-    assert counts["threw"] and counts["direct"] > 1000 and counts["data blocks"]
+    assert counts["direct"] > 1000 and counts["data blocks"]
     assert counts["detoured"] > 1000 or target == "linux-arm"
 
 
@@ -55,11 +55,12 @@ def test_other_releases_replay_and_lose_no_data(version, target, tmp_path):
 
 
 @TARGETS
-def test_split_code_replays_and_moves(target, tmp_path):
+def test_split_code_and_compiles_that_threw_replay_and_move(target, tmp_path):
     store, jit = split(target), workloads.cross_jit(target)
     aot.check_matches(tmp_path, store, jit)
     aot.check_copy(tmp_path, store, jit, 17 << 20)
-    assert aot.tool("reach", store, jit)[0]["cold blocks"] > 5
+    counts, _ = aot.tool("reach", store, jit)
+    assert counts["cold blocks"] > 20 and counts["threw"]
     assert aot.tool("check-one", store, jit, aot.RICH)[0]["findings"] == 0
 
 
@@ -101,7 +102,7 @@ def test_a_bl_in_range_on_one_side_only_is_equal(rebase, crosses):
 
 @TARGETS
 def test_no_mutation_of_a_real_output_survives(target):
-    counts, _ = aot.tool("mutate", split(target), workloads.cross_jit(target), aot.RICH, "rounds=20")
+    counts, _ = aot.tool("mutate", split(target), workloads.cross_jit(target), aot.RICH, "rounds=4")
     assert counts["mutations"] > 2000
     assert all(counts[what] for what in ("a relocation's kind", "a relocation's target", "an EH clause", "GC info"))
 

@@ -1,6 +1,7 @@
 // Listings of each target, as text.
 #include "diff/listing/machine.h"
 #include "diff/listing/render.h"
+#include "diff/listing/x64_length.h"
 #include "diff/relocation/relocation.h"
 #include "support/random.h"
 #include "tests/unit/outputs.h"

@@ -2,6 +2,7 @@
 #include "tests/unit/reach.h"
 
 #include "diff/listing/machine.h"
+#include "diff/listing/x64_length.h"
 #include "diff/relocation/relocation.h"
 #include "support/map.h"
 #include "tests/unit/outputs.h"
