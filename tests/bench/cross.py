@@ -6,29 +6,26 @@ It stops at the first check that fails. With --keep, the collections stay in FOL
 """
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import aot
 import harness
 import workloads
 
-MUTATED_CONTEXTS = 8000
+SAMPLE = "last=8000"
 MUTATIONS_EACH = 5
 
 
-def crossgen2(target, inputs, *options):
-    return lambda folder: workloads.crossgen2(target, folder, inputs, *options)
-
-
 def collections():
-    """For each name: the target, what to record, and the least number of contexts."""
+    """For each name: the target, what to record given that and a folder, and the least number of contexts."""
     table = {}
     for target in aot.LINUX_TARGETS:
-        table[f"crossgen2-{target}"] = target, crossgen2(target, ["System.Private.CoreLib"]), 30000
-        table[f"split-{target}"] = target, crossgen2(target, ["System.Text.Json"], "--hot-cold-splitting"), 2000
-        table[f"ilc-{target}"] = target, lambda folder, target=target: aot.ilc(target, folder / "out.o", True), 500
+        table[f"crossgen2-{target}"] = target, partial(workloads.crossgen2, inputs=["System.Private.CoreLib"]), 30000
+        table[f"split-{target}"] = target, partial(aot.split, inputs=["System.Text.Json"]), 2000
+        table[f"ilc-{target}"] = target, lambda target, folder: aot.ilc(target, folder / "out.o", True), 500
     for target in ("win-x64", "win-arm64"):
-        table[f"crossgen2-{target}"] = target, crossgen2(target, ["System.Linq.Expressions"]), 2000
+        table[f"crossgen2-{target}"] = target, partial(workloads.crossgen2, inputs=["System.Linq.Expressions"]), 2000
     return table
 
 
@@ -45,9 +42,9 @@ def check_differ(folder, store, jit):
     for rebase in aot.REBASES:
         print(f"  a copy, rebased by {rebase:#x}: {aot.check_copy(folder, store, jit, rebase)} equal", flush=True)
     say("reach, rebased by 5 GB", aot.tool("reach", store, jit, f"rebase={5 << 30}")[0])
-    say("patched, rebased by 17 MB", aot.tool("patch", store, jit, f"rebase={17 << 20}")[0])
-    say("mutated", aot.tool("mutate", store, jit, aot.RICH, f"last={MUTATED_CONTEXTS}", f"rounds={MUTATIONS_EACH}")[0])
-    counts, _ = aot.tool("cost", store, jit)
+    say("patched, rebased by 17 MB", aot.tool("patch", store, jit, f"rebase={17 << 20}", SAMPLE)[0])
+    say("mutated", aot.tool("mutate", store, jit, aot.RICH, SAMPLE, f"rounds={MUTATIONS_EACH}")[0])
+    counts, _ = aot.tool("cost", store, jit, SAMPLE)
     counts["verdict nanoseconds"] -= counts["clock nanoseconds"]
     print(f"  the verdict costs {percent(counts, 'verdict')} of the compiles")
 
@@ -66,7 +63,7 @@ def check_collection(name, keep, folder):
     target, workload, least = collections()[name]
     store, jit = keep / f"{name}.db", workloads.ilc_jit(target) if "ilc" in name else workloads.cross_jit(target)
     if not store.exists():
-        harness.record(store, workload(folder))
+        harness.record(store, workload(target, folder))
     count = len(aot.check_matches(folder, store, jit))
     assert count >= least
     print(f"{name}: {count} contexts match their recordings", flush=True)

@@ -36,6 +36,12 @@ def ilc_collection(target):
     return harness.shared(f"ilc-debug-{target}", lambda folder: ilc(target, folder / "out.o"))
 
 
+def split(target, folder, inputs):
+    """crossgen2 with hot and cold code. For arm64 it compiles every method, and then fails to write the image."""
+    command = workloads.crossgen2(target, folder, inputs, "--hot-cold-splitting")
+    return command.under("sh", "-c", '"$@" || true', "sh") if target.endswith("arm64") else command
+
+
 def tool(job, store, jit, *words, build=workloads.BUILD):
     """Runs tests/tools/real_outputs.c. Gives its counts, where any that it did not keep are 0, and its text."""
     text = workloads.Command([build / "tests/real_outputs", job, store, jit, *words], {}).run(errors="replace").stdout

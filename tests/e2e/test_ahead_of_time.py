@@ -11,8 +11,7 @@ FEW = ("-c", "1-150", "-no-cache")
 
 def split(target):
     inputs = [workloads.assembly("library"), workloads.assembly("features"), *workloads.SMALL]
-    return harness.shared(f"split-{target}",
-                          lambda folder: workloads.crossgen2(target, folder / "in", inputs, "--hot-cold-splitting"))
+    return harness.shared(f"split-{target}", lambda folder: aot.split(target, folder / "in", inputs))
 
 
 @pytest.mark.parametrize("target", workloads.CROSS_JITS)

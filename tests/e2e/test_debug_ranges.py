@@ -46,7 +46,7 @@ def test_longer_calls_with_right_ranges_are_clean(target):
 
 
 @pytest.mark.parametrize("ranges, name", [
-    ("boundaries", r"the boundary of (IL_[0-9a-f]{4}|epilog|no IL)"),
+    ("boundaries", r"the boundary of (IL_[0-9a-f]{4}|prolog|epilog|no IL)"),
     ("variables", r"the (start|end) of (variable -?\d+|the [a-z ]+) \([0-9a-f]+\.\.[0-9a-f]+\)"),
     ("scopes", r"the inline scope at IL_[0-9a-f]{4}( of .*)?"),
 ])
