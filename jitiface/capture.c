@@ -133,7 +133,8 @@ static void take_rich_mappings(struct capture *capture, const uint64_t *frame)
     bool has_offsets = knows_call_offsets(capture->interface);
     EACH_STRUCT(item, InlineTreeNode, Method, 1, 2)
     arena_push(capture->arena, &capture->output.inline_tree,
-               (struct inline_node){FIELD(InlineTreeNode, Method, item), has_offsets ? FIELD32(InlineTreeNode, ILOffset, item) : IL_NO_MAPPING,
+               (struct inline_node){FIELD(InlineTreeNode, Method, item),
+                                    has_offsets ? FIELD32(InlineTreeNode, ILOffset, item) : IL_NO_MAPPING,
                                     FIELD32(InlineTreeNode, Child, item), FIELD32(InlineTreeNode, Sibling, item),
                                     fold_fields(&capture->interface->other_inline_node_fields, item)});
     EACH_STRUCT(item, RichOffsetMapping, Source, 3, 4)

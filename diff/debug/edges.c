@@ -45,7 +45,8 @@ static void add_debug_edges(struct edges *edges, const struct output *output, co
 {
     for (size_t i = 0; i < output->boundaries.count; i++) {
         const struct boundary *boundary = &output->boundaries.items[i];
-        add_start(edges, RANGE_BOUNDARY, i, boundary->native_offset, mix(mix(0, boundary->il_offset), boundary->source));
+        add_start(edges, RANGE_BOUNDARY, i, boundary->native_offset,
+                  mix(mix(0, boundary->il_offset), boundary->source));
     }
     for (size_t i = 0; i < output->rich_mappings.count; i++) {
         const struct rich_mapping *mapping = &output->rich_mappings.items[i];

@@ -31,7 +31,7 @@ struct edge {
 struct edges {
     struct edge *items;
     size_t count;
-    uint32_t *parents; // Of each inline node. NO_PARENT for the root, and for one that the tree does not reach.
+    uint32_t *parents;  // Of each inline node. NO_PARENT for the root, and for one that the tree does not reach.
     bool tree_is_sound; // No link leads out of the table, or to a node that has been reached already.
 };
 

@@ -14,7 +14,8 @@ static struct origin *origins_of(const struct listing *listing, struct arena *ar
 {
     const struct output *output = listing->output;
     struct origin *origins = arena_new(arena, struct origin, listing->code.count);
-    if (!output->boundaries.count) // Without debug information, the JIT maps where inlinees start but not where they end.
+    if (!output->boundaries
+             .count) // Without debug information, the JIT maps where inlinees start but not where they end.
         return origins;
     vector_each (boundary, &output->boundaries)
         if (boundary->native_offset < listing->code_size)

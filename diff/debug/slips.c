@@ -8,7 +8,7 @@
 enum {
     MOST_CROSSED = 16,
     LONGEST_BLOCK = 256, // Rows.
-    MARGIN = 2,       // Alike instructions around a slip, without which the pairing may be a coincidence.
+    MARGIN = 2,          // Alike instructions around a slip, without which the pairing may be a coincidence.
 };
 
 struct placed_edge {
@@ -51,8 +51,9 @@ static struct placed_edges place_edges(const struct comparison *comparison, cons
     vector_each (edge, &side->edges) {
         if (!starts_instruction(side, edge->offset))
             continue;
-        uint32_t row = edge->offset == side->code_size ? (uint32_t)alignment->code.count
-                                                       : alignment->row_of[side->number][side->starts[edge->offset] - 1];
+        uint32_t row = edge->offset == side->code_size
+                           ? (uint32_t)alignment->code.count
+                           : alignment->row_of[side->number][side->starts[edge->offset] - 1];
         placed.items[placed.count++] = (struct placed_edge){edge, row, comparison->ranks[row]};
     }
     qsort(placed.items, placed.count, sizeof *placed.items, compare_placed);
@@ -115,10 +116,11 @@ static void judge_pair(struct comparison *comparison, const struct placed_edge *
     uint32_t expected = 0;
     alignment_map(comparison->alignment, base->edge->offset, &expected);
     struct checked_side *side = &comparison->sides[1];
-    const char *complaint = arena_printf(
-        side->check->arena, "has slipped %u instruction%s %s: %04x in the base is %04x in the diff, but it lies at %04x",
-        crossed, crossed == 1 ? "" : "s", diff->row < base->row ? "back" : "on", base->edge->offset, expected,
-        diff->edge->offset);
+    const char *complaint =
+        arena_printf(side->check->arena,
+                     "has slipped %u instruction%s %s: %04x in the base is %04x in the diff, but it lies at %04x",
+                     crossed, crossed == 1 ? "" : "s", diff->row < base->row ? "back" : "on", base->edge->offset,
+                     expected, diff->edge->offset);
     report_edge(side, diff->edge, complaint, MIN(expected, diff->edge->offset), crossed);
 }
 
@@ -154,7 +156,8 @@ static struct placed_edges take_group(struct placed_edges *rest, uint64_t identi
 void debug_check_alignment(struct debug_check *check, const struct alignment *alignment)
 {
     const struct rows *rows = &alignment->code;
-    struct comparison comparison = {.alignment = alignment, .ranks = arena_new(check->arena, uint32_t, rows->count + 1)};
+    struct comparison comparison = {.alignment = alignment,
+                                    .ranks = arena_new(check->arena, uint32_t, rows->count + 1)};
     for (size_t i = 0; i < rows->count; i++)
         comparison.ranks[i + 1] = comparison.ranks[i] + is_firm(&rows->items[i]);
     struct placed_edges placed[2];

@@ -1,5 +1,5 @@
-// Capstone, behind a memory of what it has said: most instructions have been seen before, and it is slow to start and to
-// print. The state belongs to the process, so only one thread may list code.
+// Capstone, behind a memory of what it has said: most instructions have been seen before, and it is slow to start and
+// to print. The state belongs to the process, so only one thread may list code.
 #pragma once
 
 #include "diff/listing/machine.h"

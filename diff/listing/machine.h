@@ -13,7 +13,7 @@
 
 // One instruction that capstone has decoded as if it lay at address 0.
 struct decoding {
-    char text[256]; // Capstone gives at most 192 bytes, and replacements add fewer than 64.
+    char text[256];       // Capstone gives at most 192 bytes, and replacements add fewer than 64.
     const uint8_t *block; // With the machine's filler in relocation fields.
     uint32_t at, size, block_size;
     uint64_t block_address;
@@ -34,7 +34,7 @@ struct machine {
     cs_arch architecture;
     cs_mode mode;
     cs_opt_value syntax;
-    uint64_t filler;        // Put in relocation fields, so that the text shows where they are.
+    uint64_t filler; // Put in relocation fields, so that the text shows where they are.
     uint32_t thumb_bit;
 
     // At least 1 and at most `room`, also for an instruction that capstone lacks.

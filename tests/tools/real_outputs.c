@@ -202,9 +202,15 @@ static bool check_diff(const struct replayed *replayed, struct error *error)
 int main(int count, char **words)
 {
     static const struct replay_job jobs[] = {
-        {"reach", 2, reach},         {"patch", 2, patch},           {"mutate", 1, mutate},
-        {"cost", 1, cost},           {"list", 1, list},             {"diff", 2, diff},
-        {"check-one", 1, check_one}, {"check-pair", 2, check_pair}, {"check-diff", 2, check_diff},
+        {"reach", 2, reach},
+        {"patch", 2, patch},
+        {"mutate", 1, mutate},
+        {"cost", 1, cost},
+        {"list", 1, list},
+        {"diff", 2, diff},
+        {"check-one", 1, check_one},
+        {"check-pair", 2, check_pair},
+        {"check-diff", 2, check_diff},
     };
     return run_replay_job(jobs, COUNT_OF(jobs), count, words);
 }

@@ -57,8 +57,7 @@ TEST(x64_jump_tables_are_labels)
     add_block(output, BLOCK_DATA, DATA, "17000000 16000000");
     add_relocation(output, 0, 4, RELOCATION_RELATIVE32, DATA, 0);
     assert_contains(text_of(output), "L1:\n  lea rcx, [data+0x0]\n");
-    assert_contains(text_of(output),
-                    "L2:\n  nop\nL3:\n  ret\ndata:\n  0000  .long L3 - L1\n  0004  .long L2 - L1\n");
+    assert_contains(text_of(output), "L2:\n  nop\nL3:\n  ret\ndata:\n  0000  .long L3 - L1\n  0004  .long L2 - L1\n");
 }
 
 TEST(decoding_goes_on_after_what_capstone_lacks)
@@ -193,8 +192,8 @@ TEST(x64_lengths_agree_with_capstone)
 
 RUN_TESTS(cmocka_unit_test(x64_names_labels_and_data), cmocka_unit_test(x64_jump_tables_are_labels),
           cmocka_unit_test(decoding_goes_on_after_what_capstone_lacks),
-          cmocka_unit_test(arm64_constants_after_the_code_are_data),
-          cmocka_unit_test(arm64_reads_as_the_jit_writes_it), cmocka_unit_test(arm64_pairs_without_relocations_find_their_data),
+          cmocka_unit_test(arm64_constants_after_the_code_are_data), cmocka_unit_test(arm64_reads_as_the_jit_writes_it),
+          cmocka_unit_test(arm64_pairs_without_relocations_find_their_data),
           cmocka_unit_test(thumb_blocks_pools_and_tables),
           cmocka_unit_test(text_does_not_depend_on_placement_or_patching),
           cmocka_unit_test(x64_lengths_agree_with_capstone))
