@@ -33,21 +33,27 @@ static void add_sides(struct view *view)
     keep(view, &section);
 }
 
-static int64_t code_change(const struct totals *totals)
+// What the run is about: bytes of code, or for a tpdiff the instructions that the JIT executed.
+static uint64_t measure(const struct view *view, const struct totals *totals, enum side_index side)
 {
-    return (int64_t)(totals->metrics[DIFF][METRIC_CODE_BYTES] - totals->metrics[BASE][METRIC_CODE_BYTES]);
+    return results_count_instructions(view->results) ? totals->instructions[side]
+                                                     : totals->metrics[side][METRIC_CODE_BYTES];
+}
+
+static const char *measured_change(struct view *view, const struct totals *totals)
+{
+    return view_change(view, (int64_t)(measure(view, totals, DIFF) - measure(view, totals, BASE)));
 }
 
 static void add_totals(struct view *view, struct section *section, const char *name, struct totals totals)
 {
-    uint64_t base = totals.metrics[BASE][METRIC_CODE_BYTES];
+    uint64_t base = measure(view, &totals, BASE);
     const char *compared = view_number(view, totals.compared), *missed = view_number(view, totals.missed),
                *failed = view_number(view, totals.failed);
     if (view->results->has_diff_columns)
         ADD_ROW(view, section, name, compared, view_number(view, totals.differing), view_number(view, totals.improved),
                 view_number(view, totals.regressed), missed, failed, view_number(view, base),
-                view_change(view, code_change(&totals)),
-                view_percent(view, (double)base, (double)totals.metrics[DIFF][METRIC_CODE_BYTES]));
+                measured_change(view, &totals), view_percent(view, (double)base, (double)measure(view, &totals, DIFF)));
     else
         ADD_ROW(view, section, name, compared, view_number(view, totals.matching), missed, failed,
                 view_number(view, base));
@@ -57,14 +63,15 @@ static void add_collections(struct view *view, const char *title, unsigned tiers
 {
     const struct results *results = view->results;
     struct totals all = slice_totals(results, (struct slice){0, results->collections.count, tiers});
+    const char *unit = results_count_instructions(results) ? "instructions" : "bytes";
     struct section section = {title, "nothing compared", .types = results->has_diff_columns ? "cnnnnnnnnn" : "cnnnnn"};
     if (results->has_diff_columns)
         ADD_ROW(view, &section, "Collection", "Compared", "Differing", "Smaller", "Larger", "Missed", "Failed",
-                "Base bytes", "Change", "%");
+                arena_printf(&view->arena, "Base %s", unit), "Change", "%");
     else
         ADD_ROW(view, &section, "Collection", "Replayed", "Matching", "Missed", "Failed", "Code bytes");
     if (all.compared && results->has_diff_columns)
-        section.gist = arena_printf(&view->arena, "%s bytes", view_change(view, code_change(&all)));
+        section.gist = arena_printf(&view->arena, "%s %s", measured_change(view, &all), unit);
     else if (all.compared)
         section.gist = arena_printf(&view->arena, "%s replayed", view_number(view, all.compared));
     if (results->collections.count > 1)
@@ -130,6 +137,10 @@ static const struct {
     {"Failures", "ncnc", BY_CAUSE("failure", "failure IS NOT NULL AND result != 'Miss'"), true},
     {"Misses", "ncnc",
      BY_CAUSE("iif(instr(failure, '('), substr(failure, 1, instr(failure, '(') - 1), failure)", "result = 'Miss'"),
+     false},
+    {"Functions of the JIT that changed most", "nnc",
+     "SELECT printf('%+,d', diff - base) AS Change, printf('%,d', base) AS [Base instructions], name AS Function"
+     " FROM (" CHANGED_FUNCTIONS " LIMIT 20)",
      false},
     {"Kinds of change", "tnn",
      "SELECT change AS Kind, printf('%,d', count(*)) AS Methods, printf(iif(sum(bytes), '%+,d', '0'), sum(bytes)) AS "

@@ -16,7 +16,7 @@ static const char make_tables[] =
     " " CHANGE_IN("ReadOnlyDataBytes") " AS data_bytes,"
     " " CHANGE_IN("GCInfoBytes") " AS gc_bytes,"
     " coalesce(edit ->> 'signature', reasons) AS signature,"
-    " iif(coalesce(edit ->> 'change', 'unchanged') = 'unchanged', reasons || ' only', edit ->> 'change') AS change,"
+    " iif(coalesce(edit ->> 'change', 'unchanged') = 'unchanged', reasons || iif(edit IS NULL, '', ' only'), edit ->> 'change') AS change,"
     " edit ->> 'lines' AS lines,"
     " edit ->> '$.instructions[0]' AS base_count, edit ->> '$.instructions[1]' AS diff_count,"
     " edit -> 'gained' AS gained, edit -> 'lost' AS lost"
@@ -84,6 +84,9 @@ static const char *headline(struct view *view, const struct totals *totals)
     uint64_t base = totals->metrics[BASE][METRIC_CODE_BYTES], diff = totals->metrics[DIFF][METRIC_CODE_BYTES];
     if (!totals->compared)
         return "Nothing was compared";
+    if (results_count_instructions(view->results))
+        return arena_printf(&view->arena, "Instructions executed in the JIT for %s compared contexts: %s", compared,
+                            view_percent(view, (double)totals->instructions[BASE], (double)totals->instructions[DIFF]));
     if (!view->results->has_diff_columns)
         return arena_printf(&view->arena, "%s of %s replayed contexts match the recording",
                             view_number(view, totals->matching), compared);

@@ -11,7 +11,7 @@ from pathlib import Path
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--remote-debugging-pipe"]
-PATIENCE = 120
+PATIENCE = 60
 
 
 class Browser:

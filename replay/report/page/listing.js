@@ -134,9 +134,10 @@ function factsOf(context) {
   if (context.bytes === null)
     return facts;
   const file = `${collections[context.collection].folder}${context.context}.dasm`, alike = editSizes.get(context.edit);
-  facts.push(element("span", tone(context.bytes), `${counted(context.base)} \u2192 ${counted(context.base + context.bytes)} bytes`),
-    element("span", "", `Differs in: ${context.reasons}`), link(`base/${file}`, "base.dasm"),
-    link(`diff/${file}`, "diff.dasm"), button("", toggleWhole, "All lines"));
+  const sizes = `${counted(context.base)} \u2192 ${counted(context.base + context.bytes)} bytes`;
+  facts.push(element("span", tone(context.bytes), sizes), element("span", "", `Differs in: ${context.reasons}`));
+  if (context.instructions !== null)
+    facts.push(link(`base/${file}`, "base.dasm"), link(`diff/${file}`, "diff.dasm"), button("", toggleWhole, "All lines"));
   if (alike > 1)
     facts.push(button("", () => filterByEdit(context), `${counted(alike)} methods have this edit`));
   return facts;

@@ -144,8 +144,8 @@ function drawTotals() {
   }
 }
 
-function followLink() {
-  const context = contexts.find(row => `#${row.id}` === location.hash);
+function followLink(hash) {
+  const context = contexts.find(row => `#${row.id}` === hash);
   if (context && !table.rows.includes(context))
     clearFilters();
   if (context)
@@ -179,7 +179,8 @@ startChart();
 startFilters();
 startTable();
 byId("bench").hidden = !contexts.length;
+const linked = location.hash;
 applyFilters();
-followLink();
-addEventListener("hashchange", followLink);
+followLink(linked);
+addEventListener("hashchange", () => followLink(location.hash));
 addEventListener("keydown", pressKey);

@@ -47,14 +47,16 @@ function drawRows() {
 function pick(row, byReader) {
   const pane = byId("table"), top = table.rows.indexOf(row) * ROW_HEIGHT;
   pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, top + 2 * ROW_HEIGHT - pane.clientHeight));
-  if (row !== table.picked)
+  if (row && byReader)
+    history.replaceState(null, "", `#${row.id}`);
+  else if (row !== table.picked && location.hash)
+    history.replaceState(null, "", location.pathname);
+  if (row !== table.picked || !row)
     showContext(row);
   table.picked = row;
   drawRows();
-  if (row && byReader) {
-    history.replaceState(null, "", `#${row.id}`);
+  if (row && byReader)
     byId("bench").scrollIntoView();
-  }
 }
 
 function stepRow(step) {
@@ -74,7 +76,7 @@ function sorted(rows) {
 function setRows(rows) {
   table.rows = sorted(rows);
   byId("rows").style.height = `${rows.length * ROW_HEIGHT}px`;
-  pick(table.rows.includes(table.picked) ? table.picked : table.rows[0], false);
+  pick(table.rows.includes(table.picked) ? table.picked : table.rows[0] ?? null, false);
 }
 
 function sortBy(column, head) {
