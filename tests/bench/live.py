@@ -3,7 +3,6 @@
 ./dev bench live [recordings | diffs]...
 """
 import collections
-import sys
 import tempfile
 from pathlib import Path
 
@@ -91,7 +90,6 @@ def check_diffs(folder):
 def main(arguments):
     checks = {"recordings": check_recordings, "diffs": check_diffs}
     if not set(arguments) <= set(checks):
-        sys.exit(__doc__)
+        return __doc__
     with tempfile.TemporaryDirectory() as folder:
-        if not all([checks[name](Path(folder)) for name in arguments or checks]):
-            sys.exit(1)
+        return 0 if all([checks[name](Path(folder)) for name in arguments or checks]) else 1

@@ -13,6 +13,13 @@ def against(faults):
     return ["-base", workloads.jit(), *fault("diff", faults), "-no-borrow"]
 
 
+def recorded_by_fixture():
+    """Our feature program, recorded while the fixture was the runtime's JIT."""
+    return harness.shared("features-fixture", lambda folder: live_runs.on_jit(
+        workloads.program("features"), harness.fixture_jit("fault"), folder).with_settings(
+            DOTNET_FixtureJit=workloads.jit()))
+
+
 def with_code(store, count):
     """The numbers of the first contexts that made code."""
     found = live_runs.query(store, "SELECT id FROM contexts WHERE code_size > 0 ORDER BY id LIMIT ?", count)

@@ -9,7 +9,7 @@ import pytest
 import harness
 import live_runs
 import workloads
-from planted import SAME, fault, verdicts
+from planted import SAME, fault, recorded_by_fixture, verdicts
 
 CONTEXTS = list(range(1, 21))
 
@@ -20,13 +20,13 @@ class Runs:
     def __init__(self, folder):
         self.folder, self.cache = folder, Path(os.environ["REPLAY_CACHE"])
         self.base = harness.copy_of(harness.fixture_jit("fault"), folder)
-        self.rows = None
+        self.borrowing, self.rows = ["-no-borrow"], None
 
     def compiled(self, *options, faults="", expect=0, store=None, contexts="1-20", binary=harness.REPLAY, **variables):
         log = self.folder / "log"
         log.write_text("")
         command = harness.command("-base", self.base, *fault("base", faults)[2:], "-diff", workloads.jit(), "-c",
-                                  contexts, "-no-borrow", "-details", self.folder / "rows.csv", *options,
+                                  contexts, *self.borrowing, "-details", self.folder / "rows.csv", *options,
                                   store or harness.features(), binary=binary)
         command.with_settings(FIXTURE_LOG=log, **variables).run(expect)
         self.rows = harness.read_rows(self.folder / "rows.csv")
@@ -103,6 +103,16 @@ def test_what_depends_on_more_than_the_key_is_not_remembered(tmp_path):
     assert runs.compiled(faults=faults, expect=1) == [1, 2, 3, 4, 5]
 
 
+def test_a_compile_that_borrowed_is_not_remembered(tmp_path):
+    """What can be borrowed depends on the rest of the collection."""
+    runs = Runs(tmp_path)
+    runs.borrowing = []
+    options = {"faults": "*:borrow", "store": harness.features(ready_to_run=False)}
+    runs.compiled(**options)
+    borrowers = [int(row["Context"]) for row in runs.rows if row["Borrowed answers"] != "0"]
+    assert borrowers and runs.compiled(**options) == borrowers
+
+
 def test_a_context_that_differs_is_compiled_again(tmp_path):
     runs = Runs(tmp_path)
     runs.compiled(faults="2:diff", expect=2)
@@ -154,11 +164,8 @@ def test_the_files_used_longest_ago_go_first_and_no_other_file(runs):
 
 
 def test_the_recording_serves_where_the_base_recorded_it(tmp_path):
-    fixture = harness.fixture_jit("fault")
-    program = live_runs.on_jit(workloads.program("features"), fixture, tmp_path)
-    harness.record(tmp_path / "mch.db", program.with_settings(DOTNET_FixtureJit=workloads.jit()))
-    runs, everything = Runs(tmp_path), f"1-{len(live_runs.names_in(tmp_path / 'mch.db'))}"
-    options = {"store": tmp_path / "mch.db", "contexts": everything}
+    runs, store = Runs(tmp_path), recorded_by_fixture()
+    options = {"store": store, "contexts": f"1-{len(live_runs.names_in(store))}"}
     with_two_answers = runs.compiled(**options)
     assert len(with_two_answers) < len(runs.rows) / 4
     assert len(runs.compiled("-no-cache", **options)) == len(runs.rows)

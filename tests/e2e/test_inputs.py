@@ -1,6 +1,7 @@
 """Choosing contexts, and bad input: one line that names the cause, and nothing changed."""
 import contextlib
 import os
+import re
 import shutil
 import sqlite3
 
@@ -37,6 +38,12 @@ def test_contexts_are_chosen_by_name(tmp_path, pattern, start):
 def test_a_context_is_chosen_by_its_hash(tmp_path):
     digits, = chosen(tmp_path, "-c", 5, column="Context hash")
     assert chosen(tmp_path, "-m", digits[:12].upper()) == ["5"]
+
+
+def test_help_and_version():
+    assert re.fullmatch(r"replay \d+\.\d+\.\d+\n", harness.replay("--version").stdout)
+    assert "-jit2option" in harness.replay("--help").stdout
+    assert "COMMAND" in harness.replay("record", "--help").stdout
 
 
 @pytest.fixture(scope="module")

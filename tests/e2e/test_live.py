@@ -43,6 +43,17 @@ def test_csc_replays_in_little_memory(tmp_path, tiered):
     assert len(rows) > 5000 and {(row["Result"], row["Matches recording"]) for row in rows} == {("Success", "True")}
 
 
+def test_a_build_is_recorded_with_its_compiler(tmp_path):
+    store = tmp_path / "mch.db"
+    build = workloads.dotnet_build(tmp_path / "project")
+    harness.record(store, build, binary=harness.RELEASE_REPLAY)
+    assert (tmp_path / "project/out/hello.dll").exists()
+    msbuild, csc = (live_runs.query(store, "SELECT DISTINCT process FROM contexts WHERE name GLOB ?", pattern)
+                    for pattern in ("*Microsoft.Build.*", "*Microsoft.CodeAnalysis.CSharp.*"))
+    assert msbuild and set(csc) - set(msbuild)
+    assert_replays(tmp_path, store, workloads.sdk_jit())
+
+
 def test_the_recorder_does_not_change_a_programs_code(tmp_path):
     """Whole listings are compared, with the JIT's own placeholder for addresses."""
     def listings(run, name):

@@ -15,7 +15,7 @@ import pytest
 import harness
 import live_runs
 import workloads
-from planted import SAME, against, fault, selecting, verdicts, with_code
+from planted import SAME, against, fault, recorded_by_fixture, selecting, verdicts, with_code
 
 
 @pytest.fixture
@@ -131,6 +131,16 @@ def test_another_jit_need_not_match_the_recording(tmp_path, store):
     numbers = with_code(store, 2)
     rows = harness.rows(tmp_path, *fault("base", f"{numbers[0]}:diff"), *selecting(numbers), store)
     assert [row["Matches recording"] for row in rows] == ["False", "True"]
+
+
+def test_the_recording_jit_must_match_its_recording(tmp_path):
+    store = recorded_by_fixture()
+    numbers = with_code(store, 2)
+    command = harness.command("-base", harness.fixture_jit("fault"), "-jitoption", f"FixtureJit={workloads.jit()}",
+                              *selecting(numbers), "-details", tmp_path / "rows.csv", store)
+    command.run()
+    command.with_settings(FIXTURE_FAULTS=f"{numbers[0]}:diff").run(1)
+    assert [row["Matches recording"] for row in harness.read_rows(tmp_path / "rows.csv")] == ["False", "True"]
 
 
 def lose_answers(*arguments):
