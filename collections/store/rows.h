@@ -22,4 +22,3 @@ struct process process_in_row(struct store *store, sqlite3_stmt *row);
 struct stored_pack pack_in_row(const struct store *store, sqlite3_stmt *row);
 
 bool prepare_reads(struct store *store, struct error *error);
-void store_note_damage(struct store *store, const char *message);

@@ -46,6 +46,9 @@ bool store_read_pack_data(struct store *store, const struct stored_pack *stored,
 // Puts the store and the pack's contexts before the message.
 bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error);
 
+// Adds to `damage`, up to a limit.
+void store_note_damage(struct store *store, const char *message);
+
 // Reads between these two share one lock, which makes many small ones much faster. Writers wait meanwhile.
 void store_lock(struct store *store);
 void store_unlock(struct store *store);

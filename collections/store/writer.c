@@ -29,7 +29,7 @@ struct store_writer {
     sqlite3_stmt *insert_context;
     struct map indices; // By the low half of the hash.
     VECTOR(struct known_context) contexts;
-    struct map processes;    // Their ids, by the two halves of the identity.
+    struct map processes;    // Their ids, by `key_of` their identities.
     struct map copied_packs; // By their hashes and processes.
     int64_t process_count, pack_count, placement_rows;
 
@@ -43,6 +43,12 @@ struct store_writer {
 
     struct context_names names;
 };
+
+// A failure stays, so that no commit can follow one.
+static bool is_sound(const struct store_writer *writer, struct error *error)
+{
+    return !writer->database.failed || fail(error, "%s", writer->database.error.message);
+}
 
 static void insert(struct store_writer *writer, sqlite3_stmt *statement)
 {
@@ -98,6 +104,11 @@ static bool create_if_absent(const char *path, struct error *error)
     return created;
 }
 
+static uint64_t key_of(struct hash identity)
+{
+    return identity.low ^ identity.high;
+}
+
 static void remember(struct store_writer *writer, struct hash hash, int64_t process)
 {
     vector_push(&writer->contexts, (struct known_context){hash.high, process});
@@ -124,7 +135,7 @@ static bool read_state(struct store_writer *writer, struct error *error)
     while (database_step(database, row)) {
         struct hash identity;
         column_copy(row, 0, &identity, sizeof identity);
-        map_put(&writer->processes, identity.low ^ identity.high, (uint64_t)++writer->process_count);
+        map_put(&writer->processes, key_of(identity), (uint64_t)++writer->process_count);
     }
     sqlite3_finalize(row);
     writer->packed = store_writer_count(writer);
@@ -187,7 +198,7 @@ static int64_t description_id(struct store_writer *writer, const struct interfac
 static int64_t process_id(struct store_writer *writer, const struct process *process)
 {
     struct database *database = &writer->database;
-    uint64_t key = process->identity.low ^ process->identity.high;
+    uint64_t key = key_of(process->identity);
     int64_t id = (int64_t)map_get(&writer->processes, key);
     if (id)
         return id;
@@ -275,7 +286,7 @@ bool store_writer_add_spare(struct store_writer *writer, const struct process *p
     for (uint32_t done = 0; done < count; done += SPARE_ENTRIES_AT_ONCE)
         pack_add_spare_entries(pack_with_room(writer), process->interface, entries + done,
                                MIN(count - done, SPARE_ENTRIES_AT_ONCE));
-    return database_check(&writer->database, error);
+    return is_sound(writer, error);
 }
 
 static uint32_t index_of(const struct store_writer *writer, struct hash hash)
@@ -300,9 +311,7 @@ bool store_writer_add(struct store_writer *writer, const struct context *context
     struct hash hash = context_hash(context);
     *index = index_of(writer, hash);
     if (*index)
-        return store_writer_add_spare(
-            writer, context->process, context->entries,
-            writer->contexts.items[*index - 1].process == writer->process ? 0 : context->count, error);
+        return is_sound(writer, error);
 
     pack_add_context(pack_with_room(writer), context);
     context_names_load(&writer->names, context);
@@ -313,7 +322,7 @@ bool store_writer_add(struct store_writer *writer, const struct context *context
                               context->recorded.metrics[METRIC_CODE_BYTES],
                               hash};
     *index = insert_row(writer, &row);
-    return database_check(&writer->database, error);
+    return is_sound(writer, error);
 }
 
 bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pack *stored, const struct buffer *data,
@@ -350,7 +359,13 @@ bool store_writer_place(struct store_writer *writer, const struct process *proce
     writer->last_placement = placement;
     if (writer->placements.size > PLACEMENT_ROW_BYTES)
         write_placements(writer);
-    return database_check(&writer->database, error);
+    return is_sound(writer, error);
+}
+
+bool store_writer_has_from(const struct store_writer *writer, uint32_t index, const struct process *process)
+{
+    return index &&
+           writer->contexts.items[index - 1].process == (int64_t)map_get(&writer->processes, key_of(process->identity));
 }
 
 uint32_t store_writer_count(const struct store_writer *writer)
@@ -378,7 +393,7 @@ bool store_writer_commit(struct store_writer *writer, struct error *error)
     database_bind(database, row, "iii", (int64_t)writer->packed, writer->pack_count, writer->placement_rows);
     insert(writer, row);
     database_run(database, "COMMIT");
-    bool committed = database_check(database, error);
+    bool committed = is_sound(writer, error);
     database_close(database);
     committed = committed && (!writer->file.path || replace_store(&writer->file, error));
     store_writer_abandon(writer);

@@ -25,6 +25,8 @@ bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pac
 // Writes what has been gathered, after which the processes given so far need last no longer.
 void store_writer_flush(struct store_writer *writer);
 
+// Whether the context of that index, which may be 0 for none, came from this process and not from a twin in another.
+bool store_writer_has_from(const struct store_writer *writer, uint32_t index, const struct process *process);
 // How many contexts the store has with those added so far.
 uint32_t store_writer_count(const struct store_writer *writer);
 

@@ -23,11 +23,6 @@ void append_collection_prefix(struct buffer *out, const struct workload *workloa
     buffer_byte(out, ':');
 }
 
-void append_target(struct buffer *out, struct target target)
-{
-    buffer_printf(out, "%s-%s", target_os_name(target.os), architecture_name(target.architecture));
-}
-
 static bool select_contexts(struct workload *workload, struct error *error)
 {
     vector_each (collection, &workload->collections)

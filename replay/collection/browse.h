@@ -14,5 +14,3 @@ bool print_when_full(struct buffer *out, struct error *error);
 
 // `PATH:` where several collections are named, and else nothing.
 void append_collection_prefix(struct buffer *out, const struct workload *workload, const struct batch *batch);
-// As in `linux-x64`.
-void append_target(struct buffer *out, struct target target);

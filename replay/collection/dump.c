@@ -3,14 +3,19 @@
 
 #include "jitiface/context/print.h"
 #include "jitiface/context/walk.h"
-#include "replay/collection/browse.h"
 #include "support/escape.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 
 enum {
     MAX_NAMED_HANDLES = 3, // On one line.
 };
+
+void append_target(struct buffer *out, struct target target)
+{
+    buffer_printf(out, "%s-%s", target_os_name(target.os), architecture_name(target.architecture));
+}
 
 static void begin_line(struct buffer *out, const char *label)
 {

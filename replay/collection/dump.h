@@ -23,3 +23,6 @@ void dump_context(struct dump *dump, unsigned parts);
 bool dump_handle_name(struct dump *dump, enum value_kind kind, uint64_t handle, struct buffer *out);
 // The IL of the method, and of each method that the JIT looked at to inline it.
 void dump_il(struct dump *dump);
+
+// As in `linux-x64`.
+void append_target(struct buffer *out, struct target target);

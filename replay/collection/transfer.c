@@ -1,12 +1,12 @@
 // Inputs are open one at a time, and a pack of which everything is kept is copied as it is.
 #include "replay/collection/transfer.h"
 
+#include "collections/lending.h"
 #include "collections/store/salvage.h"
 #include "collections/store/verify.h"
 #include "collections/store/writer.h"
 #include "replay/cli/index_list.h"
 #include "replay/cli/verb.h"
-#include "replay/collection/reachable.h"
 #include "replay/run/workload.h"
 #include "support/file.h"
 
@@ -21,12 +21,14 @@ struct transfer {
     bool met_damage;
     struct error *error;
 
+    struct map placed;        // By the hash of a placement's process, address and time.
+    word_list with_gone_code; // Inputs that placed the code of contexts that they no longer have.
+
     // Of the input that is open.
     struct store *store;
-    bool *wanted;         // By context.
-    uint32_t *indices;    // By context: its number in the output, or 0.
-    bool *only_reachable; // By process: whether it keeps only the answers that its wanted contexts can reach.
-    bool failed_to_place;
+    bool *wanted;      // By context.
+    uint32_t *indices; // By context: its number in the output, or 0. NULL while only gone code is placed.
+    bool has_gone_code, failed_to_place;
 
     struct pack pack;
     struct buffer data;
@@ -36,12 +38,6 @@ struct transfer {
 static bool has_selection(void)
 {
     return options.contexts || options.name || options.hash || options.target;
-}
-
-static bool *keeps_only_reachable(const struct transfer *transfer, const struct process *process)
-{
-    const struct store *store = transfer->store;
-    return &transfer->only_reachable[process->interface ? process - store->processes.items + 1 : 0];
 }
 
 static uint32_t count_wanted(const struct transfer *transfer, const struct stored_pack *stored)
@@ -63,14 +59,6 @@ static bool choose(struct transfer *transfer, struct workload *workload)
     vector_each (batch, &workload->batches)
         for (uint32_t item = 0; item < batch->positions.count; item++)
             transfer->wanted[batch_index(batch, item)] = only_selected;
-
-    // A process of which every context is taken keeps all its answers, at no cost.
-    memset(transfer->only_reachable, only_selected, store->processes.count + 1);
-    vector_each (batch, &workload->batches)
-        *keeps_only_reachable(transfer, batch->pack->process) = false;
-    vector_each (stored, &store->packs)
-        *keeps_only_reachable(transfer, stored->process) |=
-            only_selected && count_wanted(transfer, stored) < stored->count;
     return selected;
 }
 
@@ -125,77 +113,101 @@ static bool add_wanted(struct transfer *transfer, const struct stored_pack *stor
     return true;
 }
 
-// Those entries of the pack that no wanted context holds.
-static bool add_spare(struct transfer *transfer, const struct stored_pack *stored)
+static bool is_kept(void *state, uint32_t index)
 {
-    const struct pack *pack = &transfer->pack;
-    struct map held = {0};
-    for (uint32_t i = 0; i < stored->count; i++)
-        for (uint32_t e = 0; transfer->wanted[stored->first + i] && e < pack->contexts.items[i].count; e++)
-            map_put(&held, as_word(pack->contexts.items[i].entries[e]), 1);
-    VECTOR(const struct entry *) spare = {0};
-    vector_each (entry, &pack->entries)
-        if (!map_get(&held, as_word(*entry)))
-            vector_push(&spare, *entry);
-    bool added = !spare.count || store_writer_add_spare(transfer->writer, stored->process, spare.items,
-                                                        (uint32_t)spare.count, transfer->error);
-    vector_free(&spare);
-    map_free(&held);
-    return added;
+    const struct transfer *transfer = state;
+    return store_writer_has_from(transfer->writer, transfer->indices[index],
+                                 store_pack_of(transfer->store, index)->process);
 }
 
-// Call this after the last of the process's wanted contexts has been added.
-static bool add_reachable(struct transfer *transfer, const struct process *process)
+static bool carry_answers(struct transfer *transfer, const struct process *process)
 {
-    struct reachable reachable = {.process = process};
-    vector_each (stored, &transfer->store->packs) {
-        if (stored->process != process || !read_pack(transfer, stored))
-            continue;
-        for (uint32_t i = 0; i < stored->count; i++)
-            if (transfer->wanted[stored->first + i])
-                reachable_start_from(&reachable, &transfer->pack.contexts.items[i]);
-        vector_each (entry, &transfer->pack.entries)
-            reachable_offer(&reachable, *entry);
-    }
-    reachable_finish(&reachable);
-    bool added = store_writer_add_spare(transfer->writer, process, reachable.found.items,
-                                        (uint32_t)reachable.found.count, transfer->error);
-    reachable_free(&reachable);
-    return added;
+    struct store *store = transfer->store;
+    if (options.no_borrow || !process->interface ||
+        lending_carry(store, process, is_kept, transfer, transfer->writer, transfer->error))
+        return true;
+    if (store->salvaging)
+        store_note_damage(store, transfer->error->message); // Were it the writer that failed, the commit would too.
+    return store->salvaging;
+}
+
+// What becomes of one process of the input.
+struct fate {
+    const struct stored_pack *last_pack;
+    bool keeps_some, changes;
+};
+
+// A process that changes gets its answers for lending anew, so it needs no pack that holds nothing else.
+static bool transfer_pack(struct transfer *transfer, const struct stored_pack *stored, struct fate *fate)
+{
+    uint32_t count = count_wanted(transfer, stored);
+    transfer->taken += count;
+    if (!count && (fate->changes || options.no_borrow))
+        return true;
+    if (count == stored->count && !options.no_borrow && copy_whole(transfer, stored))
+        return true;
+    fate->changes = true;
+    return read_pack(transfer, stored) && add_wanted(transfer, stored);
 }
 
 static bool transfer_packs(struct transfer *transfer, struct arena *arena)
 {
     const struct store *store = transfer->store;
-    struct map last_packs = {0}; // By process, the last with a wanted context.
-    uint32_t *counts = arena_new(arena, uint32_t, store->packs.count + 1);
-    for (size_t i = 0; i < store->packs.count; i++)
-        if ((counts[i] = count_wanted(transfer, &store->packs.items[i])))
-            map_put(&last_packs, as_word(store->packs.items[i].process), i + 1);
-    bool done = true;
-    for (size_t i = 0; done && i < store->packs.count; i++) {
-        const struct stored_pack *stored = &store->packs.items[i];
-        bool only_reachable = *keeps_only_reachable(transfer, stored->process);
-        transfer->taken += counts[i];
-        if (only_reachable && !counts[i])
-            continue;
-        if (counts[i] < stored->count || !copy_whole(transfer, stored))
-            done = read_pack(transfer, stored) && add_wanted(transfer, stored) &&
-                   (only_reachable || add_spare(transfer, stored));
-        if (done && only_reachable && stored->process->interface &&
-            map_get(&last_packs, as_word(stored->process)) == i + 1)
-            done = add_reachable(transfer, stored->process);
+    struct map fates = {0};
+    vector_each (stored, &store->packs) {
+        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
+        fate = fate ? fate : arena_new(arena, struct fate, 1);
+        uint32_t count = count_wanted(transfer, stored);
+        *fate = (struct fate){stored, fate->keeps_some || count, fate->changes || count < stored->count};
+        map_put(&fates, as_word(stored->process), as_word(fate));
     }
-    map_free(&last_packs);
+    bool done = true;
+    vector_each (stored, &store->packs) {
+        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
+        done = done && (!fate->keeps_some ||
+                        (transfer_pack(transfer, stored, fate) &&
+                         (stored != fate->last_pack || !fate->changes || carry_answers(transfer, stored->process))));
+    }
+    map_free(&fates);
     return done;
 }
 
+// Two parts of one recording have the same placements. Each is kept once, and where one part has its context, with
+// that: so in a merge, the code of contexts that are gone is placed last.
 static void place(void *state, const struct process *process, struct placement placement)
 {
     struct transfer *transfer = state;
-    placement.context = transfer->indices[placement.context];
+    if (transfer->kind == TRANSFER_MERGE) {
+        transfer->has_gone_code |= !placement.context;
+        uint64_t key =
+            hash_more(process->identity, (uint64_t[]){placement.address, placement.time}, 2 * sizeof key).low;
+        if (!placement.context != !transfer->indices || map_get(&transfer->placed, key))
+            return;
+        map_put(&transfer->placed, key, 1);
+    }
+    placement.context = transfer->indices ? transfer->indices[placement.context] : 0;
     transfer->failed_to_place =
         transfer->failed_to_place || !store_writer_place(transfer->writer, process, placement, transfer->error);
+}
+
+static bool transfer_placements(struct transfer *transfer)
+{
+    struct error reading;
+    bool read = store_read_placements(transfer->store, place, transfer, &reading) ||
+                fail(transfer->error, "%s", reading.message);
+    store_writer_flush(transfer->writer);
+    return read && !transfer->failed_to_place;
+}
+
+static bool place_gone_code(struct transfer *transfer, const char *path)
+{
+    struct store store;
+    transfer->store = &store;
+    transfer->indices = NULL;
+    bool done = store_open(&store, path, transfer->error) && transfer_placements(transfer);
+    store_close(&store);
+    transfer->store = NULL;
+    return done;
 }
 
 static bool transfer_open_store(struct transfer *transfer, struct workload *workload)
@@ -203,13 +215,11 @@ static bool transfer_open_store(struct transfer *transfer, struct workload *work
     struct store *store = transfer->store;
     transfer->wanted = arena_new(&workload->arena, bool, store->context_count + (size_t)1);
     transfer->indices = arena_new(&workload->arena, uint32_t, store->context_count + (size_t)2);
-    transfer->only_reachable = arena_new(&workload->arena, bool, store->processes.count + 1);
-    struct error reading;
+    transfer->has_gone_code = false;
     bool done =
-        choose(transfer, workload) && transfer_packs(transfer, &workload->arena) &&
-        (store_read_placements(store, place, transfer, &reading) || fail(transfer->error, "%s", reading.message)) &&
-        !transfer->failed_to_place;
-    store_writer_flush(transfer->writer);
+        choose(transfer, workload) && transfer_packs(transfer, &workload->arena) && transfer_placements(transfer);
+    if (transfer->has_gone_code)
+        arena_push(&options.arena, &transfer->with_gone_code, store->path);
     vector_each (damage, &store->damage)
         print_notice("%s", *damage);
     transfer->met_damage |= store->damage.count > 0;
@@ -284,6 +294,8 @@ static bool transfer_all(struct transfer *transfer)
     bool done = true;
     vector_each (path, &options.arguments)
         done = done && transfer_from(transfer, *path);
+    vector_each (path, &transfer->with_gone_code)
+        done = done && place_gone_code(transfer, *path);
     uint32_t written = store_writer_count(transfer->writer);
     transfer->met_damage |= transfer->lost_count > 0;
     if (done && transfer->met_damage && !written) {
@@ -305,6 +317,7 @@ int run_transfer(enum transfer_kind kind, struct error *error)
     bool done = check_command(kind, error) && (transfer.writer = store_writer_replace(options.output, error)) &&
                 transfer_all(&transfer);
     vector_free(&transfer.lost);
+    map_free(&transfer.placed);
     pack_free(&transfer.pack);
     buffer_free(&transfer.data);
     arena_free(&transfer.scratch);
