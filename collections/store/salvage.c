@@ -1,66 +1,18 @@
 // A store says most things twice, so one copy can stand in for the other: a context's hash vouches for its entries,
-// target and settings; a pack gives its rows again; and the first page is the same in every store. Rows are looked up
-// one by one, since a scan would end at the first bad page.
+// target and settings, and a pack gives its rows again. Rows are looked up one by one, since a scan would end at the
+// first bad page.
 #include "collections/store/salvage.h"
 
+#include "collections/store/image.h"
 #include "collections/store/rows.h"
-#include "collections/store/schema.h"
 #include "collections/store/verify.h"
 #include "jitiface/description/catalog.h"
 
-#include <endian.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 enum {
-    PAGE_BYTES = 4096,
-    PAGE_COUNT_OFFSET = 28,
-    FORMAT_OFFSET = 60,
-    LAST_LIKELY_FORMAT = 100,
     LONGEST_GAP = 500, // A table ends where this many rows in a row are not there.
 };
 
 static const struct process lost_process = {.jit_name = ""};
-
-static bool map_image(struct store *store)
-{
-    int file = open(store->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return false;
-    struct stat status;
-    store->image_size = fstat(file, &status) == 0 ? align_up((uint64_t)status.st_size, PAGE_BYTES) : 0;
-    void *image = mmap(NULL, store->image_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
-    (void)close(file);
-    store->image = image == MAP_FAILED ? NULL : image;
-    return store->image;
-}
-
-// Opens a private view of the file, with a new first page that gives its real length.
-static bool open_with_new_first_page(struct store *store, struct error *error)
-{
-    if (!map_image(store))
-        return false;
-    uint8_t *image = store->image;
-    uint32_t format = be32toh((uint32_t)read_number(image + FORMAT_OFFSET, sizeof format));
-    if (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT)
-        return false;
-    struct database *database = &store->database;
-    database_open(database, "", store->path, SQLITE_OPEN_READWRITE);
-    schema_add_checksum(database);
-    database_run(database, store_schema);
-    uint8_t *empty = database->failed ? NULL : sqlite3_serialize(database->handle, "main", NULL, 0);
-    if (!empty)
-        return false;
-    memcpy(image, empty, PAGE_BYTES);
-    sqlite3_free(empty);
-    uint32_t pages = htobe32((uint32_t)(store->image_size / PAGE_BYTES));
-    memcpy(image + PAGE_COUNT_OFFSET, &pages, sizeof pages);
-    int64_t size = (int64_t)store->image_size;
-    return sqlite3_deserialize(database->handle, "main", image, size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK &&
-           prepare_reads(store, error);
-}
 
 static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
 {
@@ -215,15 +167,29 @@ static void salvage_packs(struct store *store)
     sqlite3_finalize(row);
 }
 
+// One damaged inner page can hide many packs.
+static bool finds_every_pack(struct store *store, struct error *error)
+{
+    sqlite3_stmt *row = database_prepare(&store->database, "SELECT 1 FROM pack_data WHERE id = ?");
+    bool found = true;
+    vector_each (stored, &store->packs) {
+        database_bind(&store->database, row, "i", stored->id);
+        found = found && (step_despite_damage(store, row) ||
+                          fail(error, "%s is damaged: its table of packs lacks some", store->path));
+    }
+    sqlite3_finalize(row);
+    return found;
+}
+
 bool store_salvage(struct store *store, const char *path, struct error *error)
 {
-    if (store_open(store, path, error))
+    if (store_open(store, path, error) && finds_every_pack(store, error))
         return store->salvaging = true;
     store_close(store);
     *store = (struct store){.path = path, .salvaging = true};
     store_note_damage(store, error->message);
     struct error later;
-    if (!open_with_new_first_page(store, &later))
+    if (!image_open(store) || !prepare_reads(store, &later))
         return false;
     salvage_descriptions(store);
     salvage_processes(store);

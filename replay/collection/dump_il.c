@@ -12,7 +12,8 @@ struct body_dump {
     struct dump *dump;
     const struct interface *interface;
     const struct query *get_clause, *resolve_token;
-    struct map tokens; // By `token_key`: the entry that resolves it.
+    struct map tokens;  // By `token_key`: the entry that resolves it.
+    struct map clauses; // Likewise, for a method and a clause's number.
     uint64_t method, module;
 };
 
@@ -28,9 +29,11 @@ static bool answers(const struct entry *entry, const struct query *query)
     return query && entry->query == query->index && entry->status == ENTRY_ANSWERED;
 }
 
-static void index_token(struct body_dump *body, const struct entry *entry)
+static void index_entry(struct body_dump *body, const struct entry *entry)
 {
     const struct interface *interface = body->interface;
+    if (answers(entry, body->get_clause) && entry->key_words >= 2)
+        map_put(&body->clauses, token_key(entry->words[0], entry->words[1], 0), as_word(entry));
     bool is_literal = answers(entry, interface->known.getStringLiteral);
     if (!is_literal && !answers(entry, body->resolve_token))
         return;
@@ -81,10 +84,7 @@ static bool find_clause(const struct body_dump *body, uint32_t number, struct il
 {
     static const char *const fields[] = {"Flags",         "TryOffset",     "TryLength",
                                          "HandlerOffset", "HandlerLength", "ClassToken"};
-    const uint64_t key[] = {body->method, number};
-    const struct entry *entry =
-        body->get_clause ? answers_find(&body->dump->own.answers, key_of_words(body->get_clause->index, key, 2))->entry
-                         : NULL;
+    const struct entry *entry = as_pointer(map_get(&body->clauses, token_key(body->method, number, 0)));
     uint32_t values[COUNT_OF(fields)];
     for (size_t i = 0; entry && i < COUNT_OF(fields); i++)
         values[i] = (uint32_t)entry_value(body->interface, entry, PART_ANSWER, fields[i]);
@@ -120,7 +120,7 @@ void dump_il(struct dump *dump)
     struct body_dump body = {dump, interface, interface_query(interface, "getEHinfo"),
                              .resolve_token = interface_query(interface, "resolveToken")};
     for (uint32_t i = 0; i < context->count; i++)
-        index_token(&body, context->entries[i]);
+        index_entry(&body, context->entries[i]);
     struct map shown = {0};
     for (uint32_t i = 0; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
@@ -138,4 +138,5 @@ void dump_il(struct dump *dump)
     }
     map_free(&shown);
     map_free(&body.tokens);
+    map_free(&body.clauses);
 }

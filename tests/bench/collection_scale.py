@@ -1,0 +1,37 @@
+"""Times the collection verbs on 100,000 and on a million contexts, in CPU seconds and peak memory.
+
+    ./dev bench collection_scale [COUNT...]
+
+The collections repeat a tiered and an optimized recording of the C# compiler, as tests/tools/store_grow.c says.
+"""
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+import harness
+import workloads
+
+
+def measure(*arguments):
+    process = harness.command(*arguments).start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, arguments
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main(arguments):
+    with tempfile.TemporaryDirectory() as name:
+        seed, store, output = (Path(name) / file for file in ("seed.db", "store.db", "out.db"))
+        harness.replay("merge", "-o", seed, harness.csc(), harness.csc(tiered=True))
+        for count in map(int, arguments or [100_000, 1_000_000]):
+            workloads.Command([workloads.BUILD / "tests/store_grow", seed, store, count], {}).run()
+            last = int(harness.replay("list", "-mcl", store).stdout.split()[-1])
+            print(f"{last} contexts, {store.stat().st_size >> 20} MB")
+            for verb in (["merge", "-o", output], ["verify"], ["strip", "-c", last, "-o", output], ["list"], ["stats"]):
+                print("  %-7s %7.2f s %5.0f MB" % (verb[0], *measure(*verb, store)), flush=True)
+            shows = [1000 * measure("show", "-c", 1 + last * part // 21, store)[0] for part in range(21)]
+            print(f"  show    {statistics.median(shows):7.1f} ms, the median of 21 contexts; at most {max(shows):.1f}")
+    return 0
