@@ -40,7 +40,9 @@ static void index_entry(struct body_dump *body, const struct entry *entry)
     uint64_t module = entry_value(interface, entry, PART_KEY, is_literal ? "module" : "tokenScope");
     uint64_t user = entry_value(interface, entry, PART_KEY, "tokenContext");
     struct visit token = entry_find(interface, entry, PART_KEY, "token");
-    if (!token.word || (is_literal && !entry_find(interface, entry, PART_ANSWER, "buffer").size))
+    bool has_only_length = is_literal && entry_value(interface, entry, PART_ANSWER, "return") &&
+                           !entry_find(interface, entry, PART_ANSWER, "buffer").size;
+    if (!token.word || has_only_length)
         return;
     user = user == 1 ? context_method(body->dump->own.context) : user;
     map_put(&body->tokens, token_key(module, *token.word, user), as_word(entry));

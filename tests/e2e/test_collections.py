@@ -116,12 +116,14 @@ def test_copy_and_strip_are_two_halves(tmp_path, option):
     if option == "-target":
         replay("merge", "-o", tmp_path / "both.db", store, harness.crossgen2("linux-arm64"))
         store = tmp_path / "both.db"
-    selection = [option, {"-c": "2,7-40", "-name": "Exceptions*", "-m": hashes(store)[5][:9], "-target": "arm64"}[option]]
+    values = {"-c": "2,7-40", "-name": "Exceptions*", "-m": hashes(store)[5][:9], "-target": "arm64"}
+    selection = [option, values[option]]
     chosen = hashes(store, *selection)
     replay("copy", "-o", part, *selection, store)
     replay("strip", "-o", rest, *selection, store)
     assert hashes(part) == chosen and hashes(rest) == [item for item in hashes(store) if item not in chosen]
-    assert placed_hashes(part) == [(*row[:-1], row[-1] if row[-1] in chosen else "gone") for row in placed_hashes(store)]
+    assert placed_hashes(part) == [(*place, item if item in chosen else "gone")
+                                   for *place, item in placed_hashes(store)]
     replay("merge", "-o", joined, rest, part, store)
     assert hashes(joined) == hashes(rest) + chosen and placed_hashes(joined) == placed_hashes(store)
     replay("verify", part, rest, joined)
@@ -131,8 +133,8 @@ def test_what_is_kept_borrows_as_it_did(tmp_path):
     store = harness.features(ready_to_run=False)
 
     def outcomes(path, *options):
-        rows = harness.rows(tmp_path, "-base", workloads.jit(), "-jit2option", "JitExtDefaultPolicyMaxIL=200",
-                            "-jit2option", "JitAggressiveInlining=1", *options, path, expect=None)
+        rows = harness.rows(tmp_path, "-base", workloads.jit(), "-jit2option", "JitExtDefaultPolicy=0", *options, path,
+                            expect=None)
         columns = ("Context hash", "Diff result", "Diff reason", "Borrowed answers", "Diff ActualCodeBytes")
         return [[row[column] for column in columns] for row in rows]
 

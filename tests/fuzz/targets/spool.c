@@ -29,13 +29,13 @@ FUZZ(data, size)
     if (input.failed)
         return 0;
     struct spool_reader reader = {.folder = ".", .take = take};
-    const struct interface *interface = fuzz_process()->interface;
-    put(arena_printf(&reader.arena, "%s.description", interface->abi.guid), interface->text, strlen(interface->text));
+    arena_push(&reader.arena, &reader.interfaces, (struct interface *)fuzz_process()->interface);
     put(ID ".process", process, process_size);
     put(ID ".0.contexts", input.next, reader_left(&input));
     put(ID ".0.journal", input.next, reader_left(&input));
     struct error error;
     spool_read(&reader, true, &error);
+    reader.interfaces.count = 0; // Loading one for each input would take most of the time.
     spool_reader_free(&reader);
     return 0;
 }
