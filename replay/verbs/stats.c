@@ -111,6 +111,8 @@ static int by_most_contexts(const void *a, const void *b)
 static void append_table(struct buffer *out, struct table *table, size_t limit, struct arena *arena)
 {
     struct total *rows = table->rows.items;
+    if (!rows)
+        return;
     qsort(rows, table->rows.count, sizeof *rows, by_most_contexts);
     if (table->rows.count > limit) {
         rows[limit - 1].name = arena_printf(arena, "%zu others", table->rows.count - limit + 1);
