@@ -22,7 +22,12 @@ static bool copy_to_memory(const char *path, struct buffer *name, struct error *
     int copy = copied ? memfd_create(file_name(path), MFD_CLOEXEC) : -1;
     if (copied && (copy < 0 || !write_fully(copy, content.bytes, content.size)))
         copied = fail_errno(error, "cannot make a private copy of %s", path);
-    buffer_printf(name, "/proc/self/fd/%d", copy);
+    // A debugger opens the library by this name too, and "self" would then be the debugger.
+    char *descriptors = copied ? realpath("/proc/self/fd", NULL) : NULL;
+    copied = copied && (descriptors || fail_errno(error, "cannot make a private copy of %s without /proc", path));
+    if (descriptors)
+        buffer_printf(name, "%s/%d", descriptors, copy);
+    free(descriptors);
     buffer_free(&content);
     return copied;
 }
