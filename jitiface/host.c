@@ -31,6 +31,8 @@ const char *host_text(const void *given, bool utf16, struct buffer *text)
 
 static void *with_garbage(struct host *host, void *memory, size_t size)
 {
+    if (host->garbage_seed == GARBAGE_ZEROES)
+        return memset(memory, 0, size);
     for (size_t i = 0; host->garbage_seed && i < size / sizeof(uint64_t); i++)
         ((uint64_t *)memory)[i] = random_next(&host->garbage_seed);
     return memory;

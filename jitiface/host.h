@@ -33,6 +33,9 @@ struct setting_read {
 
 typedef VECTOR(struct setting_read) setting_reads;
 
+// As a garbage seed: fresh memory is zeroed.
+#define GARBAGE_ZEROES UINT64_MAX
+
 // The host of a replayed JIT.
 struct host {
     const struct host_methods *methods;
