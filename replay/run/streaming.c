@@ -15,6 +15,7 @@
 
 enum {
     MAX_REQUEST_BYTES = 1 << 20,
+    KEPT_PACKS = 7, // Each takes up to about 20 MB.
 };
 
 enum reply_kind {
@@ -41,6 +42,10 @@ struct streaming {
     // In the worker.
     struct station station;
     struct settings settings;
+    struct kept_pack {
+        const struct stored_pack *stored;
+        struct pack pack;
+    } kept[KEPT_PACKS]; // The latest first. The workload has one more.
 
     // In the parent.
     struct printed printed;
@@ -142,6 +147,23 @@ static bool take_settings(struct streaming *streaming, char *rest, const char **
     return true;
 }
 
+// Requests come in any order, and decoding a pack takes as long as many compiles. So the workload trades the pack that
+// it read last for the wanted one, or else for the oldest, whose memory it will reuse.
+static void trade_pack(struct streaming *streaming, const struct stored_pack *wanted)
+{
+    struct workload *workload = &streaming->workload;
+    if (workload->decoded == wanted)
+        return;
+    size_t at = 0;
+    while (at + 1 < KEPT_PACKS && streaming->kept[at].stored != wanted)
+        at++;
+    struct kept_pack taken = streaming->kept[at];
+    memmove(streaming->kept + 1, streaming->kept, at * sizeof taken);
+    streaming->kept[0] = (struct kept_pack){workload->decoded, workload->pack};
+    workload->decoded = taken.stored;
+    workload->pack = taken.pack;
+}
+
 static void reply_with(struct buffer *reply, enum reply_kind kind, const char *message)
 {
     buffer_byte(reply, kind);
@@ -161,6 +183,7 @@ static void serve(struct streaming *streaming, struct worker *worker, struct tas
         return;
     }
     struct row row = {.facts.context = batch_index(batch, item)};
+    trade_pack(streaming, batch->pack);
     station->batch = NULL; // So that it works out the settings anew.
     if (station_begin(station, worker, task, batch, item)) {
         row.facts.size = (uint32_t)context_size(station->context);

@@ -183,6 +183,15 @@ def test_a_shard_that_always_fails_gives_no_report(tmp_path):
     assert not (tmp_path / "s.json").exists()
 
 
+def test_the_script_refuses_before_it_connects(tmp_path):
+    job = ["-replay", harness.REPLAY, "-base", workloads.jit()]
+    for arguments, message in [([*job, "--", harness.features()], "give -S"),
+                               (["-S", ":", *job, "--", harness.features()], "over ssh"),
+                               (["-S", ":", *job, "--", tmp_path / "absent"], "cannot read")]:
+        assert message in shards_script(*arguments, tmp_path=tmp_path, expect=255).stderr
+    assert os.listdir(tmp_path) == []
+
+
 def test_the_example_workflow_compares_and_writes_the_job_summary(tmp_path):
     step = (workloads.ROOT / "docs/examples/jit-pr.yml").read_text().split("- name: Compare\n        run: |\n")[1]
     for side in ("base", "diff"):

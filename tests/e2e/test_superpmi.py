@@ -1,4 +1,5 @@
 """SuperPMI's command line, log lines and streaming."""
+import random
 import re
 import subprocess
 
@@ -97,3 +98,11 @@ def test_a_request_gives_the_code_of_the_same_forced_option(tmp_path):
     printed = harness.replay(*job, "-streaming", "stdin", input=requests).stdout
     assert re.findall(r"ActualCodeBytes=(\d+)", printed) == [
         row[f"{side} ActualCodeBytes"] for side in ("Base", "Diff", "Base")]
+
+
+def test_requests_in_any_order_get_their_own_contexts(tmp_path):
+    job = ["-base", workloads.jit(), harness.features(tiered=True, ready_to_run=False)]
+    sizes = {row["Context"]: row["ActualCodeBytes"] for row in harness.rows(tmp_path, *job)}
+    asked = random.Random(1).choices(list(sizes), k=100)
+    printed = harness.replay(*job, "-streaming", "stdin", input="\n".join(asked)).stdout
+    assert re.findall(r"#(\d+) Success ActualCodeBytes=(\d+)", printed) == [(index, sizes[index]) for index in asked]
