@@ -59,34 +59,19 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
            results_add(&run->results, &row, &run->workload.collections.items[row.facts.collection].store, error);
 }
 
-static void finish(void *state, struct buffer *message)
-{
-    struct running *running = state;
-    running->kind->finish(running->kind->state, &running->run.station, message);
-}
-
-static bool receive_last(void *state, struct reader *message, struct error *error)
-{
-    const struct run_kind *kind = ((struct running *)state)->kind;
-    kind->receive_last(kind->state, message);
-    return !message->failed || fail(error, "a worker sent a result that makes no sense");
-}
-
 static bool run_workers(struct running *running, struct error *error)
 {
     struct workload *workload = &running->run.workload;
     uint32_t *sizes = arena_new(&workload->arena, uint32_t, workload->batches.count);
     for (size_t i = 0; i < workload->batches.count; i++)
         sizes[i] = (uint32_t)workload->batches.items[i].positions.count;
-    running->job = (struct pool_job){running,
-                                     sizes,
-                                     (uint32_t)workload->batches.count,
-                                     (unsigned)options.workers,
-                                     options.timeout,
-                                     work,
-                                     receive,
-                                     .finish = running->kind->finish ? finish : NULL,
-                                     receive_last};
+    running->job = (struct pool_job){.state = running,
+                                     .group_sizes = sizes,
+                                     .group_count = (uint32_t)workload->batches.count,
+                                     .workers = (unsigned)options.workers,
+                                     .timeout = options.timeout,
+                                     .work = work,
+                                     .receive = receive};
     running->progress = progress_start(workload->context_count);
     bool done = pool_run(&running->job, error);
     progress_hide(&running->progress);

@@ -23,9 +23,6 @@ struct run_kind {
     void (*judge)(void *state, struct station *station, struct row *row);
     // In the parent, for each row.
     void (*receive)(void *state, struct run *run, struct task task, const struct row *row);
-    // A last message from each worker.
-    void (*finish)(void *state, struct station *station, struct buffer *message);
-    void (*receive_last)(void *state, struct reader *message);
     // In the parent, after the workers have ended. May add to the summary.
     bool (*conclude)(void *state, struct run *run, struct buffer *summary, struct error *error);
 };

@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import textwrap
@@ -32,11 +33,12 @@ def outputs(folder):
 
 
 def written(folder, result):
-    """All that a run wrote, apart from its command line."""
+    """All that a run wrote, apart from its command line and the registers of a crash."""
     files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
     summary = json.loads(files.pop("summary.json"))
     del summary["command"]
-    return {"code": result.returncode, "printed": result.stdout, "json": summary, **files}
+    printed = re.sub(r"(?m)^ +r\w+ +[0-9a-f]{16} .*\n", "", result.stdout)
+    return {"code": result.returncode, "printed": printed, "json": summary, **files}
 
 
 def refusal(*arguments):
