@@ -33,11 +33,12 @@ def outputs(folder):
 
 
 def written(folder, result):
-    """All that a run wrote, apart from its command line and the registers of a crash."""
+    """All that a run wrote, apart from its command line and, in a failure's triage, the registers and the JIT's folder."""
     files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
     summary = json.loads(files.pop("summary.json"))
     del summary["command"]
     printed = re.sub(r"(?m)^ +r\w+ +[0-9a-f]{16} .*\n", "", result.stdout)
+    printed = re.sub(r"(Fault: in the JIT, )\S*/", r"\1", printed)
     return {"code": result.returncode, "printed": printed, "json": summary, **files}
 
 
