@@ -33,7 +33,7 @@ def outputs(folder):
 
 
 def written(folder, result):
-    """All that a run wrote, apart from its command line and, in a failure's triage, the registers and the JIT's folder."""
+    """All that a run wrote, but for its command line, and the registers and JIT's folder in a failure's triage."""
     files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
     summary = json.loads(files.pop("summary.json"))
     del summary["command"]
