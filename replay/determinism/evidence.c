@@ -1,0 +1,28 @@
+// Lists, aligns and cuts short.
+#include "replay/determinism/evidence.h"
+
+#include "diff/listing/render.h"
+#include "support/text.h"
+
+enum {
+    CONTEXT_LINES = 2,
+    SHOWN_LINES = 24,
+};
+
+void print_difference(const struct output *reference, const struct output *varied, struct context_names *names,
+                      struct arena *arena, struct buffer *out)
+{
+    struct error error;
+    struct address_namer namer = {context_names_address, names};
+    struct listing *first = listing_of(reference, namer, arena, &error);
+    struct listing *second = first ? listing_of(varied, namer, arena, &error) : NULL;
+    struct buffer text = {0};
+    if (second)
+        render_diff(&text, align_listings(first, second, arena), CONTEXT_LINES, arena);
+    else
+        buffer_text(&text, error.message);
+    struct lines lines = lines_of(buffer_string(&text));
+    for (const char *line; lines.number <= SHOWN_LINES && (line = lines_next(&lines));)
+        buffer_printf(out, "%s\n", lines.number <= SHOWN_LINES ? line : "...");
+    buffer_free(&text);
+}

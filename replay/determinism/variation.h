@@ -1,0 +1,36 @@
+// Compiles the context in hand under one change that must not matter.
+#pragma once
+
+#include "replay/determinism/renumbering.h"
+#include "replay/run/station.h"
+
+#define CAUSES(X) \
+    X(CAUSE_NONE, "chance", "two compiles in a row differ, with nothing changed") \
+    X(CAUSE_HANDLES, "handles", "the numbers of handles") \
+    X(CAUSE_ADDRESS, "address", "the address of the code") \
+    X(CAUSE_HEAP, "heap", "uninitialized memory from the host") \
+    X(CAUSE_STACK, "stack", "uninitialized memory on the stack") \
+    X(CAUSE_ORDER, "order", "the contexts that were compiled before")
+
+// What is changed. CAUSE_NONE is the reference: nothing is, and fresh memory holds zeroes.
+enum cause {
+#define X(cause, name, meaning) cause,
+    CAUSES(X)
+#undef X
+    CAUSE_COUNT
+};
+
+struct variation {
+    enum cause cause;
+    uint64_t seed;
+    const struct attempt *reference; // Which has been compiled, for any cause but CAUSE_NONE.
+    struct renumbering renumbering;  // For CAUSE_HANDLES.
+};
+
+struct variation variation_plan(struct station *station, const struct attempt *reference, enum cause cause,
+                                uint64_t seed);
+// Fills in the attempt. Its output and digest are in terms of the original handles.
+void variation_compile(struct station *station, struct variation *variation, struct attempt *attempt);
+void compile_reference(struct station *station, struct attempt *attempt);
+
+bool summaries_match(const struct summary *a, const struct summary *b);
