@@ -72,7 +72,9 @@ static bool is_steady(struct judging *judging, struct variation *variation, cons
             compile_reference(judging->station, &again);
         if (!steady || !attempts_match(&again, &first)) {
             note_difference(judging, CAUSE_NONE,
-                            !attempts_match(&again, &judging->reference) ? &again : steady ? &first : varied);
+                            !attempts_match(&again, &judging->reference) ? &again
+                            : steady                                     ? &first
+                                                                         : varied);
             return false;
         }
     }
@@ -92,7 +94,8 @@ static bool try_variation(struct judging *judging, enum cause cause)
     struct attempt varied;
     variation_compile(station, &variation, &varied);
     if (varied.result.result == RESULT_MISS) {
-        row->failure = arena_printf(&station->arena, "%s, with other %s", varied.compilation.failure, cause_name(cause));
+        row->failure =
+            arena_printf(&station->arena, "%s, with other %s", varied.compilation.failure, cause_name(cause));
         return true;
     }
     judging->coverage.checked[cause] = 1;
@@ -144,7 +147,7 @@ void judge_determinism(struct station *station, uint64_t seed, const struct orde
     if (judging.reference.result.result != RESULT_SUCCESS)
         return;
     const struct side_result *reordered = NULL;
-    vector_each (result, (&(struct { const struct side_result *items; size_t count; }){ordered->items, ORDER_COUNT}))
+    for (const struct side_result *result = ordered->items; result < ordered->items + ORDER_COUNT; result++)
         reordered = summaries_match(&result->summary, &judging.reference.result.summary) ? reordered : result;
     judging.order_matters = reordered != NULL;
     judging.coverage.checked[CAUSE_NONE] = 1;

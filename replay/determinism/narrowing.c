@@ -45,9 +45,9 @@ void narrow_handles(struct station *station, struct variation *variation, struct
 static void print_handle(struct station *station, const struct handle_group *group, struct buffer *out)
 {
     static const char *const kinds[] = {
-        [VALUE_CLASS] = "class",   [VALUE_METHOD] = "method",   [VALUE_FIELD] = "field",
-        [VALUE_MODULE] = "module", [VALUE_OBJECT] = "object",   [VALUE_CONTEXT] = "context",
-        [VALUE_CURSOR] = "cursor", [VALUE_HANDLE] = "handle",   [VALUE_ADDRESS] = "address"};
+        [VALUE_CLASS] = "class",   [VALUE_METHOD] = "method", [VALUE_FIELD] = "field",
+        [VALUE_MODULE] = "module", [VALUE_OBJECT] = "object", [VALUE_CONTEXT] = "context",
+        [VALUE_CURSOR] = "cursor", [VALUE_HANDLE] = "handle", [VALUE_ADDRESS] = "address"};
     struct context_names *names = station_names(station);
     const char *name = group->kind == VALUE_METHOD ? context_names_method(names, group->first)
                                                    : context_names_address(names, group->first);

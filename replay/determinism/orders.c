@@ -60,8 +60,8 @@ static void compile_batch(void *state, struct worker *worker, struct task task, 
     }
     qsort(ordering->places, count, sizeof *ordering->places, by_rank);
     struct error error;
-    bool done =
-        pool_run(&(struct pool_job){ordering, &count, 1, 1, options.timeout, compile_one, .receive = receive_one}, &error);
+    bool done = pool_run(
+        &(struct pool_job){ordering, &count, 1, 1, options.timeout, compile_one, .receive = receive_one}, &error);
     buffer_sized_string(reply, done ? NULL : error.message);
     buffer_append(reply, ordering->gathered, count * sizeof *ordering->gathered);
 }
@@ -92,7 +92,8 @@ struct ordered_results **compile_in_orders(struct run *run, uint64_t seed, struc
         ordering->results[i] =
             arena_new(&workload->arena, struct ordered_results, workload->batches.items[i].positions.count);
     }
-    struct pool_job job = {ordering, sizes, count, (unsigned)options.workers, 0, compile_batch, .receive = receive_batch};
+    struct pool_job job = {
+        ordering, sizes, count, (unsigned)options.workers, 0, compile_batch, .receive = receive_batch};
     bool done = pool_run(&job, error);
     progress_hide(&ordering->progress);
     return done ? ordering->results : NULL;

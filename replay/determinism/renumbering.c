@@ -181,7 +181,8 @@ static void renumber_bytes(const struct renumbering *renumbering, const struct v
     unsigned width = visit->size == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
     for (size_t at = 0; visit->step->kind != VALUE_TEXT && at + width <= visit->size; at++) {
         uint64_t value = read_number(visit->bytes + at, width);
-        uint64_t moved = value >= WIDE || (holds_data && at % sizeof(uint32_t) == 0) ? forward(renumbering, value) : value;
+        uint64_t moved =
+            value >= WIDE || (holds_data && at % sizeof(uint32_t) == 0) ? forward(renumbering, value) : value;
         if (moved != value) {
             memcpy(visit->bytes + at, &moved, width);
             at += width - 1;

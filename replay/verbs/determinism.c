@@ -61,7 +61,8 @@ static void print_coverage(const struct coverage *coverage, uint64_t contexts, s
 
 static bool conclude(void *state, struct run *run, struct buffer *summary, struct error *error)
 {
-    static const struct grouping findings = {"Findings", "reasons != ''", ATTACHMENT_EVIDENCE, ATTACHMENT_REPEAT, false};
+    static const struct grouping findings = {"Findings", "reasons != ''", ATTACHMENT_EVIDENCE, ATTACHMENT_REPEAT,
+                                             false};
     summarize_groups(&run->results, &findings, summary);
     print_coverage(&((struct determinism *)state)->coverage, run->workload.context_count, summary);
     return database_check(&run->results.database, error);
