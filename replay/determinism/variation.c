@@ -53,7 +53,7 @@ void variation_compile(struct station *station, struct variation *variation, str
     uint64_t random = variation->seed, garbage = random_next(&random) >> 1 | 1;
     *attempt = station_attempt(station, BASE, ANSWERS_IN_ORDER);
     attempt->stage = (int)cause;
-    attempt->options.garbage_seed = cause == CAUSE_HEAP ? garbage : UINT64_MAX;
+    attempt->options.garbage_seed = cause == CAUSE_HEAP ? garbage : GARBAGE_ZEROES;
     if (cause == CAUSE_ADDRESS) {
         uint64_t pages = station->context->flags & CONTEXT_AHEAD_OF_TIME ? AHEAD_OF_TIME_PAGES : LIVE_PAGES;
         attempt->options.rebase = (random_below(&random, pages) | 1) * PAGE_BYTES;

@@ -11,11 +11,14 @@ import workloads
 
 def check(dependence, *options, expect=2, real=None, store=None, **settings):
     side = harness.fixture_side("base", "dependent", real, FixtureDependence=dependence, FixtureContext=4, **settings)
-    return harness.replay("determinism", *side, "-c", "3-8", *options, store or harness.features(), expect=expect).stdout
+    store = store or harness.features()
+    return harness.replay("determinism", *side, "-c", "3-8", *options, store, expect=expect).stdout
 
 
 def coverage(text):
-    return {cause: tuple(map(int, counts)) for cause, *counts in re.findall(r"^(\w+) +(\d+) +(\d+) +(\d+)   ", text, re.M)}
+    rows = re.findall(r"^([a-z]+) +(\d+) +(\d+) +(\d+)   ", text, re.M)
+    assert len(rows) == 6
+    return {cause: tuple(map(int, counts)) for cause, *counts in rows}
 
 
 @pytest.mark.parametrize("dependence, cause", [
@@ -26,7 +29,7 @@ def test_a_planted_dependence_is_named_and_repeats(tmp_path, dependence, cause):
     finding = f"depends on {cause} (-seed 7)"
     assert {row["Context"]: row["Failure"] for row in harness.read_rows(tmp_path / "rows.csv") if row["Diff reason"]} \
         == {"4": finding}
-    assert json.loads((tmp_path / "run.json").read_text())
+    assert json.loads((tmp_path / "run.json").read_text())["exit_code"] == 2
     assert [name for name, counts in coverage(text).items() if counts[1]] == [cause]
     assert finding in harness.replay(*shlex.split(re.search("Repeat: replay (.*)", text)[1]), expect=2).stdout
 

@@ -52,7 +52,7 @@ def test_each_kind_of_failure_has_one_signature_and_is_explained(tmp_path, fault
 
 
 def test_a_hang_shows_where_it_is():
-    text = report(*planted("hang", Method=RUN), "-name", RUN, "-timeout", "1")
+    text = report(*planted("hang", Method=RUN), "-name", RUN, "-timeout", "2")
     assert "no answer within the time limit" in text and re.search(r"\d  planted_failure", text)
     assert "-timeout" in printed_command(text, "Repeat")
 
@@ -137,7 +137,7 @@ def test_debug_stops_before_the_compile():
     text = report("-base", workloads.jit(), *planted("write", "diff", After="Program:Main", Method=RUN), "-p", "1")
     verb, *arguments = printed_command(text, "Debug")
     result = harness.replay(verb, "-batch", "-ex", "echo STOPPED\\n", "-ex", "continue", "-ex", "backtrace", *arguments,
-                            timeout=120)
+                            timeout=60)
     assert re.search(r"breakpoint 1, .*STOPPED.*SIGSEGV.*#0 .*planted_failure", result.stdout, re.S), result.stdout
     assert re.search(f"stopping before context .*{RUN}", result.stderr)
     assert "-c N" in harness.replay("debug", "-base", workloads.jit(), harness.features(), expect=255).stderr
@@ -160,7 +160,7 @@ def runtime_with_fixture(tmp_path_factory):
 
 def record_live(store, runtime, fault):
     settings = {"DOTNET_FixtureJit": str(workloads.jit()), "DOTNET_FixtureFault": fault, "DOTNET_FixtureMethod": RUN,
-                "DOTNET_FixtureQuery": "canInline", "DOTNET_TieredCompilation": "0", "FIXTURE_LIVE": "1"}
+                "DOTNET_FixtureQuery": "canInline", "DOTNET_TieredCompilation": "0"}
     return harness.record(store, workloads.Command([runtime[0], workloads.assembly("features")], settings), expect=None)
 
 
@@ -170,11 +170,11 @@ def test_a_live_failure_leaves_its_context(tmp_path, runtime_with_fixture, fault
     result = record_live(store, runtime_with_fixture, fault)
     assert result.returncode != 0
     number, command = re.search(f"failed on context (\\d+), with {cause}.*: replay (.*)", result.stderr).groups()
-    text = harness.replay("-timeout", "1", *shlex.split(command), expect=1).stdout
+    text = harness.replay("-timeout", "2", *planted("none")[2:4], *shlex.split(command), expect=1).stdout
     assert cause in text and f"#{number}  {RUN}" in text and "weighing whether to inline" in text
 
 
 def test_an_interrupted_compile_is_not_kept(tmp_path, runtime_with_fixture):
     store = tmp_path / "live.db"
     assert "1 were still being compiled" in record_live(store, runtime_with_fixture, "quit").stderr
-    assert "failed 0" in harness.replay("-base", runtime_with_fixture[1], store).stdout
+    assert "failed 0" in harness.replay("-base", runtime_with_fixture[1], *planted("none")[2:4], store).stdout
