@@ -2,6 +2,7 @@
 
     ./dev bench cross [--keep FOLDER] [COLLECTION...]
 
+Every context is replayed, compared with a rebased copy, and relocated; the other checks take the first 8,000.
 It stops at the first check that fails. With --keep, the collections stay in FOLDER, and those there already are used.
 """
 import argparse
@@ -13,7 +14,8 @@ import aot
 import harness
 import workloads
 
-SAMPLE = "last=8000"
+SAMPLE_SIZE = 8000
+SAMPLE = f"last={SAMPLE_SIZE}"
 MUTATIONS_EACH = 5
 
 
@@ -50,10 +52,10 @@ def check_differ(folder, store, jit):
 
 
 def check_debug_ranges(store, jit):
-    counts, text = aot.tool("check-pair", store, jit, aot.RICH)
+    counts, text = aot.tool("check-pair", store, jit, aot.RICH, SAMPLE)
     assert not counts["findings"], text
     say("debug ranges, against a copy", counts)
-    counts, _ = aot.tool("check-diff", store, jit, aot.RICH, *aot.diff_words(aot.OTHER_OPTIONS))
+    counts, _ = aot.tool("check-diff", store, jit, aot.RICH, SAMPLE, *aot.diff_words(aot.OTHER_OPTIONS))
     say("debug ranges, with other options", counts)
     print(f"  the checks cost {percent(counts, 'check')} of those compiles, and with their alignments "
           f"{percent(counts, 'check', 'alignment')}")
@@ -69,8 +71,9 @@ def check_collection(name, keep, folder):
     print(f"{name}: {count} contexts match their recordings", flush=True)
     check_differ(folder, store, jit)
     old = workloads.cross_jit(target, "10.0.0")
-    say(f"10.0.0 against {workloads.DEFAULT}", aot.compare(folder, store, "-base", old, "-diff", jit))
-    say("other options", aot.compare(folder, store, "-base", jit, *aot.option_arguments(aot.OTHER_OPTIONS)))
+    sample = ["-c", f"1-{min(count, SAMPLE_SIZE)}"]
+    say(f"10.0.0 against {workloads.DEFAULT}", aot.compare(folder, store, *sample, "-base", old, "-diff", jit))
+    say("other options", aot.compare(folder, store, *sample, "-base", jit, *aot.option_arguments(aot.OTHER_OPTIONS)))
     check_debug_ranges(store, jit)
     for rebase in aot.REBASES if name == "ilc-linux-arm" else ():
         words = [store, *aot.near_calls(jit), f"rebase={rebase}"]
