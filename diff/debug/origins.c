@@ -84,7 +84,7 @@ static void enter(struct ledger *ledger, uint64_t method, uint32_t gained, uint3
 {
     if (gained == lost)
         return;
-    if (!map_get(&ledger->positions, method)) {
+    if (!ledger->changes.items || !map_get(&ledger->positions, method)) {
         arena_push(ledger->arena, &ledger->changes, (struct inlinee_change){.method = method});
         map_put(&ledger->positions, method, ledger->changes.count);
     }

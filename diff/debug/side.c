@@ -89,11 +89,19 @@ static bool starts_are_certain(struct checked_side *side)
     return listing && (!listing->undecoded_bytes || side->output->target.architecture == ARCHITECTURE_ARM64);
 }
 
+static void check_inline_node(struct checked_side *side, const struct edge *edge)
+{
+    uint32_t node = side->output->rich_mappings.items[edge->index].inline_node;
+    if (node && node >= side->output->inline_tree.count)
+        complain(side, edge, "names no node of the inline tree");
+    else if (node && side->edges.parents[node] == NO_PARENT) // .NET 8 ends a list of siblings early.
+        side->not_checked++;
+}
+
 static void check_edge(struct checked_side *side, const struct edge *edge)
 {
     bool is_point = edge->kind == RANGE_BOUNDARY || edge->kind == RANGE_SCOPE;
     const struct edge *before = edge->is_end || (is_point && edge->index) ? edge - 1 : edge;
-    uint32_t node = edge->kind == RANGE_SCOPE ? side->output->rich_mappings.items[edge->index].inline_node : 0;
     if (edge->offset > side->code_size)
         complain(side, edge, "lies past the end of the code");
     else if (!side->starts[edge->offset] && !starts_are_certain(side))
@@ -102,10 +110,8 @@ static void check_edge(struct checked_side *side, const struct edge *edge)
         complain(side, edge, "lies inside an instruction");
     else if (edge->offset < before->offset && before->offset <= side->code_size)
         complain(side, edge, is_point ? "is out of order" : "lies before its start");
-    else if (node && node >= side->output->inline_tree.count)
-        complain(side, edge, "names no node of the inline tree");
-    else if (node && side->edges.parents[node] == NO_PARENT) // .NET 8 ends a list of siblings at a failed inline.
-        side->not_checked++;
+    else if (edge->kind == RANGE_SCOPE)
+        check_inline_node(side, edge);
 }
 
 struct region {

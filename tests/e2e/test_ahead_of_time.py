@@ -1,4 +1,4 @@
-"""Recording crossgen2 and ilc, and the near-differ on their JITs' real outputs. tests/bench/cross.py is the long form."""
+"""Recording crossgen2 and ilc, and the near-differ on real outputs. tests/bench/cross.py is the long form."""
 import pytest
 
 import aot
