@@ -9,11 +9,7 @@ enum {
     HEADER_WORDS = sizeof(struct entry) / sizeof(uint64_t),
     RECENT = SUPPLY_ZERO,
     PREFETCH_WORDS = 8,
-};
-
-// Words to take from: what is left of a column, or one of the latest entries.
-struct supply {
-    const uint64_t *next, *end;
+    SLACK_WORDS = UINT8_MAX + 1,
 };
 
 struct column {
@@ -35,19 +31,24 @@ struct decoder {
     struct reader fixed[FIXED_STREAMS];
     struct column *columns;
     uint64_t column_count, list_count;
-    struct supply *supplies; // By number, but a recent entry lies at its position in the list modulo RECENT.
+    // Where each supply's next word is. All lie in `pack->words`, and none can move on further than the entries do, so
+    // no index can leave that memory, and none is checked.
+    const uint64_t **supplies;
     VECTOR(struct shape) shapes;
     uint64_t *next, *end; // In `pack->words`.
 };
 
-static inline struct supply *column_supply(const struct decoder *decoder, uint64_t column)
+static inline uint64_t take_value(struct decoder *decoder, uint64_t column)
 {
-    return &decoder->supplies[SUPPLY_COLUMNS + column];
+    const uint64_t **next = &decoder->supplies[SUPPLY_COLUMNS + column];
+    return *next < decoder->columns[column].values + decoder->columns[column].count ? *(*next)++ : UINT64_MAX;
 }
 
-static inline uint64_t take_value(struct supply *supply)
+static inline struct word_code code_at(const uint8_t *codes, size_t index)
 {
-    return supply->next < supply->end ? *supply->next++ : UINT64_MAX;
+    struct word_code code;
+    memcpy(&code, codes + index * sizeof code, sizeof code);
+    return code;
 }
 
 static bool read_shape(struct decoder *decoder)
@@ -59,15 +60,18 @@ static bool read_shape(struct decoder *decoder)
     shape.answer_codes = (uint32_t)reader_varint(reader);
     shape.codes = reader_take(reader, ((size_t)shape.key_codes + shape.answer_codes) * sizeof(struct word_code));
     arena_push(&decoder->pack->arena, &decoder->shapes, shape);
-    return query < decoder->query_count && status <= ENTRY_UNDESCRIBED && !reader->failed;
+    bool valid = query < decoder->query_count && status <= ENTRY_UNDESCRIBED && !reader->failed;
+    for (size_t i = 0; shape.codes && i < (size_t)shape.key_codes + shape.answer_codes; i++)
+        valid &= code_at(shape.codes, i).supply < SUPPLY_COLUMNS + decoder->column_count;
+    return valid;
 }
 
 // These return the word after the last that they wrote, or NULL.
 static uint64_t *read_bytes(struct decoder *decoder, struct word_code code, uint64_t *word, size_t words_to_leave)
 {
-    if (code.index != INDEX_BYTES || code.supply < SUPPLY_COLUMNS || code.addend >= sizeof *word)
+    if (code.supply < SUPPLY_COLUMNS || code.addend >= sizeof *word)
         return NULL;
-    uint64_t count = take_value(&decoder->supplies[code.supply]);
+    uint64_t count = take_value(decoder, code.supply - SUPPLY_COLUMNS);
     struct reader *stream = &decoder->columns[code.supply - SUPPLY_COLUMNS].rest;
     const void *bytes = count <= MAX_PACK_BYTES ? reader_take(stream, count * code.addend) : NULL;
     size_t words = packed_words(count, code.addend);
@@ -79,44 +83,36 @@ static uint64_t *read_bytes(struct decoder *decoder, struct word_code code, uint
     return word + 1 + words;
 }
 
-static inline uint64_t *read_words(struct decoder *decoder, const uint8_t *codes, size_t count, uint32_t position,
-                                   uint64_t *word)
+__attribute__((always_inline)) static inline uint64_t *read_words(struct decoder *decoder, const uint8_t *codes,
+                                                                  size_t count, uint64_t *word)
 {
     if (count > (size_t)(decoder->end - word))
         return NULL;
-    struct supply *supplies = decoder->supplies;
-    size_t supply_count = SUPPLY_COLUMNS + decoder->column_count;
-    for (; count; count--, codes += sizeof(struct word_code)) {
-        struct word_code code;
-        memcpy(&code, codes, sizeof code);
-        if (code.supply >= supply_count)
-            return NULL;
-        size_t is_recent = 0 - (size_t)(code.supply < RECENT);
-        struct supply *supply =
-            &supplies[code.supply ^ (is_recent & (code.supply ^ (position - code.supply) % RECENT))];
-        const uint64_t *next = supply->next;
-        if (code.index == INDEX_BYTES || code.index >= supply->end - next) {
-            if (!(word = read_bytes(decoder, code, word, count - 1)))
+    const uint64_t **supplies = decoder->supplies;
+    for (size_t i = 0; i < count; i++) {
+        struct word_code code = code_at(codes, i);
+        if (code.index == INDEX_BYTES) {
+            if (!(word = read_bytes(decoder, code, word, count - i - 1)))
                 return NULL;
             continue;
         }
+        const uint64_t *next = supplies[code.supply];
         __builtin_prefetch(next + PREFETCH_WORDS); // There are too many columns for the processor to follow.
         *word++ = next[code.index] + code.addend;
-        supply->next = next + (code.supply >= SUPPLY_COLUMNS);
+        supplies[code.supply] = next + (code.supply >= SUPPLY_COLUMNS);
     }
     return word;
 }
 
-static const struct entry *read_entry(struct decoder *decoder, const struct shape *shape, uint32_t position)
+static const struct entry *read_entry(struct decoder *decoder, const struct shape *shape)
 {
     if (decoder->end - decoder->next < HEADER_WORDS)
         return NULL;
     struct entry *entry = (struct entry *)decoder->next;
-    // A damaged shape could read ahead of what it has written, but never out of bounds.
-    decoder->supplies[position % RECENT] = (struct supply){entry->words, decoder->end};
-    uint64_t *answer = read_words(decoder, shape->codes, shape->key_codes, position, entry->words);
+    decoder->supplies[SUPPLY_RECENT] = entry->words;
+    uint64_t *answer = read_words(decoder, shape->codes, shape->key_codes, entry->words);
     const uint8_t *answer_codes = shape->codes + shape->key_codes * sizeof(struct word_code);
-    uint64_t *end = answer ? read_words(decoder, answer_codes, shape->answer_codes, position, answer) : NULL;
+    uint64_t *end = answer ? read_words(decoder, answer_codes, shape->answer_codes, answer) : NULL;
     if (!end)
         return NULL;
     *entry = (struct entry){
@@ -127,21 +123,21 @@ static const struct entry *read_entry(struct decoder *decoder, const struct shap
 }
 
 // Returns the entry's number, from 1, or 0.
-static uint32_t read_reference(struct decoder *decoder, uint32_t previous, uint32_t position)
+static uint32_t read_reference(struct decoder *decoder, uint32_t previous)
 {
     struct pack *pack = decoder->pack;
     uint64_t reference = reader_varint(&decoder->fixed[STREAM_REFERENCES]);
     if (reference == REFERENCE_SUCCESSOR)
         return pack->successors.items[previous];
     if (reference == REFERENCE_EARLIER) {
-        uint64_t index = take_value(column_supply(decoder, 0));
+        uint64_t index = take_value(decoder, 0);
         return index < pack->entries.count ? (uint32_t)index + 1 : 0;
     }
     if (reference == REFERENCE_NEW_SHAPE && !read_shape(decoder))
         return 0;
     uint64_t shape = reference == REFERENCE_NEW_SHAPE ? decoder->shapes.count - 1 : reference - REFERENCE_SHAPE;
     const struct entry *entry =
-        shape < decoder->shapes.count ? read_entry(decoder, &decoder->shapes.items[shape], position) : NULL;
+        shape < decoder->shapes.count ? read_entry(decoder, &decoder->shapes.items[shape]) : NULL;
     if (!entry)
         return 0;
     vector_push(&pack->entries, entry);
@@ -176,11 +172,15 @@ static bool read_list(struct decoder *decoder, const struct process *process)
     const struct entry **list = pack->lists.items + pack->lists.count;
     pack->lists.count += count;
     for (uint32_t position = 0, previous = 0; position < count; position++) {
-        uint32_t number = read_reference(decoder, previous, position);
+        uint32_t number = read_reference(decoder, previous);
         if (!number)
             return false;
-        const struct entry *entry = list[position] = pack->entries.items[number - 1];
-        decoder->supplies[position % RECENT] = (struct supply){entry->words, entry_answer(entry) + entry->answer_words};
+        list[position] = pack->entries.items[number - 1];
+        struct recent {
+            const uint64_t *words[RECENT - 2];
+        } older = *(struct recent *)&decoder->supplies[SUPPLY_RECENT + 1];
+        *(struct recent *)&decoder->supplies[SUPPLY_RECENT + 2] = older;
+        decoder->supplies[SUPPLY_RECENT + 1] = list[position]->words;
         pack->successors.items[previous] = previous ? number : 0;
         previous = number;
     }
@@ -207,7 +207,7 @@ static bool read_column(struct decoder *decoder, uint64_t number, uint64_t *valu
     column->first = first;
     column->rest = rest;
     column->values = values;
-    *column_supply(decoder, number) = (struct supply){values, values + column->count};
+    decoder->supplies[SUPPLY_COLUMNS + number] = values;
     for (uint64_t i = 0, last = 0; column->kind == COLUMN_DELTAS && i < column->count; i++)
         values[i] = last += unzigzag(values[i]);
     if (column->kind < COLUMN_KNOWN)
@@ -249,9 +249,7 @@ static bool read_head(struct decoder *decoder)
         decoder->column_count > MAX_COLUMNS)
         return false;
     decoder->columns = arena_new(&pack->arena, struct column, decoder->column_count);
-    decoder->supplies = arena_new(&pack->arena, struct supply, SUPPLY_COLUMNS + decoder->column_count);
-    static const uint64_t zero;
-    decoder->supplies[SUPPLY_ZERO] = (struct supply){&zero, &zero + 1};
+    decoder->supplies = arena_new(&pack->arena, const uint64_t *, SUPPLY_COLUMNS + decoder->column_count);
     for (uint64_t i = 0; i < decoder->column_count; i++) {
         decoder->columns[i].kind = reader_varint(&reader);
         decoder->columns[i].count = (uint32_t)reader_varint(&reader);
@@ -262,7 +260,10 @@ static bool read_head(struct decoder *decoder)
     vector_reserve(&pack->lists, reference_count + 1);
     vector_reserve(&pack->entries, entry_count);
     vector_push(&pack->successors, 0); // Nothing is known to begin a list.
-    decoder->next = buffer_extend(&pack->words, (value_count + entry_words) * sizeof(uint64_t));
+    decoder->next = buffer_extend(&pack->words, (1 + value_count + entry_words + SLACK_WORDS) * sizeof(uint64_t));
+    for (size_t i = 0; i <= SUPPLY_ZERO; i++)
+        decoder->supplies[i] = decoder->next;
+    *decoder->next++ = 0;
     for (uint64_t i = 0; i < decoder->column_count; decoder->next += decoder->columns[i++].count)
         if (!read_column(decoder, i, decoder->next))
             return false;
