@@ -157,14 +157,6 @@ def test_dedup_keeps_other_tiers_and_methods_with_the_same_il(store, tmp_path):
         ("A", "FullOpts"), ("A", "Tier0"), ("B", "FullOpts"), ("B", "Tier0")]
 
 
-def test_dedup_drops_a_repeated_compile(store):
-    same_addresses = modes("spin", "1").under("setarch", "-R")
-    harness.record(store, same_addresses)
-    count = len(live_runs.names_in(store))
-    assert "were there already" in harness.record(store, same_addresses).stderr
-    assert len(live_runs.names_in(store)) < 2 * count
-
-
 def test_neither_environment_nor_arguments_are_kept(store):
     """The spool is searched too, since it holds all that the store will, and is not compressed."""
     secret = "hunter2-secret"
@@ -210,6 +202,14 @@ def test_a_spool_that_was_cut_short_gives_its_whole_contexts_and_reports_the_los
     os.truncate(segment, segment.stat().st_size - 1)
     assert "1 were lost" in harness.record(store, modes("echo", "0")).stderr
     assert_sound(store, "Main", "Echo")
+
+
+def test_dedup_drops_a_repeated_compile(store, left_spool):
+    segment, = left_spool.glob("*.contexts")
+    segment.write_bytes(segment.read_bytes() * 2)
+    notice = harness.record(store, shell("true"), expect=255).stderr
+    assert f"; {len(live_runs.names_in(store))} were there already" in notice
+    assert_sound(store, "Wait")
 
 
 def test_a_folder_that_is_only_named_like_a_spool_is_left_alone(store, left_spool, tmp_path):
