@@ -203,18 +203,27 @@ static void note_if_running(struct spool_reader *reader, const struct process *p
     buffer_free(&maps);
 }
 
+// Fails only where the file cannot be read.
+static bool load_process(struct reading *reading, const struct spool_file *file, struct error *error)
+{
+    struct process *process = arena_new(&reading->reader->arena, struct process, 1);
+    if (!read_file(reading, file, error))
+        return false;
+    if (parse_process(reading->reader, &reading->content, process, &reading->jit_path, error))
+        reading->process = process;
+    else
+        note_problem(reading->reader, error->message);
+    return true;
+}
+
 // `last` is the last of one process's files.
 static bool read_process(struct reading *reading, const spool_files *files, const struct spool_file *last,
                          bool everything, struct error *error)
 {
     struct spool_reader *reader = reading->reader;
-    reading->process = ends_with(last->name, ".process") ? arena_new(&reader->arena, struct process, 1) : NULL;
-    if (reading->process && !read_file(reading, last, error))
+    reading->process = NULL;
+    if (ends_with(last->name, ".process") && !load_process(reading, last, error))
         return false;
-    if (reading->process && !parse_process(reader, &reading->content, reading->process, &reading->jit_path, error)) {
-        note_problem(reader, error->message);
-        reading->process = NULL;
-    }
     if (reading->process && everything)
         note_if_running(reader, reading->process, last);
     const struct spool_file *first = last;

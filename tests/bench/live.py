@@ -10,7 +10,6 @@ import harness
 import live_runs
 import workloads
 
-LISTED = 10
 TOLERANCE = 0.001  # The share of methods that the runtime's state may change between two runs.
 # Processes that shared a file would cut each other's lines. `dotnet build` runs its compiler in another folder.
 SUMMARY = "recorded.txt"
@@ -30,7 +29,7 @@ def record(folder, workload):
 
 
 def show(title, items):
-    for item in items[:LISTED]:
+    for item in items:
         print(f"    {title}: {item}")
 
 
