@@ -10,8 +10,9 @@
 enum {
     CHUNK_BYTES = 256 << 10,
     WHOLE_LISTINGS_BYTES = 16 << 20, // Of the page.
-    ALL_LISTINGS_BYTES = 48 << 20,
+    ALL_LISTINGS_BYTES = 80 << 20,
     KEPT_AROUND_CHANGES = 3,
+    KEPT_TABLE_LINES = 6,
     DEFLATE_LEVEL = 3,
 };
 
@@ -78,7 +79,8 @@ static bool is_near_a_change(const struct writer *writer, size_t line)
 static void append_only_changes(struct writer *writer, char *listing)
 {
     writer->lines.count = 0;
-    for (char *line; (line = strsep(&listing, "\n")) && *line;)
+    size_t texts = 0;
+    for (char *line; (line = strsep(&listing, "\n")) && *line && (texts += *line == MARK_TEXT) <= KEPT_TABLE_LINES;)
         vector_push(&writer->lines, line);
     for (size_t i = 0, left_out = 0; i <= writer->lines.count; i++) {
         if (i < writer->lines.count && !is_near_a_change(writer, i)) {
@@ -91,6 +93,8 @@ static void append_only_changes(struct writer *writer, char *listing)
             buffer_printf(&writer->chunk, "%s\n", writer->lines.items[i]);
         left_out = 0;
     }
+    if (texts > KEPT_TABLE_LINES)
+        buffer_printf(&writer->chunk, "%c\t(this page had no room for the rest)\n", MARK_TEXT);
 }
 
 static void append_listing(struct writer *writer)

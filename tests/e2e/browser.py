@@ -61,7 +61,9 @@ class Browser:
     def call(self, method, **parameters):
         self.serial += 1
         request = {"id": self.serial, "method": method, "params": parameters}
-        self.pipe.sendall(json.dumps({**request, "sessionId": self.session} if self.session else request).encode() + b"\0")
+        if self.session:
+            request["sessionId"] = self.session
+        self.pipe.sendall(json.dumps(request).encode() + b"\0")
         while (message := self.receive()).get("id") != self.serial:
             pass
         assert "error" not in message and not self.problems, (message, self.problems)

@@ -10,7 +10,8 @@ import browser
 import harness
 import workloads
 
-OPTIONS = ["-jit2option", "JitAlignLoops=0", "-jit2option", "JitEnablePhysicalPromotion=0", "-jit2option", "EnableAVX2=0"]
+OPTIONS = ["-jit2option", "JitAlignLoops=0", "-jit2option", "JitEnablePhysicalPromotion=0",
+           "-jit2option", "EnableAVX2=0"]
 FOOTER = re.compile(r"; Total bytes of code (\d+).* for method (.*)")
 # What `Names` calls its methods once they are patched, and how that must read.
 HOSTILE = b"=1+</script><img src=x onerror=alert(1)>\"'|```&lt;\x1b[2J\xff\n@a *b* \xc3\xa9"
@@ -99,10 +100,11 @@ def test_each_diff_has_the_jits_listings_as_jit_analyze_reads_them(real):
                 (row[f"{side} ActualCodeBytes"], name)]
 
 
-def test_a_report_changes_no_row_and_is_the_same_from_one_worker(real, tmp_path):
+def test_a_report_changes_no_row_and_is_the_same_from_one_workers_results(real, tmp_path):
     report, rows, arguments = real
     assert harness.rows(tmp_path, *arguments, expect=2) == rows
-    harness.replay(*arguments, "-p", "1", "-report", tmp_path / "one", expect=2)
+    harness.replay(*arguments, "-p", "1", "-results", tmp_path / "results.db", expect=2)
+    harness.replay("report", "-o", tmp_path / "one", tmp_path / "results.db", expect=2)
     assert files_of(tmp_path / "one") == files_of(report)
 
 
@@ -125,8 +127,8 @@ def test_a_handful_is_printed_whole_with_named_calls(real):
 def test_a_fault_under_jitdisasm_gives_our_listing_and_the_same_rows(real, tmp_path, fault):
     diffs = dict(list(differing(real[1]).items())[:2])
     side = harness.fixture_side("diff", "disasm", FixtureDisasm=fault)
-    rows = harness.rows(tmp_path, *option_diff(*side, "-c", ",".join(diffs), real[2][-1]), "-report", tmp_path, expect=2)
-    for row in rows:
+    arguments = option_diff(*side, "-c", ",".join(diffs), real[2][-1], "-report", tmp_path)
+    for row in harness.rows(tmp_path, *arguments, expect=2):
         before = diffs.pop(row["Context"])
         assert {name: row[name] for name in before} == before
         for side in ("Base", "Diff"):
@@ -153,6 +155,14 @@ def test_one_edit_in_many_methods_is_one_example(tmp_path):
     harness.replay(*planted("*:diff", "-c", "1-40", harness.features(), "-report", tmp_path), expect=2)
     summary = summary_of(tmp_path)
     assert summary.count("```diff") == 1 and "in 40 methods with this edit" in summary
+
+
+def test_a_tpdiff_is_reported_in_instructions(tmp_path):
+    arguments = option_diff("-c", "1-3", harness.features(), "-results", tmp_path / "results.db")
+    rows = harness.rows(tmp_path, "tpdiff", *arguments)
+    harness.replay("report", "-o", tmp_path, tmp_path / "results.db")
+    base, diff = (sum(int(row[f"{side} instructions"]) for row in rows) for side in ("Base", "Diff"))
+    assert table_of(summary_of(tmp_path), "Overall")[0][7:9] == [f"{base:,}", f"{diff - base:+,}"]
 
 
 def test_a_report_says_when_nothing_was_compared(tmp_path):
@@ -213,7 +223,8 @@ def test_a_bad_folder_is_refused_before_the_run(tmp_path, taken):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("mine")
     before = files_of(tmp_path)
-    result = harness.replay(*planted("1:print", "-c", "1", harness.features(), "-report", tmp_path / "report"), expect=255)
+    arguments = planted("1:print", "-c", "1", harness.features(), "-report", tmp_path / "report")
+    result = harness.replay(*arguments, expect=255)
     assert not result.stdout and result.stderr.count("\n") == 1 and f"{tmp_path}/report" in result.stderr
     assert files_of(tmp_path) == before
 
@@ -281,15 +292,16 @@ def test_the_page_sorts_filters_and_links_without_a_network(real, chromium):
 
 def test_the_pages_listing_is_the_terminals_with_operands_marked(real, chromium):
     report, rows, arguments = real
-    context = next(context for context, row in differing(rows).items()
-                   if growth(row) and 300 < int(row["Base ActualCodeBytes"]) < 1500 and row["Base ReadOnlyDataBytes"] == "0")
+    context = next(context for context, row in differing(rows).items() if growth(row)
+                   and 300 < int(row["Base ActualCodeBytes"]) < 1500 and row["Base ReadOnlyDataBytes"] == "0")
     output = harness.replay(*option_diff("-c", context, arguments[-1]), expect=2).stdout
     chromium.open(report / "index.html", f"#{context}")
     chromium.picked()
     chromium.press("a")
     for mark, kind in (("-", "removed"), (r"\+", "added")):
         printed = re.findall(f"^{mark} [0-9a-f ]{{4}} [0-9a-f ]{{4}}  (.*?)(?:  ;.*)?$", output, re.M)
-        assert printed and [text.partition("  ;")[0] for text in chromium.texts(f".half.{kind} > :last-child")] == printed
+        shown = [text.partition("  ;")[0] for text in chromium.texts(f".half.{kind} > :last-child")]
+        assert printed and shown == printed
     assert chromium.value("markedTexts(['add rax, [rbx + 8]', 'add rcx, [rbx + 16]'])"
                           ".map(parts => parts.filter(part => part.tagName).map(part => part.textContent))") == [
         ["rax", "8"], ["rcx", "16"]]
