@@ -159,11 +159,12 @@ static void print_needs(struct buffer *out, struct shown_repro shown, struct are
                       place + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
 }
 
-static void print_command(struct buffer *out, const struct repro *repro, const struct finding *goal,
-                          struct arena *arena)
+static void print_command(struct buffer *out, const struct repro *repro, const struct trial_rules *rules, struct arena *arena)
 {
     buffer_text(out, "\nTo replay it:\n  ");
     escape_shell(out, options.argument_values[0]);
+    if (rules->asked.determinism)
+        buffer_printf(out, " determinism -seed %" PRIu64, rules->asked.seed);
     print_word(out, "-base", options.jits[BASE]);
     if (options.jits[DIFF])
         print_word(out, "-diff", options.jits[DIFF]);
@@ -171,10 +172,11 @@ static void print_command(struct buffer *out, const struct repro *repro, const s
     print_settings(out, "-jit2option", &repro->options[DIFF], arena);
     if (options.rebase)
         buffer_printf(out, " -rebase 0x%" PRIx64, options.rebase);
-    if (goal->kind == FINDING_HANG)
+    if (rules->goal.kind == FINDING_HANG)
         buffer_printf(out, " -timeout %g", options.timeout);
     buffer_text(out, options.ignore_stored_config ? " -ignoreStoredConfig" : "");
-    buffer_text(out, repro->earlier.count ? " -p 1 -no-cache" : "");
+    if (repro->earlier.count && !rules->asked.determinism)
+        buffer_text(out, " -p 1 -no-cache");
     print_word(out, *options.output == '-' ? "-no-borrow --" : "-no-borrow", options.output);
     buffer_byte(out, '\n');
 }
@@ -189,6 +191,6 @@ void account_of_result(struct buffer *out, struct shown_repro before, struct sho
     print_trees(out, &after.trial->usage, &methods.names);
     print_edits(out, &after.trial->finding, &rules->goal);
     print_needs(out, after, &methods.arena);
-    print_command(out, after.repro, &rules->goal, &methods.arena);
+    print_command(out, after.repro, rules, &methods.arena);
     methods_free(&methods);
 }

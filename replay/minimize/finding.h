@@ -9,6 +9,7 @@ enum finding_kind {
     FINDING_FAILURE,
     FINDING_HANG,
     FINDING_DIFF,
+    FINDING_NONDETERMINISM,
     FINDING_ACCEPTED, // By the command of -test.
 };
 

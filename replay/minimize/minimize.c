@@ -34,10 +34,11 @@ struct minimizer {
 
 static bool fail_as_clean(const struct minimizer *minimizer, const char *subject, struct error *error)
 {
+    const struct minimize_options *asked = &minimizer->trials.rules.asked;
+    const char *wanted = minimizer->sides.count > 1 ? "fails or differs" : "fails";
+    wanted = asked->determinism ? "shows nondeterminism" : wanted;
     return fail(error, "%s %s, so there is nothing to minimize; a miss does not count", subject,
-                minimizer->trials.rules.test ? "passes the test"
-                : minimizer->sides.count > 1 ? "fails or differs"
-                                             : "fails");
+                asked->test ? "passes the test" : wanted);
 }
 
 // Once, here, rather than in every worker of every round.
@@ -60,7 +61,7 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
     if (minimizer->workload.context_count > 1) {
         bool done = trials_survey(trials, &minimizer->probe, error);
         // State that one context leaves for another shows only where one JIT compiles both.
-        if (done && !minimizer->probe.found && trials->workers > 1 && !trials->rules.test) {
+        if (done && !minimizer->probe.found && trials->workers > 1 && !trials->rules.asked.test) {
             trials->workers = 1;
             done = trials_survey(trials, &minimizer->probe, error);
             trials->workers = (unsigned)options.workers;
@@ -125,7 +126,7 @@ static bool find_goal(struct minimizer *minimizer, struct error *error)
     bool was_seen = probe->found;
     if (probe->finding.kind == FINDING_HANG)
         trials->time_limit = shortened(first_hang_seconds);
-    unsigned retries = trials->rules.test ? PROBES / 2 : FLAKY_PATIENCE * PROBES;
+    unsigned retries = trials->rules.asked.test ? PROBES / 2 : FLAKY_PATIENCE * PROBES;
     if (!trials_repeat(trials, repro, 1, probe, error) ||
         (!probe->found && !trials_repeat(trials, repro, retries, probe, error)) ||
         (!probe->found && !probe_after_earlier(minimizer, error)))
@@ -288,12 +289,12 @@ static void catch_interrupts(void)
     }
 }
 
-int run_minimize(const char *test, struct error *error)
+int run_minimize(struct minimize_options asked, struct error *error)
 {
     struct minimizer *minimizer = allocate_zeroed(1, sizeof *minimizer);
     struct trials *trials = &minimizer->trials;
     *trials = (struct trials){.station = {.sides = &minimizer->sides, .workload = &minimizer->workload},
-                              .rules.test = test,
+                              .rules.asked = asked,
                               .time_limit = options.timeout,
                               .workers = (unsigned)options.workers,
                               .repeats = 1};
@@ -302,7 +303,7 @@ int run_minimize(const char *test, struct error *error)
                    : EXIT_FATAL;
     if (code == EXIT_CLEAN) {
         catch_interrupts();
-        bool is_ready = trials_open(trials, error) && (!test || make_test_folder(minimizer, error));
+        bool is_ready = trials_open(trials, error) && (!asked.test || make_test_folder(minimizer, error));
         code = is_ready ? minimize(minimizer, error) : EXIT_FATAL;
     }
     if (trials->rules.folder)

@@ -3,5 +3,14 @@
 
 #include "support/error.h"
 
-// `test` is the command of -test, or NULL. Returns the exit code.
-int run_minimize(const char *test, struct error *error);
+#include <stdint.h>
+
+// What to keep in place of a failure or a diff.
+struct minimize_options {
+    const char *test; // A command, or NULL.
+    bool determinism;
+    uint64_t seed;
+};
+
+// Returns the exit code.
+int run_minimize(struct minimize_options asked, struct error *error);

@@ -199,7 +199,7 @@ static bool sweep(struct search *search, struct error *error)
     return cut_parts(search, &earlier_contexts, error) && cut_parts(search, &profiles, error) &&
            cut_parts(search, &inlinees, error) && cut_il(search, false, error) && cut_il(search, true, error) &&
            cut_parts(search, &instruction_sets, error) && cut_parts(search, &recorded_settings, error) &&
-           (search->trials->rules.test || cut_parts(search, &user_options, error));
+           (search->trials->rules.asked.test || cut_parts(search, &user_options, error));
 }
 
 bool search_run(struct search *search, struct error *error)

@@ -2,6 +2,7 @@
 #include "replay/minimize/trial.h"
 
 #include "diff/verdict.h"
+#include "replay/determinism/judge.h"
 #include "replay/minimize/invention.h"
 #include "replay/minimize/test_command.h"
 #include "replay/run/failure.h"
@@ -122,11 +123,62 @@ static struct finding test_of(const struct trial_rules *rules, struct station *s
     const char *path = arena_printf(&station->arena, "%s/%d.db", rules->folder, (int)getpid());
     station->failed |= !repro_save(&candidate, station->workload, path, &station->error);
     worker_enter(station->worker, STAGE_TEST);
-    bool accepted = !station->failed && test_command_accepts(rules->test, path);
+    bool accepted = !station->failed && test_command_accepts(rules->asked.test, path);
     worker_enter(station->worker, STAGE_OURS);
     worker_take_printed(station->worker, NULL);
     (void)unlink(path);
     return (struct finding){accepted ? FINDING_ACCEPTED : FINDING_NONE, .text = "the test accepts it"};
+}
+
+// Makes the repro the station's context.
+static bool take_in_hand(struct station *station, struct worker *worker, struct task task, const struct repro *repro)
+{
+    if (station->failed || !station_begin(station, worker, task, repro->origin.batch, repro->origin.item))
+        return false;
+    station->context = &repro->context;
+    station->index = (uint32_t)repro->earlier.count + 1;
+    return true;
+}
+
+// The other order is the one in which it comes first. How handles are renumbered depends on which there are, so an
+// edited context is judged as it would be saved.
+static struct finding nondeterminism_of(uint64_t seed, struct station *station, struct repro repro,
+                                        const struct journal_writer *journal, struct arena *arena)
+{
+    struct worker *worker = station->worker;
+    struct task task = station->task;
+    struct usage usage = usage_of(journal, arena);
+    repro = repro.is_edited ? repro_pruned(repro, &usage, arena) : repro;
+    repro_detach(&repro, arena);
+    struct attempt alone;
+    struct ordered_results ordered;
+    if (!take_in_hand(station, worker, task, &repro))
+        return (struct finding){0};
+    compile_reference(station, &alone);
+    for (size_t i = 0; i < COUNT_OF(ordered.items); i++)
+        ordered.items[i] = alone.result;
+    compile_earlier(station, worker, task, &repro);
+    struct row row = {0};
+    if (take_in_hand(station, worker, task, &repro))
+        judge_determinism(station, seed, &ordered, &row);
+    if (!row.facts.reasons)
+        return (struct finding){0};
+    return (struct finding){FINDING_NONDETERMINISM, .text = row.failure};
+}
+
+static struct finding try_variations(uint64_t seed, struct station *station, const struct repro *repro,
+                                     struct journal_writer *journal)
+{
+    struct attempt attempt;
+    compile_side(station, repro, BASE, journal, &attempt);
+    struct arena arena = {0};
+    station->sides->items[BASE].settings = &repro->options[BASE];
+    struct finding finding = attempt.result.result == RESULT_SUCCESS
+                                 ? nondeterminism_of(seed, station, *repro, journal, &arena)
+                                 : (struct finding){0};
+    station->sides->items[BASE].settings = &options.settings[BASE];
+    arena_free(&arena);
+    return finding;
 }
 
 static bool is_testable(const struct attempt *attempt)
@@ -148,11 +200,14 @@ struct finding trial_run(const struct trial_rules *rules, struct station *statio
 {
     if (trial_lost_earlier(task) || task_death(task, STAGE_TEST))
         return (struct finding){0};
-    compile_earlier(station, worker, task, repro);
-    if (station->failed || !station_begin(station, worker, task, repro->origin.batch, repro->origin.item))
+    if (!rules->asked.determinism)
+        compile_earlier(station, worker, task, repro);
+    if (!take_in_hand(station, worker, task, repro))
         return (struct finding){0};
     if (!task_death(task, BASE) && !task_death(task, DIFF))
         journal_clear(journal);
+    if (rules->asked.determinism)
+        return try_variations(rules->asked.seed, station, repro, journal);
     struct attempt attempts[SIDES];
     bool has_diff = station->sides->count > 1;
     compile_side(station, repro, BASE, journal, &attempts[BASE]);
@@ -164,7 +219,7 @@ struct finding trial_run(const struct trial_rules *rules, struct station *statio
     if (journal->journal->is_full)
         station->failed = !fail(&station->error, "a compile used more than %d MB of answers", JOURNAL_BYTES >> 20);
 
-    if (rules->test)
+    if (rules->asked.test)
         return is_testable(&attempts[BASE]) && is_testable(&attempts[DIFF]) ? test_of(rules, station, repro, journal)
                                                                             : (struct finding){0};
     for (enum side_index side = BASE; side < SIDES; side++)

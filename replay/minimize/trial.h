@@ -1,21 +1,23 @@
 // One trial: a worker compiles a repro, and says what it showed.
 #pragma once
 
+#include "replay/determinism/variation.h"
 #include "replay/minimize/finding.h"
+#include "replay/minimize/minimize.h"
 #include "replay/minimize/repro.h"
 #include "replay/run/station.h"
 
-// The stages of a trial. The first are the sides' compiles, by `enum side_index`.
+// The stages of a trial. The first are the sides' compiles, by `enum side_index`, or those of each `enum cause`.
 enum {
-    STAGE_RETIRING = SIDES, // A used worker makes way for a new one.
+    STAGE_RETIRING = CAUSE_COUNT, // A used worker makes way for a new one.
     STAGE_TEST,
     STAGE_EARLIER, // And one more for each earlier context.
 };
 
 struct trial_rules {
     struct finding goal;
-    const char *test;   // The command of -test, or NULL.
-    const char *folder; // For the candidates that it is given.
+    struct minimize_options asked;
+    const char *folder; // For the candidates that the command of -test is given.
 };
 
 // Where the station's `failed` is set afterwards, the finding means nothing. The finding lasts until the next task.

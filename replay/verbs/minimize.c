@@ -3,17 +3,24 @@
 
 #include "replay/cli/verb.h"
 
-static const char *test;
+#define NO_SEED UINT64_MAX
+
+static struct minimize_options asked = {.seed = NO_SEED};
 
 static const struct option own_options[] = {
-    {"test", "COMMAND", OPTION_TEXT, &test,
-     "Keep whatever makes this shell command exit 0; it gets each candidate as $1"},
+    {"test", "COMMAND", OPTION_TEXT, &asked.test, "Keep whatever makes this shell command exit 0; a candidate is its $1"},
+    {"determinism", NULL, OPTION_SWITCH, &asked.determinism, "Keep a finding of `replay determinism`"},
+    {"seed", "N", OPTION_NUMBER, &asked.seed, "The seed of that finding, 1 by default; implies -determinism"},
     {0},
 };
 
 static int run(struct error *error)
 {
-    return run_minimize(test, error);
+    asked.determinism |= asked.seed != NO_SEED;
+    asked.seed = asked.seed == NO_SEED ? 1 : asked.seed;
+    if (asked.determinism && (asked.test || options_have_diff_side()))
+        return fail(error, "-determinism checks one JIT: give only -base, and no -test"), EXIT_FATAL;
+    return run_minimize(asked, error);
 }
 
 VERB(.name = "minimize", .order = 50, .usage = "-base JIT [-diff JIT] [-c N] [OPTIONS] -o REPRO.db COLLECTION...",
