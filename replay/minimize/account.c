@@ -159,7 +159,8 @@ static void print_needs(struct buffer *out, struct shown_repro shown, struct are
                       place + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
 }
 
-static void print_command(struct buffer *out, const struct repro *repro, const struct trial_rules *rules, struct arena *arena)
+static void print_command(struct buffer *out, const struct repro *repro, const struct trial_rules *rules,
+                          struct arena *arena)
 {
     buffer_text(out, "\nTo replay it:\n  ");
     escape_shell(out, options.argument_values[0]);

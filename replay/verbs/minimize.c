@@ -1,14 +1,15 @@
 // replay minimize
 #include "replay/minimize/minimize.h"
 
-#include "replay/cli/verb.h"
+#include "replay/run/sides.h"
 
 #define NO_SEED UINT64_MAX
 
 static struct minimize_options asked = {.seed = NO_SEED};
 
 static const struct option own_options[] = {
-    {"test", "COMMAND", OPTION_TEXT, &asked.test, "Keep whatever makes this shell command exit 0; a candidate is its $1"},
+    {"test", "COMMAND", OPTION_TEXT, &asked.test,
+     "Keep whatever makes this shell command exit 0; a candidate is its $1"},
     {"determinism", NULL, OPTION_SWITCH, &asked.determinism, "Keep a finding of `replay determinism`"},
     {"seed", "N", OPTION_NUMBER, &asked.seed, "The seed of that finding, 1 by default; implies -determinism"},
     {0},

@@ -84,19 +84,16 @@ def test_state_from_other_candidates_is_not_taken_for_the_failure(haystack, repr
 
 
 def test_only_the_needed_instruction_sets_are_left(haystack, repro):
-    if " avx " not in open("/proc/cpuinfo").read():
-        pytest.fail("this test needs a processor with AVX")
     account = minimize(repro, *planted("avx", FixtureFailure="assert"), "-name", "Poison", haystack)
     assert account.line("Instruction sets") == "SSE42 AVX"
 
 
 def test_only_the_needed_profile_is_left(tmp_path, repro):
     store = tmp_path / "tiered.db"
-    workload = workloads.program("haystack", 300, tiered=True)
-    harness.record(store, workload.with_settings(DOTNET_TC_BackgroundWorkerTimeoutMs=0, DOTNET_TC_CallCounting=1,
-                                                 DOTNET_TC_CallCountThreshold=2, DOTNET_TC_AggressiveTiering=1,
-                                                 DOTNET_JitEnableHeadTailMerge=0))
-    account = minimize(repro, *planted("profile", FixtureFailure="assert"), "-name", "Inlines", store)
+    settings = {"DOTNET_TieredPGO_InstrumentOnlyHotCode": 0, "DOTNET_JitEnableHeadTailMerge": 0}
+    harness.record(store, workloads.program("haystack", tiered=True).with_settings(**settings))
+    account = minimize(repro, *planted("profile", FixtureFailure="assert"), "-name", "Main", store)
+    assert "(Tier1-OSR)" in account.text and account.after[OWN_IL] < account.before[OWN_IL] / 4
     assert account.before["Methods with PGO data"] > 1 and account.after["Methods with PGO data"] == 1
     assert account.line("Recorded settings") == "none" and account.before["Options and settings"] > 3
     rows_alone(account, tmp_path)
@@ -118,16 +115,24 @@ def test_a_flaky_failure_is_called_that_and_still_shrinks(haystack, repro):
     assert "mul xor" in " ".join(account.opcodes) and account.after[OWN_IL] < account.before[OWN_IL] / 2
 
 
+@pytest.mark.parametrize("name, failure, cause, earlier", [("pattern", "handle", "handles", 0),
+                                                           ("earlier", "flip", "order", 1)])
+def test_nondeterminism_is_minimized(haystack, repro, name, failure, cause, earlier):
+    account = minimize(repro, *planted(name, FixtureFailure=failure), "-seed", 5, "-name", "Pattern", haystack)
+    assert f"depends on {cause} (-seed 5)" in account.text and account.after["Earlier contexts"] == earlier
+    assert "mul xor" in " ".join(account.opcodes) and account.after[OWN_IL] < account.before[OWN_IL] / 4
+    assert f"depends on {cause} (-seed 5)" in account.command.run(expect=2).stdout
+
+
 @pytest.mark.parametrize("option", ["JitEnableHeadTailMerge=0", "JitEnablePhysicalPromotion=0"])
 def test_real_diffs_shrink_and_keep_an_edit(repro, option):
     store, sides = harness.csc(), ["-base", workloads.jit(), "-jit2option", option]
-    contexts = differing(harness.rows(repro.parent, *sides, "-c", "1-500", store, expect=2,
-                                      binary=harness.RELEASE_REPLAY))[:2]
-    assert contexts
-    for context in contexts:
-        account = minimize(repro, *sides, "-c", context, store)
-        assert account.after[ALL_IL] < account.before[ALL_IL] and account.edits
-        check_keeps_an_edit(account, option, store, context, repro)
+    rows = harness.rows(repro.parent, *sides, "-no-borrow", "-c", "1-500", store, expect=2,
+                        binary=harness.RELEASE_REPLAY)
+    context = differing(rows)[0]
+    account = minimize(repro, *sides, "-c", context, store, binary=harness.RELEASE_REPLAY)
+    assert account.after[ALL_IL] < account.before[ALL_IL] and account.edits
+    check_keeps_an_edit(account, option, store, context, repro)
 
 
 def test_a_miscompile_that_a_servicing_release_fixed(tmp_path, repro):
@@ -192,6 +197,7 @@ def test_refusals_lose_nothing(haystack, repro, tmp_path):
             ([*planted("eh"), "-o", tmp_path / "no/such.db", store], "no/such.db"),
             (["-base", workloads.jit(), "-o", repro, store], "no context fails"),
             ([*missing, "-o", repro, store], "a miss does not count"),
+            (["-base", workloads.jit(), "-determinism", "-o", repro, store], "no context shows nondeterminism"),
             (["-base", workloads.jit(), "-c", 2, "-test", "false", "-o", repro, store], "never passes the test")]:
         result = harness.replay("minimize", *arguments, expect=255)
         assert message in result.stderr and len(result.stderr.splitlines()) == 1

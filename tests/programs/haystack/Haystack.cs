@@ -11,6 +11,7 @@ static class Haystack
     static int Culprit(int value) => value < 0 ? -value : value + 3;
     static int Middle(int value) => Culprit(value - 1) + Harmless(value);
     static int Harmless(int value) => (value >> 2) + total;
+    static int Even(int value) => value % 2 == 0 ? value : total;
     static int Clamp(int value, int most) => value > most ? most : value;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -73,14 +74,13 @@ static class Haystack
         return text.Append(']').Append(hash).ToString();
     }
 
-    static void Main(string[] arguments)
+    static void Main()
     {
         var values = new List<int> { 1, 2, 3, 4, 5, 6 };
-        var clock = System.Diagnostics.Stopwatch.StartNew();
-        // With tiering, the argument is the time in milliseconds that Inlines gets to become hot.
-        do
-            Inlines(values, "label");
-        while (arguments.Length > 0 && clock.ElapsedMilliseconds < int.Parse(arguments[0]));
+        // With tiering, this loop is optimized while it runs, with the profiles of what it calls.
+        for (int i = 0; i < 100_000; i++)
+            total += Clamp(i, 100) + Even(i);
+        Inlines(values, "label");
         Poison(1);
         Handlers("text", values);
         Console.WriteLine(Pattern(values.ToArray(), 5));
