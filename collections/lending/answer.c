@@ -1,5 +1,5 @@
 // Finds or works out the answer to one question, for the time at which the borrower was compiled.
-#include "collections/lending/book.h"
+#include "collections/lending/implied.h"
 
 #include "jitiface/context/walk.h"
 
@@ -48,7 +48,7 @@ static enum mark mark_on(const struct borrowing *borrowing, uint64_t method)
     const struct ledger *ledger = &borrowing->lending->ledger;
     const struct fact *mark = ledger_find(ledger, side_topic(TOPIC_MARKED, method));
     if (!mark)
-        return ledger_is_full(ledger) ? MARK_IN_DOUBT : MARK_NEVER;
+        return MARK_NEVER;
     if (borrowing->time != NO_TIME && mark->first < borrowing->time)
         return MARK_MADE;
     return mark->rival || borrowing->time == NO_TIME ? MARK_IN_DOUBT : MARK_NOT_YET;
@@ -77,6 +77,9 @@ static bool adapt(struct borrowing *borrowing, struct entry *witness, struct key
         *reading.cell += sizeof(uint64_t) * (key.hash % CELL_PLACES) + sizeof(uint32_t);
         borrowing->made_up = true;
     }
+    if (key.query ==
+        borrowing->lending->getTypeLayout->index) // Its last words are the room, and the nodes that it took.
+        return entry_answer(witness)[witness->answer_words - 1] <= key.words[key.count - 1];
     return !reading.attributes || update_attributes(borrowing, &reading);
 }
 
@@ -120,7 +123,31 @@ static bool derive_init_class(struct borrowing *borrowing, const uint64_t *key, 
     // No call of a method runs the constructor of a class that is `beforefieldinit`.
     return initialized || (!field && look_up(borrowing, borrowing->interface->known.getMethodClass, method, &class) &&
                            look_up(borrowing, borrowing->lending->getClassAttribs, class, &attributes) &&
-                           attributes & borrowing->lending->before_field_init);
+                           attributes & borrowing->lending->CORINFO_FLG_BEFOREFIELDINIT);
+}
+
+static bool is_generic(const struct borrowing *borrowing, const struct entry *info)
+{
+    return entry_value(borrowing->interface, info, PART_ANSWER, "args.sigInst.classInstCount") ||
+           entry_value(borrowing->interface, info, PART_ANSWER, "args.sigInst.methInstCount");
+}
+
+// Two methods have one definition only if both are instantiations, with the same signature and IL. The runtime gives
+// some intrinsics other IL for each instantiation.
+static bool derive_same_definition(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
+{
+    const struct ledger *ledger = &borrowing->lending->ledger;
+    const struct fact *facts[2];
+    bool is_ordinary = false;
+    *answer = key[0] == key[1];
+    for (int i = 0; i < 2; i++) {
+        uint64_t intrinsic;
+        facts[i] = undisputed(borrowing, side_topic(TOPIC_DEFINITION, key[i]));
+        if (facts[i] && !is_generic(borrowing, ledger_entry(ledger, facts[i]->witness, borrowing->arena)))
+            return true;
+        is_ordinary |= look_up(borrowing, borrowing->lending->isIntrinsic, key[i], &intrinsic) && !intrinsic;
+    }
+    return *answer || (is_ordinary && facts[0] && facts[1] && facts[0]->answer != facts[1]->answer);
 }
 
 static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
@@ -145,6 +172,7 @@ static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer
         uint32_t key_words;
         bool (*derive)(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer);
     } ways[] = {{lending->canInline, 2, derive_can_inline},
+                {lending->haveSameMethodDefinition, 2, derive_same_definition},
                 {lending->initClass, 3, derive_init_class},
                 {lending->getRelocTypeHint, 1, derive_hint}};
     for (size_t i = 0; i < COUNT_OF(ways); i++)
@@ -153,31 +181,21 @@ static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer
     return false;
 }
 
-static struct entry *entry_of(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena)
-{
-    struct entry header = {key.hash, key.query, ENTRY_ANSWERED, key.count, answer_words, 0};
-    struct entry *entry = arena_allocate(arena, 1, entry_size(&header));
-    *entry = header;
-    copy_bytes(entry->words, key.words, key.count * sizeof *key.words);
-    copy_bytes(entry->words + key.count, answer, answer_words * sizeof *answer);
-    return entry;
-}
-
 struct loan lending_answer(const struct lending *lending, const struct context *context, uint32_t index, struct key key,
                            struct arena *arena)
 {
     struct borrowing borrowing = {
         lending,       lending->interface, context, map_get(&lending->times, index), context_is_mortal(context),
         .arena = arena};
-    const struct entry *question = entry_of(key, NULL, 0, arena);
+    const struct entry *question = entry_of_words(key, NULL, 0, arena);
     struct key restated = entry_key(restate(&lending->rules[key.query], question, explicit_context(context), arena));
     const struct entry *found = copy_answer(&borrowing, restated);
     struct loan loan = {0};
     uint64_t answer;
     if (found)
-        loan = (struct loan){entry_of(key, entry_answer(found), found->answer_words, arena), borrowing.made_up};
+        loan = (struct loan){entry_of_words(key, entry_answer(found), found->answer_words, arena), borrowing.made_up};
     else if (derive(&borrowing, restated, &answer))
-        loan = (struct loan){entry_of(key, &answer, 1, arena), true};
+        loan = (struct loan){entry_of_words(key, &answer, 1, arena), true};
     buffer_free(&borrowing.scratch);
     return loan;
 }

@@ -11,6 +11,7 @@ enum side_topic {
     TOPIC_NO_INLINE,   // This method's attributes forbid inlining, or not.
     TOPIC_INLINABLE,   // What canInline said of this callee, where it passed.
     TOPIC_INITIALIZED, // This class, as a context value, or this field's class, has run its constructor.
+    TOPIC_DEFINITION,  // What all instantiations of this method have in common.
     TOPIC_DENIAL,      // The runtime denied some access.
 };
 
@@ -25,7 +26,16 @@ enum {
     MAX_HINT_RANGES = 3,
 };
 
-#define LENDING_QUERIES(X) X(canInline) X(initClass) X(getMethodInfo) X(getRelocTypeHint) X(getClassAttribs)
+// A query that the release lacks has an index that no entry has.
+// clang-format off
+#define LENDING_QUERIES(X) \
+    X(canInline) X(getCallInfo) X(getClassAttribs) X(getMethodAttribs) X(getMethodInfo) X(getRelocTypeHint) \
+    X(getTypeLayout) X(haveSameMethodDefinition) X(initClass) X(isIntrinsic) X(isIntrinsicType) X(isValueClass) \
+    X(getFieldInfo) X(resolveToken)
+#define LENDING_CONSTANTS(X) \
+    X(CORINFO_FLG_BEFOREFIELDINIT) X(CORINFO_FLG_INTRINSIC) X(CORINFO_FLG_INTRINSIC_TYPE) X(CORINFO_FLG_VALUECLASS) \
+    X(CORINFO_FLG_ARRAY)
+// clang-format on
 
 struct lending {
     const struct interface *interface;
@@ -33,7 +43,9 @@ struct lending {
 #define X(name) const struct query *name;
     LENDING_QUERIES(X)
 #undef X
-    uint64_t before_field_init; // The flag of a class.
+#define X(name) uint64_t name;
+    LENDING_CONSTANTS(X)
+#undef X
     struct ledger ledger;
     struct map times; // By context number.
 

@@ -2,7 +2,7 @@
 #include "collections/lending/ledger.h"
 
 enum {
-    MAX_LEDGER_BYTES = 64 << 20,
+    MAX_LEDGER_BYTES = 96 << 20,
     BYTES_PER_TOPIC = sizeof(struct fact) + 3 * sizeof(struct map_cell),
 };
 
@@ -15,7 +15,14 @@ static uint32_t pack_entry(struct ledger *ledger, const struct entry *entry)
         buffer_varint(packed, header[i]);
     for (uint32_t i = 0; i < entry->key_words + entry->answer_words; i++)
         buffer_varint(packed, entry->words[i]);
-    return place;
+    // One entry often speaks on several topics in a row.
+    size_t size = packed->size + 1 - place;
+    if (place - ledger->latest == size && ledger->latest &&
+        same_bytes(packed->bytes + place - 1, packed->bytes + ledger->latest - 1, size))
+        packed->size -= size;
+    else
+        ledger->latest = place;
+    return ledger->latest;
 }
 
 struct entry *ledger_entry(const struct ledger *ledger, uint32_t place, struct arena *arena)
@@ -38,19 +45,20 @@ size_t ledger_size(const struct ledger *ledger)
     return ledger->packed.size + ledger->facts.count * BYTES_PER_TOPIC;
 }
 
-bool ledger_is_full(const struct ledger *ledger)
+struct hash ledger_insist(struct ledger *ledger, struct hash topic, uint16_t query)
 {
-    return ledger_size(ledger) >= MAX_LEDGER_BYTES;
+    if (!map_get(&ledger->topics, topic.low)) {
+        vector_push(&ledger->facts, (struct fact){.check = topic.high, .first = UINT64_MAX, .query = query});
+        map_put(&ledger->topics, topic.low, ledger->facts.count);
+    }
+    return topic;
 }
 
 static uint32_t open_topic(struct ledger *ledger, struct hash topic, uint16_t query)
 {
-    uint32_t number = (uint32_t)map_get(&ledger->topics, topic.low);
-    if (number || ledger_is_full(ledger))
-        return number;
-    vector_push(&ledger->facts, (struct fact){.check = topic.high, .first = UINT64_MAX, .query = query});
-    map_put(&ledger->topics, topic.low, ledger->facts.count);
-    return (uint32_t)ledger->facts.count;
+    if (ledger_size(ledger) < MAX_LEDGER_BYTES)
+        ledger_insist(ledger, topic, query);
+    return (uint32_t)map_get(&ledger->topics, topic.low);
 }
 
 void ledger_confirm(struct ledger *ledger, uint32_t number, uint64_t time)

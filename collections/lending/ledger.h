@@ -20,12 +20,15 @@ struct ledger {
     struct map topics;
     VECTOR(struct fact) facts;
     struct buffer packed;
+    uint32_t latest; // The last entry packed.
 };
 
 // These return the fact's number, from 1; or 0 where the topic is new and the ledger is full.
 uint32_t ledger_note(struct ledger *ledger, struct hash topic, uint64_t answer, const struct entry *entry,
                      uint64_t time);
 uint32_t ledger_dispute(struct ledger *ledger, struct hash topic, const struct entry *entry);
+// Makes room even in a full ledger, for a topic whose absence means something. Note or dispute it next.
+struct hash ledger_insist(struct ledger *ledger, struct hash topic, uint16_t query);
 // The fact's answer was seen once more.
 void ledger_confirm(struct ledger *ledger, uint32_t number, uint64_t time);
 
@@ -35,6 +38,4 @@ const struct fact *ledger_find(const struct ledger *ledger, struct hash topic);
 struct entry *ledger_entry(const struct ledger *ledger, uint32_t place, struct arena *arena);
 
 size_t ledger_size(const struct ledger *ledger);
-// A full ledger takes no new topic, so it cannot show that something never happened.
-bool ledger_is_full(const struct ledger *ledger);
 void ledger_free(struct ledger *ledger);

@@ -42,6 +42,11 @@ static enum timing content_timing(const struct interface *interface, const struc
     return entry_value(interface, entry, PART_ANSWER, "return") ? TIMING_FINAL : TIMING_EARLY;
 }
 
+static enum timing profile_timing(const struct interface *interface, const struct entry *entry)
+{
+    return entry_value(interface, entry, PART_ANSWER, "count") ? TIMING_BETWEEN : TIMING_EARLY;
+}
+
 #define ORIGIN "tokenContext tokenScope token tokenType caller"
 #define INSTANTIATION "classInstCount methInstCount"
 
@@ -58,7 +63,14 @@ static const struct rule rules_by_name[] = {
     {"getFunctionEntryPoint", "access", "", false, entry_point_timing},
     {"getHelperFtn", "", "", false, entry_point_timing},
     {"getStaticFieldContent", "", "", false, content_timing},
+    {"getStaticFieldCurrentClass", "", "speculative", false, content_timing},
     {"getMethodAttribs", "", "", false, NULL},
+    {"getTypeLayout", "count", "return", false, NULL},
+    // A process that has given one answer to all of these has only that one.
+    {"getPgoInstrumentationResults", "method", "count", false, NULL},
+    {"getPgoInstrumentationResults", "", "", false, profile_timing},
+    {"getExactClasses", "base room", "", false, NULL},
+    {"notifyMethodInfoUsage", "method", "", false, NULL},
 };
 
 static const struct rule whole_key = {.leaves_out = "", .unless = ""};
@@ -73,9 +85,11 @@ enum role_bit {
     ROLE_CELL = ROLE_ACCESS << 4,
 };
 
+// The only value behind a pointer has no name of its own.
 static bool names_step(const char *names, const struct step *step)
 {
-    const char *dot = strrchr(step->name, '.'), *leaf = dot ? dot + 1 : step->name;
+    const char *name = *step->name ? step->name : step[-1].name;
+    const char *dot = strrchr(name, '.'), *leaf = dot ? dot + 1 : name;
     for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] != '\0'))
         if (strlen(leaf) == length && memcmp(names, leaf, length) == 0)
             return true;

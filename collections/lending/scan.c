@@ -2,7 +2,7 @@
 //
 // Only contexts whose handles last for ever lend, so a handle in the ledger means one thing from when it was first
 // seen. A spare entry has no context to show that, so it lends only if it has a stamp, which `lending_carry` puts on.
-#include "collections/lending/book.h"
+#include "collections/lending/implied.h"
 
 #include "jitiface/context/walk.h"
 
@@ -39,7 +39,7 @@ static uint32_t note_by_rules(struct scan *scan, const struct entry *entry, uint
     const struct query_rules *rules = &lending->rules[entry->query];
     struct reading reading = read_answer(lending->interface, rules, entry);
     if (reading.denies_access)
-        ledger_dispute(ledger, side_topic(TOPIC_DENIAL, 0), entry);
+        ledger_dispute(ledger, ledger_insist(ledger, side_topic(TOPIC_DENIAL, 0), entry->query), entry);
     if (reading.attributes)
         ledger_note(ledger, side_topic(TOPIC_NO_INLINE, reading.method),
                     *reading.attributes & lending->interface->constants.CORINFO_FLG_DONT_INLINE, entry, NO_TIME);
@@ -58,11 +58,16 @@ static bool is_mark(const struct interface *interface, const struct entry *entry
            entry->words[1] & interface->constants.CORINFO_FLG_BAD_INLINEE;
 }
 
+static struct hash mark_topic(struct lending *lending, const struct entry *mark)
+{
+    return ledger_insist(&lending->ledger, side_topic(TOPIC_MARKED, mark->words[0]), mark->query);
+}
+
 // A mark of unknown time, or on a handle that may have been reused, leaves the method's attributes in doubt.
 static void note_doubtful(struct lending *lending, const struct entry *entry)
 {
     if (is_mark(lending->interface, entry))
-        ledger_dispute(&lending->ledger, side_topic(TOPIC_MARKED, entry->words[0]), entry);
+        ledger_dispute(&lending->ledger, mark_topic(lending, entry), entry);
 }
 
 static bool says(const struct entry *entry, uint64_t answer)
@@ -87,39 +92,39 @@ static uint32_t note_init_class(struct lending *lending, const struct entry *ent
                : 0;
 }
 
+static void note_definition(struct lending *lending, const struct entry *info, uint64_t time)
+{
+    uint64_t signature = entry_value(lending->interface, info, PART_ANSWER, "args.args");
+    struct visit code = entry_find(lending->interface, info, PART_ANSWER, "ILCode");
+    if (signature)
+        ledger_note(&lending->ledger, side_topic(TOPIC_DEFINITION, info->words[0]),
+                    hash_more((struct hash){signature, 0}, code.bytes, code.size).low, info, time);
+}
+
 // Returns the number of the fact that it confirms, or 0.
 static uint32_t note(struct scan *scan, const struct entry *entry, uint64_t time)
 {
     struct lending *lending = scan->lending;
     if (is_mark(lending->interface, entry) && time != NO_TIME)
-        return ledger_note(&lending->ledger, side_topic(TOPIC_MARKED, entry->words[0]), 0, entry, time);
+        return ledger_note(&lending->ledger, mark_topic(lending, entry), 0, entry, time);
     note_doubtful(lending, entry);
+    if (entry->query == lending->getMethodInfo->index && entry->key_words)
+        note_definition(lending, entry, time);
     if (entry->query == lending->canInline->index && entry->key_words == 2)
         return note_can_inline(lending, entry, time);
     if (entry->query == lending->initClass->index && entry->key_words == 3)
         return note_init_class(lending, entry, time);
+    if (entry->query == lending->haveSameMethodDefinition->index && says(entry, false))
+        return 0; // There is one for each pair of methods, and nearly all can be worked out.
     return lending->rules[entry->query].count ? note_by_rules(scan, entry, time) : 0;
 }
 
-// The runtime describes a method to its own compile just as it does to one that would inline it.
-static void note_request(struct scan *scan, const struct entry *request, uint64_t method, uint64_t explicit,
-                         uint64_t time)
+static uint32_t note_with_implied(struct scan *scan, const struct entry *entry, uint64_t time)
 {
-    enum {
-        FLAGS_WORDS = 2
-    };
-    const uint64_t head[] = {method, 1, explicit, true, true};
-    struct entry header = {.query = scan->lending->getMethodInfo->index, .key_words = 3};
-    if (!explicit || request->answer_words <= FLAGS_WORDS)
-        return;
-    header.answer_words = 2 + request->answer_words - FLAGS_WORDS;
-    struct entry *entry = arena_allocate(&scan->arena, 1, entry_size(&header));
-    *entry = header;
-    memcpy(entry->words, head, sizeof head);
-    memcpy(entry->words + COUNT_OF(head), entry_answer(request), (header.answer_words - 2) * sizeof *head);
-    entry_rehash(entry);
-    if (entry_is_well_formed(scan->lending->interface, entry))
-        note(scan, entry, time);
+    entry_list implied = implied_entries(scan->lending, entry, &scan->arena);
+    vector_each (other, &implied)
+        note(scan, *other, time);
+    return note(scan, entry, time);
 }
 
 static void note_context(struct scan *scan, const struct context *context, uint64_t time)
@@ -132,7 +137,9 @@ static void note_context(struct scan *scan, const struct context *context, uint6
     }
     arena_reset(&scan->arena);
     uint64_t explicit = explicit_context(context);
-    note_request(scan, context->entries[0], context_method(context), explicit, time);
+    const struct entry *own_info = implied_method_info(lending, context, explicit, &scan->arena);
+    if (own_info)
+        note(scan, own_info, time);
     for (uint32_t i = 1; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
         uint64_t noted = time == NO_TIME ? 0 : map_get(&scan->noted, as_word(entry));
@@ -141,7 +148,7 @@ static void note_context(struct scan *scan, const struct context *context, uint6
             continue;
         }
         const struct entry *restated = restate(&lending->rules[entry->query], entry, explicit, &scan->arena);
-        uint32_t number = note(scan, restated, time);
+        uint32_t number = note_with_implied(scan, restated, time);
         if (restated == entry && time != NO_TIME)
             map_put(&scan->noted, as_word(entry), number + 1);
     }
@@ -203,6 +210,12 @@ static const struct query *query_or_none(const struct interface *interface, cons
     return query ? query : &none;
 }
 
+static uint64_t constant_or_zero(const struct interface *interface, const char *name)
+{
+    const struct abi_constant *constant = abi_constant(&interface->abi, NULL, name);
+    return constant ? constant->value : 0;
+}
+
 static struct lending *load(struct store *store, const struct process *process, context_filter *skips, void *state,
                             struct error *error)
 {
@@ -212,8 +225,9 @@ static struct lending *load(struct store *store, const struct process *process, 
 #define X(name) lending->name = query_or_none(process->interface, #name);
     LENDING_QUERIES(X)
 #undef X
-    const struct abi_constant *flag = abi_constant(&process->interface->abi, NULL, "CORINFO_FLG_BEFOREFIELDINIT");
-    lending->before_field_init = flag ? flag->value : 0;
+#define X(name) lending->name = constant_or_zero(process->interface, #name);
+    LENDING_CONSTANTS(X)
+#undef X
     struct scan scan = {.lending = lending, .process = process};
     bool read = store_read_placements(store, note_time, &scan, error);
     vector_each (stored, &store->packs)

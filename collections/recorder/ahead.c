@@ -5,6 +5,7 @@
 
 enum {
     MAX_TYPE_DEPTH = 16,
+    LAYOUT_NODES = 32,
 };
 
 struct asking {
@@ -89,13 +90,31 @@ static bool method_is_collectible(const struct asking *asking)
     return collectible;
 }
 
+// A JIT with fewer instruction sets takes a vector for an ordinary struct. Once for each class is enough.
+static void ask_vector_layouts(const struct asking *asking)
+{
+    const struct ahead_queries *queries = asking->queries;
+    struct recording *recording = asking->recording;
+    for (size_t i = 0, asked = queries->isIntrinsicType ? recording->entries.count : 0; i < asked; i++) {
+        const struct entry *entry = recording->entries.items[i];
+        if (entry->query != queries->isIntrinsicType->index || entry->answer_words != 1 || !*entry_answer(entry) ||
+            map_get(&recording->laid_out_classes, entry->words[0]))
+            continue;
+        map_put(&recording->laid_out_classes, entry->words[0], true);
+        uint64_t count = LAYOUT_NODES;
+        void *nodes = arena_allocate(&recording->arena, count, queries->layout_node_size);
+        if (queries->layout_node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
+            ask(asking, queries->getTypeLayout, ARGUMENTS(entry->words[0], as_word(nodes), as_word(&count)));
+    }
+}
+
 static void ask_trapped(void *state)
 {
     const struct asking *asking = state;
     vector_each (callee, &asking->recording->marked_callees)
         ask(asking, asking->queries->canInline, ARGUMENTS(asking->method, callee->method));
-    if (field_read(asking->queries->scope, asking->info) & 1 || method_is_collectible(asking))
-        return;
+    if (!(field_read(asking->queries->scope, asking->info) & 1) && !method_is_collectible(asking))
+        ask_vector_layouts(asking);
 }
 
 void ask_ahead(struct recording *recording, const void *info)
@@ -113,6 +132,7 @@ struct ahead_queries ahead_queries_of(const struct interface *interface)
 #define X(name) .name = interface_query(interface, #name),
         AHEAD_QUERIES(X)
 #undef X
-            .shared_flag = shared ? shared->value : 0,
+            .layout_node_size = abi_type_size(&interface->abi, (struct abi_type){.name = "CORINFO_TYPE_LAYOUT_NODE"}),
+        .shared_flag = shared ? shared->value : 0,
         .scope = {.offset = scope ? scope->offset : 0, .width = scope ? sizeof(void *) : 0}};
 }

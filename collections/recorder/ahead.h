@@ -3,13 +3,16 @@
 
 #include "jitiface/description/interface.h"
 
-#define AHEAD_QUERIES(X) X(canInline) X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition)
+#define AHEAD_QUERIES(X) \
+    X(canInline) \
+    X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) X(isValueClass)
 
 // A query is NULL where the release has none.
 struct ahead_queries {
 #define X(name) const struct query *name;
     AHEAD_QUERIES(X)
 #undef X
+    uint32_t layout_node_size;
     uint64_t shared_flag;     // Of a class.
     struct known_field scope; // In a CORINFO_METHOD_INFO.
 };

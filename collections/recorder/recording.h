@@ -26,6 +26,7 @@ struct recording {
         uint64_t can_inline; // What the runtime said just before the mark.
     }) marked_callees;
     struct map lasting_classes; // Those that are known not to be collectible.
+    struct map laid_out_classes;
     struct recording *next_idle;
 };
 

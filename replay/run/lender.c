@@ -2,7 +2,7 @@
 #include "replay/run/lender.h"
 
 enum {
-    MAX_IDLE_BYTES = 32 << 20,
+    MAX_IDLE_BYTES = 16 << 20,
     MAX_IDLE_PROCESSES = 64,
 };
 

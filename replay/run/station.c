@@ -6,6 +6,7 @@
 #include "jitiface/improvise.h"
 #include "replay/counter/counter.h"
 #include "replay/run/failure.h"
+#include "replay/run/miss.h"
 
 bool station_begin(struct station *station, struct worker *worker, struct task task, const struct batch *batch,
                    uint32_t item)
@@ -129,7 +130,7 @@ void station_report(struct station *station, const struct attempt *attempt, stru
     if (result == RESULT_ERROR && row_result(row) != RESULT_ERROR)
         report_failure(station, attempt, row);
     else if (result == RESULT_MISS && row_result(row) < RESULT_MISS)
-        row->failure = attempt->compilation.failure;
+        report_miss(station, attempt, row);
     row->facts.sides[attempt->side] = attempt->result;
     row_attach(row, ATTACHMENT_PRINTED(attempt->side), attempt->printed, attempt->printed_size, &station->arena);
 

@@ -4,7 +4,8 @@
 //   lending_check compare TRUTH.db HIDDEN.db JIT [K=V...]
 //
 // `compare` compiles each context from the truth, and again from its own answers and what the hidden store lends. Where
-// nothing is lent, it notes that and goes on with the truth, to show every question that stands in the way.
+// nothing is lent, it notes that and goes on with the truth, to show every question that stands in the way. With
+// LENDING_CHECK_VERBOSE set, it prints each such question, and each answer that differs from the truth.
 #include "collections/lending.h"
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
@@ -67,14 +68,15 @@ static struct {
 
 static void show(const char *what, const struct interface *interface, const struct entry *entry)
 {
+    if (!checking.verbose)
+        return;
     struct buffer text = {0};
     entry_print(&text, interface, entry);
-    if (checking.verbose)
-        printf("#%u %s %s\n", checking.index, what, buffer_string(&text));
+    printf("#%u %s %s\n", checking.index, what, buffer_string(&text));
     buffer_free(&text);
 }
 
-// The runtime makes a new cell at each ask, so there is no right address for one. Nothing else is excused.
+// The runtime makes a new cell at each ask, so there is no right address for one.
 static const struct entry *with_true_cell(const struct interface *interface, const struct entry *lent,
                                           const struct entry *true_entry)
 {
@@ -86,6 +88,22 @@ static const struct entry *with_true_cell(const struct interface *interface, con
     uint64_t *cell = entry_find(interface, copy, PART_ANSWER, name).word;
     if (cell)
         *cell = entry_value(interface, true_entry, PART_ANSWER, name);
+    return copy;
+}
+
+// The truth was asked for after the recorded JIT had made its marks, which a replay takes out again.
+static const struct entry *without_own_mark(const struct interface *interface, const struct entry *entry)
+{
+    enum hook hook = interface->queries.items[entry->query].traits.hook;
+    if (hook != HOOK_CALL_INFO && hook != HOOK_ATTRIBUTES)
+        return entry;
+    uint64_t mark[] = {hook == HOOK_ATTRIBUTES ? entry->words[0]
+                                               : entry_value(interface, entry, PART_ANSWER, "hMethod"),
+                       interface->constants.CORINFO_FLG_BAD_INLINEE};
+    struct entry *copy = entry_copy(entry, &checking.arena);
+    uint64_t *flags = entry_find(interface, copy, PART_ANSWER, hook == HOOK_ATTRIBUTES ? "return" : "methodFlags").word;
+    if (flags && answers_find(&checking.truths, key_of_words(interface->known.setMethodAttribs->index, mark, 2))->entry)
+        *flags &= ~interface->constants.CORINFO_FLG_DONT_INLINE;
     return copy;
 }
 
@@ -111,7 +129,7 @@ static const struct entry *borrow(void *unused, const struct context *context, s
         return true_entry;
     }
     lent = with_true_cell(interface, lent, true_entry);
-    bool right = entries_answer_alike(lent, true_entry);
+    bool right = entries_answer_alike(lent, without_own_mark(interface, true_entry));
     *(right ? &counts->right : &counts->wrong) += 1;
     if (!right) {
         show("lent", interface, lent);
