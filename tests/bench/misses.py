@@ -1,6 +1,6 @@
 """Counts the misses of five real changes, and checks borrowing and -with; exits 1 where either is unsound.
 
-./dev bench misses [table | untuned | live]...
+./dev bench misses [table | features | untuned | live]...
 """
 import tempfile
 from pathlib import Path
@@ -47,14 +47,21 @@ def check_program(folder, title, workload):
 
 
 def table(folder):
-    return check_program(folder, "csc, tiered", workloads.csc(folder / "out.dll", tiered=True))
+    """Without the delay, a short run reaches tier 1, where guarded devirtualization has its profile."""
+    tiered = workloads.csc(folder / "out.dll", tiered=True).with_settings(DOTNET_TC_CallCountingDelayMs=0)
+    return check_program(folder, "csc, tiered", tiered)
+
+
+def features(folder):
+    return check_program(folder, "features, optimized", workloads.program("features", ready_to_run=False))
 
 
 def untuned(folder):
-    """The rules were chosen on csc alone."""
-    return all([check_program(folder, f"features, {'tiered' if tiered else 'optimized'}",
-                              workloads.program("features", tiered=tiered, ready_to_run=False))
-                for tiered in (False, True)])
+    """No rule was chosen or changed on this program."""
+    csc = workloads.csc(folder / "out.dll")
+    compiler = next(word for word in csc.arguments if word.endswith("csc.dll"))
+    msbuild = [*csc.arguments[:csc.arguments.index(compiler)], Path(compiler).parents[2] / "MSBuild.dll", "-help"]
+    return check_program(folder, "MSBuild -help, optimized", workloads.Command(msbuild, csc.settings))
 
 
 def live(folder):
@@ -77,6 +84,6 @@ def live(folder):
 
 
 def main(arguments):
-    parts = {"table": table, "untuned": untuned, "live": live}
+    parts = {"table": table, "features": features, "untuned": untuned, "live": live}
     with tempfile.TemporaryDirectory(prefix="replay-misses-") as folder:
         return int(not all([parts[name](Path(folder)) for name in arguments or parts]))

@@ -9,7 +9,7 @@ import live_runs
 import missing
 import workloads
 
-CHANGES = (missing.LARGER_INLINEES, missing.AGGRESSIVE, missing.OLDER_JIT)
+CHANGES = (missing.LARGER_INLINEES, missing.OLDER_JIT)
 
 
 def features(**options):
@@ -42,15 +42,15 @@ def test_extra_answers_leave_the_recording_as_it_was(truth, tmp_path):
 
 
 def test_borrowed_answers_give_the_true_code(truth, hidden):
-    sound = missing.soundness(truth, hidden, missing.AGGRESSIVE)
+    sound = missing.soundness(truth, hidden, missing.LARGER_INLINEES)
     assert sound.cured > 0 and sound.disagreeing == 0
-    assert {"resolveToken", "getCallInfo", "getFieldInfo", "getMethodInfo", "canInline"} <= set(sound.right)
+    assert {"resolveToken", "isIntrinsic", "getArgClass", "initClass"} <= set(sound.right)
     assert set(sound.wrong) <= {"initClass"}  # "Not required" for "initialized", which the JIT treats alike.
 
 
 def test_borrowing_cures_misses_whatever_the_workers_and_shards(hidden, tmp_path):
     def run(*options, **binary):
-        return missing.rows(tmp_path, hidden, missing.AGGRESSIVE, "-c", "1-400", *options, **binary)
+        return missing.rows(tmp_path, hidden, missing.LARGER_INLINEES, "-c", "1-400", *options, **binary)
 
     release = {"binary": harness.RELEASE_REPLAY}
     whole, alone = run("-p", "1"), run("-no-borrow", **release)
@@ -60,11 +60,11 @@ def test_borrowing_cures_misses_whatever_the_workers_and_shards(hidden, tmp_path
 
 
 def test_a_copy_borrows_as_the_whole_did(hidden, tmp_path):
-    harness.replay("copy", "-c", "300-500", "-o", tmp_path / "part.db", hidden)
+    harness.replay("copy", "-c", "300-700", "-o", tmp_path / "part.db", hidden)
     release = {"binary": harness.RELEASE_REPLAY}
-    whole = missing.rows(tmp_path, hidden, missing.AGGRESSIVE, "-c", "300-500", **release)
+    whole = missing.rows(tmp_path, hidden, missing.LARGER_INLINEES, "-c", "300-700", **release)
     assert any(row["Borrowed answers"] != "0" for row in whole)
-    assert outcomes(missing.rows(tmp_path, tmp_path / "part.db", missing.AGGRESSIVE, **release)) == outcomes(whole)
+    assert outcomes(missing.rows(tmp_path, tmp_path / "part.db", missing.LARGER_INLINEES, **release)) == outcomes(whole)
 
 
 def test_only_methods_that_can_be_unloaded_are_marked_so(truth):
@@ -90,6 +90,9 @@ def test_the_summary_ranks_misses_and_its_command_cures_them(tmp_path):
     result = harness.record(tmp_path / "new.db", features(), *cure)
     assert result.stdout == workloads.features_output()
     assert "missed 0," in harness.replay(*arguments, "0", tmp_path / "new.db", expect=2).stdout
+
+    sound = missing.soundness(tmp_path / "new.db", missing.hide(tmp_path / "new.db", tmp_path), missing.AGGRESSIVE)
+    assert sound.disagreeing == 0 and {"getCallInfo", "getFieldInfo", "getMethodInfo", "canInline"} <= set(sound.right)
 
     sizes = [live_runs.sizes_by_name(live_runs.query(store, "SELECT name, code_size FROM contexts"))
              for store in (harness.features(), tmp_path / "new.db")]
