@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_TRIALS = 200,
+    MAX_TRIALS = 100,
     SHOWN_HANDLES = 6,
 };
 

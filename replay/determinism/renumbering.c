@@ -69,19 +69,21 @@ static bool can_move(const struct context *context, const struct handle_group *v
 static void form_groups(struct renumbering *renumbering, const struct gathering *gathering)
 {
     uint64_t previous = 0;
+    struct handle_group *last = NULL;
+    renumbering->groups.items = arena_new(renumbering->arena, struct handle_group, gathering->found.count);
     vector_each (value, &gathering->found) {
         if (value->first == previous)
             continue;
         previous = value->first;
-        struct handle_group *last =
-            renumbering->groups.count ? &renumbering->groups.items[renumbering->groups.count - 1] : NULL;
-        if (!can_move(renumbering->context, value))
+        if (!can_move(renumbering->context, value)) {
             renumbering->pinned++;
-        else if (last && !is_ahead_of_time(renumbering->context) && last->kind == VALUE_ADDRESS &&
-                 value->kind == VALUE_ADDRESS && value->first - last->last <= NEIGHBOURHOOD)
+        } else if (last && !is_ahead_of_time(renumbering->context) && last->kind == VALUE_ADDRESS &&
+                   value->kind == VALUE_ADDRESS && value->first - last->last <= NEIGHBOURHOOD) {
             last->last = value->first;
-        else
-            arena_push(renumbering->arena, &renumbering->groups, *value);
+        } else {
+            last = &renumbering->groups.items[renumbering->groups.count++];
+            *last = *value;
+        }
     }
 }
 
@@ -212,9 +214,9 @@ struct context renumbering_apply(const struct renumbering *renumbering)
     return context;
 }
 
-const struct entry *renumbering_lend(void *state, const struct context *context, struct key key)
+const struct entry *renumbering_lend(void *lender, const struct context *context, struct key key)
 {
-    const struct renumbering *renumbering = state;
+    const struct renumbering *renumbering = lender;
     if (key.count != 1)
         return NULL;
     uint64_t old = backward(renumbering, key.words[0]);

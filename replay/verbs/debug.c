@@ -54,8 +54,7 @@ static bool become_gdb(struct error *error)
     word_list words = {0};
     arena_push(&options.arena, &words, "gdb");
     arena_push(&options.arena, &words, own.batch ? "-batch" : "-quiet");
-    static const char *const start[] = {"set print inferior-events off", "set environment " UNDER_GDB " 1", "run",
-                                        "tbreak *$rdi", "continue"};
+    static const char *const start[] = {"set print inferior-events off", "run", "tbreak *$rdi", "continue"};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         add_command(&words, start[i]);
     vector_each (command, &own.commands)
@@ -63,6 +62,7 @@ static bool become_gdb(struct error *error)
     arena_push(&options.arena, &words, "--args");
     for (int i = 0; i <= options.argument_count; i++)
         arena_push(&options.arena, &words, i ? options.argument_values[i] : self);
+    setenv(UNDER_GDB, "1", true);
     execvp(words.items[0], (char *const *)words.items);
     return fail_errno(error, "cannot run gdb");
 }

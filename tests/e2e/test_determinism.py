@@ -65,3 +65,9 @@ def test_real_jits_are_deterministic(target):
     text = harness.replay("determinism", "-base", *arguments).stdout
     assert all(checked > 50 and not differing for checked, differing, _ in coverage(text).values()), text
     assert int(re.search(r"renumbered (\d+)", text)[1]) > 1000
+
+
+def test_a_real_jit_that_shares_nearby_constants_depends_on_handles():
+    arguments = ["-base", workloads.jit(), "-jitoption", "JitConstCSE=3", "-c", "1-150"]
+    text = harness.replay("determinism", *arguments, harness.features(ready_to_run=False), expect=2).stdout
+    assert [name for name, counts in coverage(text).items() if counts[1]] == ["handles"]
