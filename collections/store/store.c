@@ -160,7 +160,8 @@ bool store_open(struct store *store, const char *path, struct error *error)
                         path);
     }
     schema_add_checksum(database);
-    database_run(database, "BEGIN");
+    // Pages are read once, in order, and a run may have a hundred stores open.
+    database_run(database, "PRAGMA cache_size = -128; BEGIN");
     if (!schema_check(database, error) ||
         !read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) ||
         !read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) ||

@@ -40,7 +40,7 @@ static uint64_t ask(struct naming *naming, const struct query *query, uint64_t *
 
 static void print_by(struct naming *naming, const struct query *query, uint64_t handle)
 {
-    char text[PRINT_BUFFER];
+    char text[PRINT_BUFFER] = "";
     uint64_t needed = 0;
     uint64_t length =
         ask(naming, query, (uint64_t[1 + REGISTER_ARGUMENTS]){0, handle, as_word(text), sizeof text, as_word(&needed)});
@@ -148,7 +148,7 @@ bool name_method(struct namer *namer, uint64_t method, bool whole, struct buffer
 
 static void print_literal(struct naming *naming, uint64_t module, uint64_t token)
 {
-    uint16_t units[LITERAL_UNITS];
+    uint16_t units[LITERAL_UNITS] = {0};
     int32_t length = (int32_t)ASK(naming, getStringLiteral, module, token, as_word(units), LITERAL_UNITS);
     naming->failed |= length < 0;
     buffer_byte(naming->out, '"');
@@ -230,6 +230,10 @@ void name_addresses(struct namer *namer, const struct entry *entry, struct buffe
                     void (*found)(void *state, uint64_t address, const char *name), void *state)
 {
     const struct interface *interface = namer->interface;
+    text->size = 0;
+    // A virtual call has no address, but the JIT's own disassembly names its method.
+    if (!found && entry->query == interface->known.getMethodVTableOffset->index && entry->key_words)
+        name_method(namer, entry->words[0], false, text);
     struct subject subject = {.parameter = interface->queries.items[entry->query].traits.subject};
     if (!subject.parameter || !entry_walk(interface, entry, PART_ANSWER, find_addresses, &subject) ||
         !subject.address_count)
@@ -238,7 +242,6 @@ void name_addresses(struct namer *namer, const struct entry *entry, struct buffe
     if (subject.kind == VALUE_HELPER && !found)
         return;
     struct naming naming = {.namer = namer, .interface = interface, .out = text};
-    text->size = 0;
     print_subject(&naming, &subject);
     for (size_t i = 0; found && !naming.failed && i < subject.address_count; i++)
         found(state, subject.addresses[i], buffer_string(text));

@@ -21,6 +21,7 @@
     X(getJitFlags) \
     X(getMethodClass) \
     X(getMethodSig) \
+    X(getMethodVTableOffset) \
     X(getStringLiteral) \
     X(getTypeInstantiationArgument) \
     X(asCorInfoType) \

@@ -23,22 +23,13 @@ void append_collection_prefix(struct buffer *out, const struct workload *workloa
     buffer_byte(out, ':');
 }
 
-static bool select_contexts(struct workload *workload, struct error *error)
-{
-    vector_each (collection, &workload->collections)
-        store_lock(&collection->store);
-    bool selected = workload_select(workload, NULL, NULL, error);
-    vector_each (collection, &workload->collections)
-        store_unlock(&collection->store);
-    return selected;
-}
-
 int run_browser(browser *browse, struct error *error)
 {
     (void)signal(SIGPIPE, SIG_DFL); // A closed pipe ends us quietly, even under a parent that ignores the signal.
     struct workload workload;
     struct buffer out = {0};
-    bool done = workload_open(&workload, error) && select_contexts(&workload, error) && browse(&workload, &out, error);
+    bool done = workload_open(&workload, error) && workload_select(&workload, NULL, NULL, error) &&
+                browse(&workload, &out, error);
     struct error later;
     done &= print_buffer(&out, done ? error : &later);
     buffer_free(&out);

@@ -53,9 +53,7 @@ static bool choose(struct transfer *transfer, struct workload *workload)
     struct store *store = transfer->store;
     bool only_selected = transfer->kind == TRANSFER_COPY && has_selection();
     memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
-    store_lock(store);
     bool selected = !has_selection() || workload_select(workload, NULL, NULL, transfer->error);
-    store_unlock(store);
     vector_each (batch, &workload->batches)
         for (uint32_t item = 0; item < batch->positions.count; item++)
             transfer->wanted[batch_index(batch, item)] = only_selected;

@@ -161,10 +161,28 @@ static bool fail_as_unfit(const struct sides *sides, const struct workload *work
     return false;
 }
 
+// A context's words mean something only under the description that it was recorded with, so that one is always used.
+static bool check_interface_files(const struct workload *workload, struct error *error)
+{
+    vector_each (path, &options.interface_files) {
+        struct interface *given = interface_from_file(*path, error);
+        if (!given)
+            return false;
+        vector_each (collection, &workload->collections)
+            vector_each (stored, &collection->store.interfaces)
+                if (strcmp((*stored)->abi.guid, given->abi.guid) == 0 && !hash_equal((*stored)->hash, given->hash))
+                    print_notice("%s replays with the description that it holds, which differs from %s; record again "
+                                 "to use that",
+                                 collection->store.path, *path);
+        interface_free(given);
+    }
+    return true;
+}
+
 enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error)
 {
     *sides = (struct sides){0};
-    if (!load(sides, error))
+    if (!check_interface_files(workload, error) || !load(sides, error))
         return EXIT_FATAL;
     uint32_t count = (uint32_t)sides->count;
     struct pool_job job = {

@@ -154,9 +154,12 @@ bool workload_select(struct workload *workload, process_filter *fits, const void
     index_list list = {0};
     bool selected = !options.contexts || index_list_read(&list, options.contexts, error);
     for (uint32_t i = 0; selected && i < workload->collections.count; i++) {
-        struct index_range all = {1, workload->collections.items[i].store.context_count};
+        struct store *store = &workload->collections.items[i].store;
+        struct index_range all = {1, store->context_count};
+        store_lock(store);
         for (size_t r = 0; selected && r < MAX(list.count, 1); r++)
             selected = select_range(&selector, i, list.count ? list.items[r] : all, error);
+        store_unlock(store);
     }
     vector_free(&list);
     arena_free(&selector.scratch);

@@ -81,17 +81,21 @@ static void do_nothing(int signal_number)
     (void)signal_number;
 }
 
+// A signal that is ignored stays so, for a recorded program to inherit.
+static void handle_signal(int signal_number, struct sigaction action)
+{
+    struct sigaction old;
+    if (sigaction(signal_number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(signal_number, &action, NULL);
+}
+
 static void handle_signals(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction old;
-        sigaction(signals[i], NULL, &old);
-        if (old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &(struct sigaction){.sa_handler = leave_cleanly, .sa_flags = SA_RESETHAND}, NULL);
-    }
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        handle_signal(signals[i], (struct sigaction){.sa_handler = leave_cleanly, .sa_flags = SA_RESETHAND});
     // A write past the size limit then fails, as on a full disk. Unlike SIG_IGN, a handler is not passed on by exec.
-    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    handle_signal(SIGXFSZ, (struct sigaction){.sa_handler = do_nothing});
 }
 
 static int run(int count, char **words, struct error *error)

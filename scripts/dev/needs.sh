@@ -1,7 +1,8 @@
 # What each command needs. This is the one list of the project's dependencies.
 
 need_build_tools() {
-    need_debian gcc g++ cmake ninja-build pkg-config libffi-dev libsqlite3-dev libzstd-dev libxxhash-dev libdw-dev
+    need_debian gcc g++ cmake ninja-build pkg-config libffi-dev libsqlite3-dev libzstd-dev libxxhash-dev libdw-dev \
+        zlib1g-dev
     need_capstone
 }
 
