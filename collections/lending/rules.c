@@ -100,13 +100,13 @@ static unsigned special_role(const struct query *query, const struct step *step)
 {
     static const struct {
         enum hook hook;
-        const char *name;
         enum role_bit role;
-    } roles[] = {{HOOK_ATTRIBUTES, "return", ROLE_ATTRIBUTES},
-                 {HOOK_CALL_INFO, "methodFlags", ROLE_ATTRIBUTES},
-                 {HOOK_CALL_INFO, "hMethod", ROLE_METHOD},
-                 {HOOK_CALL_INFO, "kind", ROLE_CALL_KIND},
-                 {HOOK_CALL_INFO, "stubLookup.constLookup.handle", ROLE_CELL}};
+        const char *name;
+    } roles[] = {{HOOK_ATTRIBUTES, ROLE_ATTRIBUTES, "return"},
+                 {HOOK_CALL_INFO, ROLE_ATTRIBUTES, "methodFlags"},
+                 {HOOK_CALL_INFO, ROLE_METHOD, "hMethod"},
+                 {HOOK_CALL_INFO, ROLE_CALL_KIND, "kind"},
+                 {HOOK_CALL_INFO, ROLE_CELL, "stubLookup.constLookup.handle"}};
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (roles[i].hook == query->traits.hook && strcmp(roles[i].name, step->name) == 0)
             return roles[i].role;

@@ -69,14 +69,14 @@ def live(folder):
     sizes, outputs = [], []
     for options in ([], [], missing.with_options(missing.CHANGES)):
         record(folder / "mch.db", workloads.csc(folder / "out.dll"), *options)
-        sizes.append(live_runs.sizes_by_name(live_runs.query(folder / "mch.db", "SELECT name, code_size FROM contexts")))
+        sizes.append(missing.live_sizes(folder / "mch.db"))
         outputs.append((folder / "out.dll").read_bytes())
     first, second, extended = sizes
     common = sorted(first.keys() & second.keys() & extended.keys())
     unsteady = [name for name in common if first[name] != second[name]]
     changed = [name for name in common if first[name] == second[name] != extended[name]]
     same = len(set(outputs)) == 1
-    print(f"\ncsc, optimized: its output is {'the same' if same else 'DIFFERENT'} with -with. Of {len(common)} methods, "
+    print(f"\ncsc, optimized: its output is {'the same' if same else 'DIFFERENT'} with -with. Of {len(common)} methods,",
           f"{len(unsteady)} differ in size between two plain recordings, and {len(changed)} more with -with.")
     for name in changed:
         print(f"    {sorted(first[name])} -> {sorted(extended[name])}  {name}")

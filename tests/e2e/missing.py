@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import harness
+import live_runs
 import workloads
 
 TOTALS = re.compile(r"contexts (\d+), in need (\d+), cured (\d+), disagreeing (\d+)")
@@ -44,6 +45,10 @@ def missed(rows):
 
 def rows(folder, store, change, *options, binary=harness.REPLAY):
     return harness.rows(folder, *change.sides(), store, *options, expect=None, binary=binary)
+
+
+def live_sizes(store):
+    return live_runs.sizes_by_name(live_runs.query(store, "SELECT name, code_size FROM contexts"))
 
 
 def _check(*arguments):

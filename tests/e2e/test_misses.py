@@ -70,10 +70,11 @@ def test_a_copy_borrows_as_the_whole_did(hidden, tmp_path):
 def test_only_methods_that_can_be_unloaded_are_marked_so(truth):
     def is_marked(index):
         shown = harness.replay("show", "-c", str(index), truth, binary=harness.RELEASE_REPLAY).stdout
-        return bool(re.search(r"getRuntimeTypePointer\(\S+\) -> return=0$", shown, re.MULTILINE))
+        return bool(re.search(r"getRuntimeTypePointer\(\S+\) -> return=0\s", shown))
 
     def marks(name):
-        return [is_marked(index) for index, in live_runs.query(truth, "SELECT id FROM contexts WHERE name GLOB ?", name)]
+        found = live_runs.query(truth, "SELECT id FROM contexts WHERE name GLOB ?", name)
+        return [is_marked(index) for index, in found]
 
     assert set(marks("Unloading:Collectible(*")) == {True} and marks("Unloading:Round(*") == [False]
 
@@ -94,8 +95,7 @@ def test_the_summary_ranks_misses_and_its_command_cures_them(tmp_path):
     sound = missing.soundness(tmp_path / "new.db", missing.hide(tmp_path / "new.db", tmp_path), missing.AGGRESSIVE)
     assert sound.disagreeing == 0 and {"getCallInfo", "getFieldInfo", "getMethodInfo", "canInline"} <= set(sound.right)
 
-    sizes = [live_runs.sizes_by_name(live_runs.query(store, "SELECT name, code_size FROM contexts"))
-             for store in (harness.features(), tmp_path / "new.db")]
+    sizes = [missing.live_sizes(store) for store in (harness.features(), tmp_path / "new.db")]
     common = sizes[0].keys() & sizes[1].keys()
     # Whether an address lies within 2 GB of the code can change from run to run.
     assert sum(sizes[0][name] == sizes[1][name] for name in common) > 0.9 * len(sizes[0])
@@ -103,10 +103,9 @@ def test_the_summary_ranks_misses_and_its_command_cures_them(tmp_path):
 
 def test_the_program_outlives_an_extra_jit_that_fails(tmp_path):
     faults = "2:segv,3:overflow,4:hang,5:assert,6:skip"
-    extra = f"{workloads.RELEASE_BUILD}/tests/libfault_jit.so,FixtureJit={workloads.jit()},FixtureFaults={faults}"
     real = harness.copy_of(workloads.jit(), tmp_path)
-    result = harness.record(tmp_path / "mch.db", features(), "-timeout", "0.5", "-with",
-                            extra.replace(str(workloads.jit()), str(real)))
+    extra = f"{workloads.RELEASE_BUILD}/tests/libfault_jit.so,FixtureJit={real},FixtureFaults={faults}"
+    result = harness.record(tmp_path / "mch.db", features(), "-timeout", "0.5", "-with", extra)
     assert result.stdout == workloads.features_output()
     assert "failed on 4 methods" in result.stderr and "skipped 1 methods" in result.stderr
     harness.replay("-base", workloads.jit(), tmp_path / "mch.db")
@@ -125,7 +124,7 @@ def test_a_jit_of_another_release_is_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("option, value, cause", [("-with", "absent.so", "absent.so"),
-                                                  ("-with", __file__, "as a JIT"),
+                                                  ("-with", __file__, "is not a JIT"),
                                                   ("-with-option", "JitNoInline", "NAME=VALUE")])
 def test_a_bad_option_is_refused_before_the_program_runs(option, value, cause, tmp_path):
     result = harness.replay("record", "-o", tmp_path / "mch.db", option, value, "--", "echo", "ran", expect=255)
