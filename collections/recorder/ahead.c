@@ -111,8 +111,11 @@ static void ask_vector_layouts(const struct asking *asking)
 static void ask_trapped(void *state)
 {
     const struct asking *asking = state;
-    vector_each (callee, &asking->recording->marked_callees)
+    vector_each (callee, &asking->recording->marked_callees) {
         ask(asking, asking->queries->canInline, ARGUMENTS(asking->method, callee->method));
+        asking->recording->text.size = 0;
+        name_method(&asking->recording->namer, callee->method, false, &asking->recording->text);
+    }
     if (!(field_read(asking->queries->scope, asking->info) & 1) && !method_is_collectible(asking))
         ask_vector_layouts(asking);
 }

@@ -113,11 +113,23 @@ static void ask_runtime(void *state)
     recording_run_trapped(((struct extra_compile *)state)->recording, ask_trapped, state);
 }
 
+// Where only the extra JIT instruments the method, an empty set of counters gives the next round a place for its own.
+// Any address of the process's heap will do.
+static void make_room_for_counters(struct extra_compile *compile, const struct call *call)
+{
+    uint64_t data = as_word(compile->recording);
+    if (call->query == call->interface->known.allocPgoInstrumentationBySchema &&
+        !context_find(&compile->context, call->query))
+        recording_keep(compile->recording, call->query,
+                       (uint64_t[FRAME_WORDS]){0, call->frame[1], call->frame[2], 0, as_word(&data)});
+}
+
 static bool answer_live(const struct context *context, const struct call *call)
 {
     struct extra_compile *compile = (struct extra_compile *)context;
     const struct traits *traits = &call->query->traits;
     bool ahead_of_time = context->flags & CONTEXT_AHEAD_OF_TIME;
+    make_room_for_counters(compile, call);
     if (traits->acts || (traits->only_ahead_of_time && !ahead_of_time))
         return improvise_answer(context, call);
     if (traits->keeps_signature)

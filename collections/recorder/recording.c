@@ -138,6 +138,15 @@ bool recording_ask_again(struct recording *recording, const struct query *query,
            ask(recording, &call, true);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
+void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame)
+{
+    struct call call = {recording->interface, query, frame, &recording->answers};
+    struct key key;
+    if (call_key(&call, &recording->words, &key))
+        keep_answer(recording, &call, key);
+}
+
 static bool ask_for_name(struct namer *namer, const struct query *query, uint64_t *frame)
 {
     return recording_ask_again((struct recording *)((char *)namer - offsetof(struct recording, namer)), query, frame);
@@ -221,10 +230,7 @@ static void begin(struct recording *recording, const uint64_t *frame)
     answers_clear(&recording->answers, 200);
 
     uint64_t request[FRAME_WORDS] = {0, frame[2], as_word(&frame[3])};
-    struct call call = {interface, interface->request, request, NULL};
-    struct key key;
-    if (call_key(&call, &recording->words, &key))
-        keep_answer(recording, &call, key);
+    recording_keep(recording, interface->request, request);
     recording_run_trapped(recording, name_briefly, recording);
 }
 

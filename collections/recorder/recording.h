@@ -37,6 +37,8 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame, const unsigne
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
 // Asks the runtime only if the context has no answer yet. Returns false where the context's answer is a throw.
 bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);
+// Keeps the question and the answer that the frame holds, without asking.
+void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame);
 // Asks for the names of the output's inlinees, and of the addresses in the entries from `first` on.
 void recording_ask_names(struct recording *recording, size_t first, const struct output *output);
 

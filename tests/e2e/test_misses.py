@@ -101,6 +101,16 @@ def test_the_summary_ranks_misses_and_its_command_cures_them(tmp_path):
     assert sum(sizes[0][name] == sizes[1][name] for name in common) > 0.9 * len(sizes[0])
 
 
+def test_a_jit_that_instruments_differently_gets_counters_of_its_own(tmp_path):
+    change = missing.Change("64-bit counters", "JitCollect64BitCounts=1")
+    harness.record(tmp_path / "mch.db", features(tiered=True), *change.recording())
+    alone = missing.missed(missing.rows(tmp_path, tmp_path / "mch.db", change, "-no-borrow"))
+    assert {row["Failure"].split("(")[0] for row in alone} == {"allocPgoInstrumentationBySchema"}
+    rows = {row["Context"]: row for row in missing.rows(tmp_path, tmp_path / "mch.db", change)}
+    assert {(rows[row["Context"]]["Diff result"], rows[row["Context"]]["Has diff"]) for row in alone} == {
+        ("Success", "True")}
+
+
 def test_the_program_outlives_an_extra_jit_that_fails(tmp_path):
     faults = "2:segv,3:overflow,4:hang,5:assert,6:skip"
     real = harness.copy_of(workloads.jit(), tmp_path)
