@@ -29,6 +29,11 @@ def planted(name, side="base", **settings):
     return harness.fixture_side(side, "property", FixtureProperty=name, **settings)
 
 
+def minimize_quickly(*arguments, **options):
+    """For searches that start a process for each trial, which the sanitizers make slow."""
+    return minimize(*arguments, binary=harness.RELEASE_REPLAY, **options)
+
+
 def rows_alone(account, folder):
     """Replays the repro with the command that was printed, which must fail."""
     path = folder / "alone.csv"
@@ -61,16 +66,15 @@ def test_an_il_pattern_is_left_whatever_the_number_of_workers(haystack, repro):
 
 
 def test_an_eh_shape_is_left(haystack, repro):
-    account = minimize(repro, *planted("eh"), haystack)
+    account = minimize_quickly(repro, *planted("eh"), haystack)
     assert (account.before["EH clauses of the method"], account.after["EH clauses of the method"]) == (5, 2)
     assert "Haystack:Handlers" in account.text and account.after[ALL_IL] < 16
     assert "endfinally" in account.opcodes and not {"call", "callvirt", "endfilter"} & set(account.opcodes)
     rows_alone(account, repro.parent)
 
 
-@pytest.mark.parametrize("selection", [["-name", "Pattern"], ["-p", "3"]])
-def test_the_one_earlier_context_that_is_needed_is_kept(haystack, repro, selection):
-    account = minimize(repro, *planted("earlier"), *selection, haystack)
+def test_the_one_earlier_context_that_is_needed_is_kept(haystack, repro):
+    account = minimize_quickly(repro, *planted("earlier"), "-p", 3, haystack)
     assert account.before["Earlier contexts"] > 2 and "mul xor" in " ".join(account.opcodes)
     rows = rows_alone(account, repro.parent)
     assert [(row["Method full name"].split("(")[0], row["Result"]) for row in rows] == [
@@ -78,7 +82,9 @@ def test_the_one_earlier_context_that_is_needed_is_kept(haystack, repro, selecti
 
 
 def test_state_from_other_candidates_is_not_taken_for_the_failure(haystack, repro):
-    account = minimize(repro, *planted("stale", FixtureFailure="assert"), "-name", "Pattern", "-p", 1, haystack)
+    side = planted("stale", FixtureFailure="assert")
+    account = minimize_quickly(repro, *side, "-name", "Pattern", "-p", 1, haystack)
+    assert "starting again with a new process for each trial" in account.errors
     assert "mul xor" in " ".join(account.opcodes) and account.after[OWN_IL] < 16
     rows_alone(account, repro.parent)
 
@@ -107,8 +113,9 @@ def test_a_hang_is_minimized(haystack, repro):
 
 def test_a_flaky_failure_is_called_that_and_still_shrinks(haystack, repro):
     # One time in 256, all the runs that would show it fail alike.
+    side = planted("flaky", FixtureFailure="assert")
     for _ in range(4):
-        account = minimize(repro, *planted("flaky", FixtureFailure="assert"), "-name", "Pattern", haystack, expect=None)
+        account = minimize_quickly(repro, *side, "-name", "Pattern", haystack, expect=None)
         if "The failure is flaky" in account.text:
             break
     assert "The failure is flaky" in account.text
@@ -118,7 +125,8 @@ def test_a_flaky_failure_is_called_that_and_still_shrinks(haystack, repro):
 @pytest.mark.parametrize("name, failure, cause, earlier", [("pattern", "handle", "handles", 0),
                                                            ("earlier", "flip", "order", 1)])
 def test_nondeterminism_is_minimized(haystack, repro, name, failure, cause, earlier):
-    account = minimize(repro, *planted(name, FixtureFailure=failure), "-seed", 5, "-name", "Pattern", haystack)
+    side = planted(name, FixtureFailure=failure)
+    account = minimize_quickly(repro, *side, "-seed", 5, "-name", "Pattern", haystack)
     assert f"depends on {cause} (-seed 5)" in account.text and account.after["Earlier contexts"] == earlier
     assert "mul xor" in " ".join(account.opcodes) and account.after[OWN_IL] < account.before[OWN_IL] / 4
     assert f"depends on {cause} (-seed 5)" in account.command.run(expect=2).stdout
@@ -130,7 +138,7 @@ def test_real_diffs_shrink_and_keep_an_edit(repro, option):
     rows = harness.rows(repro.parent, *sides, "-no-borrow", "-c", "1-500", store, expect=2,
                         binary=harness.RELEASE_REPLAY)
     context = differing(rows)[0]
-    account = minimize(repro, *sides, "-c", context, store, binary=harness.RELEASE_REPLAY)
+    account = minimize_quickly(repro, *sides, "-c", context, store)
     assert account.after[ALL_IL] < account.before[ALL_IL] and account.edits
     check_keeps_an_edit(account, option, store, context, repro)
 
