@@ -113,13 +113,10 @@ static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *
             break;
         used += sizeof header + header.size;
         struct reader reply = reader_of(bytes, header.size);
-        bool last = header.group == LAST_REPLY;
-        if (!(last
-                  ? job->receive_last(job->state, &reply, error)
-                  : job->receive(job->state, (struct task){.group = header.group, .item = header.item}, &reply, error)))
+        if (!job->receive(job->state, (struct task){.group = header.group, .item = header.item}, &reply, error))
             return false;
-        seat->replies += !last;
-        pool->tasks_left -= !last;
+        seat->replies++;
+        pool->tasks_left--;
         forget_deaths(seat);
     }
     if (used)

@@ -51,10 +51,6 @@ struct pool_job {
     // In the parent. Failing ends the job, and so does setting `stop`.
     bool (*receive)(void *state, struct task task, struct reader *reply, struct error *error);
     bool stop;
-
-    // Optional: a last message from each worker that ends in good health.
-    void (*finish)(void *state, struct buffer *reply);
-    bool (*receive_last)(void *state, struct reader *reply, struct error *error);
 };
 
 bool pool_run(struct pool_job *job, struct error *error);

@@ -131,10 +131,6 @@ void worker_main(struct worker *worker, struct task unfinished)
         job->work(job->state, worker, task, &reply);
         send(worker, task.group, task.item, &reply);
     }
-    if (job->finish) {
-        job->finish(job->state, &reply);
-        send(worker, LAST_REPLY, 0, &reply);
-    }
     board->finished = true;
     _exit(0);
 }

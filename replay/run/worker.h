@@ -29,10 +29,8 @@ struct worker_board {
 
 struct reply_header {
     uint64_t size;
-    uint32_t group, item; // The group is LAST_REPLY for a worker's last message.
+    uint32_t group, item;
 };
-
-#define LAST_REPLY UINT32_MAX
 
 struct worker {
     struct pool_job *job;
