@@ -17,6 +17,7 @@ struct debug_check {
     struct arena *arena;
 
     VECTOR(struct debug_finding) findings;
+    uint32_t slips;                // Those of the findings. Each of the others is a range that is invalid.
     uint32_t checked, not_checked; // Edges.
 };
 

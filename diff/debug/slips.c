@@ -29,7 +29,7 @@ struct comparison {
     uint32_t checked;
 };
 
-static bool is_firm(const struct row *row)
+static bool is_firm(const struct aligned_row *row)
 {
     return row->kind == ROW_SAME && !row->ambiguous && row->base->kind == INSTRUCTION_DECODED;
 }
@@ -82,7 +82,7 @@ static bool same_location(const struct comparison *comparison, const struct edge
 static bool is_same_code(const struct rows *rows, size_t first, size_t end)
 {
     for (size_t i = first - MIN(first, MARGIN); i < MIN(end + MARGIN, rows->count); i++) {
-        const struct row *row = &rows->items[i];
+        const struct aligned_row *row = &rows->items[i];
         if (!row->base || !row->diff || row->ambiguous || row->base->kind != INSTRUCTION_DECODED ||
             row->base->likeness.without_registers != row->diff->likeness.without_registers ||
             row->base->likeness.without_values != row->diff->likeness.without_values)
@@ -95,7 +95,7 @@ static bool is_same_code(const struct rows *rows, size_t first, size_t end)
 static bool has_stale_shift(const struct rows *rows, const struct placed_edge *base, const struct placed_edge *diff)
 {
     for (size_t i = base->row - MIN(base->row, LONGEST_BLOCK); i < base->row; i++) {
-        const struct row *row = &rows->items[i];
+        const struct aligned_row *row = &rows->items[i];
         if (row->base && row->diff && row->diff->offset - row->base->offset == diff->edge->offset - base->edge->offset)
             return true;
     }
@@ -121,6 +121,7 @@ static void judge_pair(struct comparison *comparison, const struct placed_edge *
                      "has slipped %u instruction%s %s: %04x in the base is %04x in the diff, but it lies at %04x",
                      crossed, crossed == 1 ? "" : "s", diff->row < base->row ? "back" : "on", base->edge->offset,
                      expected, diff->edge->offset);
+    side->check->slips++;
     report_edge(side, diff->edge, complaint, MIN(expected, diff->edge->offset), crossed);
 }
 

@@ -38,14 +38,14 @@ static const uint32_t *match_lines(const struct instructions *base, const struct
 
 static void add_row(struct rows *rows, struct instruction *base, struct instruction *diff)
 {
-    rows->items[rows->count++] = (struct row){.base = base, .diff = diff};
+    rows->items[rows->count++] = (struct aligned_row){.base = base, .diff = diff};
 }
 
 // With no matches, all the lines are one gap. A gap with as many lines on each side is paired up.
 static struct rows rows_of(struct instructions *base, struct instructions *diff, const uint32_t *matches,
                            struct arena *arena)
 {
-    struct rows rows = {arena_new(arena, struct row, base->count + diff->count), 0};
+    struct rows rows = {arena_new(arena, struct aligned_row, base->count + diff->count), 0};
     for (size_t x = 0, y = 0; x < base->count || y < diff->count;) {
         size_t base_end = x;
         while (base_end < base->count && (!matches || matches[base_end] == NO_MATCH))
@@ -62,24 +62,24 @@ static struct rows rows_of(struct instructions *base, struct instructions *diff,
     return rows;
 }
 
-static bool is_paired(const struct row *row)
+static bool is_paired(const struct aligned_row *row)
 {
     return row->base && row->diff;
 }
 
-static bool is_exact(const struct row *row)
+static bool is_exact(const struct aligned_row *row)
 {
     return is_paired(row) && row->base->likeness.exact == row->diff->likeness.exact;
 }
 
-static int agreement(const struct row *row)
+static int agreement(const struct aligned_row *row)
 {
     return is_paired(row) && row->base->likeness.surroundings == row->diff->likeness.surroundings;
 }
 
 // A run of rows that have only `side` slides by one when the pair at one end of it can give its partner to the other
 // end.
-static bool give_partner(struct row *from, struct row *to, unsigned side, int *score)
+static bool give_partner(struct aligned_row *from, struct aligned_row *to, unsigned side, int *score)
 {
     if (!is_exact(from) || from->sides[side]->likeness.exact != to->sides[side]->likeness.exact)
         return false;
@@ -94,7 +94,7 @@ static bool give_partner(struct row *from, struct row *to, unsigned side, int *s
 // Moves a run to where most labels and branches agree. Returns the end of the rows that it could cover.
 static size_t slide_run(struct rows *rows, size_t floor, size_t first, size_t count)
 {
-    struct row *items = rows->items;
+    struct aligned_row *items = rows->items;
     unsigned side = items[first].diff != NULL;
     int score = 0;
     while (first > floor && give_partner(&items[first - 1], &items[first + count - 1], side, &score))
@@ -118,7 +118,7 @@ static size_t slide_run(struct rows *rows, size_t floor, size_t first, size_t co
 static void slide_runs(struct rows *rows)
 {
     for (size_t first = 0, floor = 0; first < rows->count;) {
-        const struct row *run = &rows->items[first];
+        const struct aligned_row *run = &rows->items[first];
         size_t count = 0;
         while (first + count < rows->count && !is_paired(&run[count]) && !run[count].base == !run->base)
             count++;
@@ -147,7 +147,7 @@ static void number_places(struct alignment *alignment, struct arena *arena)
         alignment->row_of[side] = arena_new(arena, uint32_t, alignment->sides[side]->code.count);
     uint32_t place = 0;
     for (uint32_t i = 0; i < alignment->code.count; i++) {
-        struct row *row = &alignment->code.items[i];
+        struct aligned_row *row = &alignment->code.items[i];
         row->place = place;
         place += is_exact(row) || (is_paired(row) && !row->ambiguous);
         for (size_t side = 0; side < 2; side++)
@@ -156,7 +156,7 @@ static void number_places(struct alignment *alignment, struct arena *arena)
     }
 }
 
-static uint32_t place_led_to(const struct alignment *alignment, const struct row *row, size_t side)
+static uint32_t place_led_to(const struct alignment *alignment, const struct aligned_row *row, size_t side)
 {
     uint32_t destination = row->sides[side]->destination;
     return destination == NO_INSTRUCTION ? UINT32_MAX
@@ -239,7 +239,7 @@ struct alignment *align_listings(struct listing *base, struct listing *diff, str
     return alignment;
 }
 
-const struct row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset)
+const struct aligned_row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset)
 {
     uint32_t index = listing_find(alignment->sides[side], offset);
     return index == NO_INSTRUCTION ? NULL : &alignment->code.items[alignment->row_of[side][index]];
@@ -251,7 +251,7 @@ enum mapping alignment_map(const struct alignment *alignment, uint32_t base_offs
         *diff_offset = alignment->diff->code_size;
         return MAPPING_SAME;
     }
-    const struct row *row = alignment_row_at(alignment, 0, base_offset);
+    const struct aligned_row *row = alignment_row_at(alignment, 0, base_offset);
     if (!row || !row->diff || row->base->offset != base_offset)
         return MAPPING_NONE;
     *diff_offset = row->diff->offset;

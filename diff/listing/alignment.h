@@ -11,7 +11,7 @@ enum row_kind {
     ROW_ADDED,
 };
 
-struct row {
+struct aligned_row {
     union {
         struct {
             struct instruction *base, *diff; // One is NULL in a row that is added or removed.
@@ -24,7 +24,7 @@ struct row {
 };
 
 struct rows {
-    struct row *items;
+    struct aligned_row *items;
     size_t count;
 };
 
@@ -64,7 +64,7 @@ struct alignment {
 struct alignment *align_listings(struct listing *base, struct listing *diff, struct arena *arena);
 
 // The row that holds a native offset of side 0 (the base) or 1 (the diff), or NULL past the end of the code.
-const struct row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset);
+const struct aligned_row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset);
 
 enum mapping {
     MAPPING_NONE,      // The instruction was removed, or no instruction starts there.

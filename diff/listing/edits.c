@@ -46,10 +46,10 @@ enum code_change classify_code(const struct instructions *base, const struct ins
 }
 
 // What went, what came, and how the two differ where their shapes do not.
-static struct hash hunk_signature(const struct row *rows, size_t count)
+static struct hash hunk_signature(const struct aligned_row *rows, size_t count)
 {
     uint64_t parts[3] = {0};
-    for (const struct row *row = rows; row < rows + count; row++) {
+    for (const struct aligned_row *row = rows; row < rows + count; row++) {
         for (size_t side = 0; side < 2; side++)
             if (row->sides[side])
                 parts[side] = mix(parts[side], row->sides[side]->likeness.shape);

@@ -77,7 +77,7 @@ static void append_detail(struct buffer *out, const struct instruction *line, co
         buffer_text(out, ", see the data");
 }
 
-static void print_labels(struct printer *printer, const struct row *row, unsigned sides)
+static void print_labels(struct printer *printer, const struct aligned_row *row, unsigned sides)
 {
     for (unsigned side = 0; side < 2; side++) {
         if (!(sides >> side & 1))
@@ -89,7 +89,7 @@ static void print_labels(struct printer *printer, const struct row *row, unsigne
     }
 }
 
-static void print_row(struct printer *printer, const struct row *row, unsigned sides)
+static void print_row(struct printer *printer, const struct aligned_row *row, unsigned sides)
 {
     struct buffer *out = printer->out;
     print_labels(printer, row, sides);
@@ -108,14 +108,14 @@ static void print_row(struct printer *printer, const struct row *row, unsigned s
 }
 
 // In a run of changes, all that went comes before all that came.
-static void print_rows(struct printer *printer, const struct row *row, const struct row *end)
+static void print_rows(struct printer *printer, const struct aligned_row *row, const struct aligned_row *end)
 {
     while (row < end) {
-        const struct row *same = row;
+        const struct aligned_row *same = row;
         while (same < end && same->kind != ROW_SAME)
             same++;
         for (unsigned side = 0; side < 2; side++)
-            for (const struct row *changed = row; changed < same; changed++)
+            for (const struct aligned_row *changed = row; changed < same; changed++)
                 if (changed->sides[side])
                     print_row(printer, changed, 1U << side);
         if (same == end)
@@ -126,7 +126,7 @@ static void print_rows(struct printer *printer, const struct row *row, const str
 }
 
 // A label that only one side has shows where a changed branch goes.
-static bool is_worth_showing(const struct printer *printer, const struct row *row)
+static bool is_worth_showing(const struct printer *printer, const struct aligned_row *row)
 {
     if (row->kind != ROW_SAME)
         return true;

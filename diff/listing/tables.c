@@ -40,7 +40,7 @@ static void end_line(struct writer *writer)
 static uint64_t place_of(const struct writer *writer, uint32_t offset)
 {
     const struct rows *rows = &writer->alignment->code;
-    const struct row *row = alignment_row_at(writer->alignment, writer->side, offset);
+    const struct aligned_row *row = alignment_row_at(writer->alignment, writer->side, offset);
     if (row)
         return (uint64_t)row->place << 32 | (offset - row->sides[writer->side]->offset);
     return (uint64_t)rows->count << 32 | (offset - writer->alignment->sides[writer->side]->code_size);

@@ -7,7 +7,7 @@
 // A trace whose times lie this far beyond every placement was made with another kind of clock.
 static const uint64_t FOREIGN_CLOCK_DISTANCE = 365ULL * 24 * 3600 * 1000000;
 
-void code_map_add(struct code_map *map, struct placement placement)
+void code_map_add(struct code_map *map, struct placed_code placement)
 {
     if (!placement.size || placement.address > UINT64_MAX - placement.size)
         return;
@@ -33,7 +33,7 @@ static int by_value(const void *a, const void *b)
 
 static int by_process_and_time(const void *left, const void *right)
 {
-    const struct placement *a = left, *b = right;
+    const struct placed_code *a = left, *b = right;
     if (a->process != b->process)
         return compare(a->process, b->process);
     if (a->time != b->time)
@@ -77,7 +77,7 @@ static void list_at(struct code_map *map, size_t node, size_t index)
 static void list_placements(struct code_map *map)
 {
     for (size_t index = map->placements.count; index--;) {
-        const struct placement *placement = &map->placements.items[index];
+        const struct placed_code *placement = &map->placements.items[index];
         size_t low = leaf_of(map, placement->address), high = leaf_of(map, placement->address + placement->size);
         for (unsigned height = 1; low < high; low /= 2, high /= 2, height++) {
             if (low & 1)
@@ -93,7 +93,7 @@ void code_map_index(struct code_map *map)
 {
     if (!map->placements.count)
         return;
-    qsort(map->placements.items, map->placements.count, sizeof(struct placement), by_process_and_time);
+    qsort(map->placements.items, map->placements.count, sizeof(struct placed_code), by_process_and_time);
     collect_edges(map);
     free(map->node_starts);
     free(map->entries);
@@ -110,12 +110,12 @@ void code_map_index(struct code_map *map)
 struct search {
     const struct code_map *map;
     uint64_t time;
-    const struct placement *best;
+    const struct placed_code *best;
     bool rivals;    // Some other candidate is other code,
     bool undecided; // and one of those is of another process, or was placed at the same time.
 };
 
-static const struct placement *entry(const struct search *search, size_t at)
+static const struct placed_code *entry(const struct search *search, size_t at)
 {
     return &search->map->placements.items[search->map->entries[at]];
 }
@@ -125,7 +125,7 @@ static size_t first_after(const struct search *search, size_t low, size_t high, 
 {
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const struct placement *placement = entry(search, middle);
+        const struct placed_code *placement = entry(search, middle);
         if (placement->process < process || (placement->process == process && placement->time <= time))
             low = middle + 1;
         else
@@ -134,14 +134,14 @@ static size_t first_after(const struct search *search, size_t low, size_t high, 
     return low;
 }
 
-static bool fits_better(const struct placement *a, const struct placement *b, uint64_t time)
+static bool fits_better(const struct placed_code *a, const struct placed_code *b, uint64_t time)
 {
     return a->time <= time ? b->time > time || a->time > b->time : a->time < b->time;
 }
 
-static void consider(struct search *search, const struct placement *candidate)
+static void consider(struct search *search, const struct placed_code *candidate)
 {
-    const struct placement *best = search->best;
+    const struct placed_code *best = search->best;
     if (best && (best->method != candidate->method || best->address != candidate->address)) {
         search->rivals = true;
         search->undecided |= best->process != candidate->process || best->time == candidate->time;

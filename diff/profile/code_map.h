@@ -11,7 +11,7 @@ enum {
     NO_TIME = 0,
 };
 
-struct placement {
+struct placed_code {
     uint64_t address;
     uint64_t time;    // Microseconds of CLOCK_MONOTONIC, or NO_TIME.
     uint64_t method;  // Any value that identifies the code to the caller.
@@ -21,7 +21,7 @@ struct placement {
 
 // All zeroes is an empty map.
 struct code_map {
-    VECTOR(struct placement) placements;
+    VECTOR(struct placed_code) placements;
     struct map processes;
     uint64_t latest_time;
     // The index, which code_map.c explains.
@@ -32,12 +32,12 @@ struct code_map {
 
 // What lay at an address. All zeroes is an external address: one outside all placed code.
 struct code_location {
-    const struct placement *code;
+    const struct placed_code *code;
     uint32_t offset;
     bool guessed; // Other code lay there too, and neither the process nor the time ruled it out.
 };
 
-void code_map_add(struct code_map *map, struct placement placement);
+void code_map_add(struct code_map *map, struct placed_code placement);
 // Call this after the last addition and before the first look-up.
 void code_map_index(struct code_map *map);
 bool code_map_has_process(const struct code_map *map, uint32_t process);

@@ -147,10 +147,10 @@ struct perf_map_matches perf_map_place(const struct perf_map *map, struct known_
         matches.unmatched += found == 0;
         matches.ambiguous += (found & SHARED_KEY) != 0;
         if (found)
-            code_map_add(code, (struct placement){.address = entry->address,
-                                                  .size = entry->size,
-                                                  .process = map->process,
-                                                  .method = known->methods.items[(found & ~SHARED_KEY) - 1]});
+            code_map_add(code, (struct placed_code){.address = entry->address,
+                                                    .size = entry->size,
+                                                    .process = map->process,
+                                                    .method = known->methods.items[(found & ~SHARED_KEY) - 1]});
     }
     return matches;
 }

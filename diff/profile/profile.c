@@ -109,7 +109,7 @@ static void take_sample(void *context, const struct trace_sample *sample)
     unwind_sample(&profile->unwinder, sample);
     profile->chain.count = 0;
     for (size_t i = sample->frames.count; i > 1; i--) {
-        const struct placement *caller = sample->frames.items[i - 1].location.code;
+        const struct placed_code *caller = sample->frames.items[i - 1].location.code;
         if (caller) {
             count_inclusive(profile, caller->method);
             vector_push(&profile->chain, caller->method);

@@ -30,7 +30,7 @@ static void start_from_branches(struct unwinder *unwinder, const struct trace_sa
 {
     unwinder->revealed.count = 0;
     vector_each (branch, &sample->branches) {
-        const struct placement *from = branch->from.location.code;
+        const struct placed_code *from = branch->from.location.code;
         if (!unwinder->callers.count && from && is_entry(branch->to.location) && from != branch->to.location.code)
             vector_push(&unwinder->revealed, from->method);
         undo_branch(unwinder, branch);
@@ -48,7 +48,7 @@ static bool start_from_chain(struct unwinder *unwinder, const struct trace_sampl
         if (sample->frames.items[i].location.code)
             vector_push(&unwinder->callers, sample->frames.items[i].location.code->method);
     // The innermost method is running, or was interrupted, unless the newest branch left it.
-    const struct placement *running = sample->branches.items[0].to.location.code;
+    const struct placed_code *running = sample->branches.items[0].to.location.code;
     if (!running)
         return true;
     if (unwinder->callers.count && unwinder->callers.items[--unwinder->callers.count] == running->method)

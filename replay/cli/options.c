@@ -53,6 +53,12 @@ const struct option shared_options[] = {
      "Compile each context N times, or until it is not clean"},
     {"streaming", "FILE", OPTION_TEXT, &options.streaming,
      "Answer requests INDEX!K=V!K=V from a file, or from `stdin`"},
+    {"check-debug", NULL, OPTION_SWITCH, &options.check_debug,
+     "Check every context's debug ranges and inline scopes; exit 1 on an invalid one"},
+    {"profile", "FILE", OPTION_TEXT, &options.profile,
+     "Weigh diffs by the text of `perf script --show-mmap-events -F +pid`"},
+    {"perf-map", "FILE", OPTION_TEXTS, &options.perf_maps,
+     "The perf-PID.map of a profiled process that was not the recorded one"},
     {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"},
     {"details", "FILE.csv", OPTION_TEXT, &options.details, "Write a row for each context"},
     {"json", "FILE", OPTION_TEXT, &options.json, "Write the summary as JSON"},
@@ -273,6 +279,10 @@ static bool check_options(struct error *error)
         return fail(error, "-rebase: expected a multiple of %d, below 16 TB", PAGE_BYTES);
     if (!options.repeat_count)
         return fail(error, "-repeatCount: expected 1 or more");
+    if (options.perf_maps.count && !options.profile)
+        return fail(error, "-perf-map says where the samples of a profile lie; name one with -profile");
+    if (options.streaming && (options.profile || options.check_debug))
+        return fail(error, "-streaming takes neither -profile nor -check-debug");
     return settle_verbosity(error);
 }
 

@@ -35,6 +35,10 @@ struct options {
     uint64_t failure_limit, repeat_count;
     const char *streaming;
 
+    bool check_debug;
+    const char *profile;
+    word_list perf_maps;
+
     const char *output, *details, *json, *failing_list, *diff_list, *repro_prefix, *report, *results;
     double miss_limit;           // In percent; below 0 for none.
     const char *verbosity, *log; // The letters are in lower case, and NULL where no log lines are to be printed.

@@ -4,6 +4,7 @@
 
 #include "replay/report/attachments.h"
 #include "support/escape.h"
+#include "support/text.h"
 
 #include <zlib.h>
 
@@ -20,8 +21,17 @@ enum {
     "SELECT data FROM attachments WHERE collection = listed.collection AND context = listed.context AND kind"
 
 static const char listed_diffs[] =
-    "SELECT (" ATTACHED " = ?), (" ATTACHED " = ?), (" ATTACHED " = ?), collection, context"
-    " FROM listed JOIN diffs USING (collection, context) ORDER BY listed.rowid";
+    "SELECT (" ATTACHED " = ?), (" ATTACHED " = ?), (" ATTACHED " = ?), collection, context,"
+    " (" ATTACHED " = '" ATTACHMENT_FINDINGS "'), (" ATTACHED " = '" ATTACHMENT_CALLERS "'), inlinees"
+    " FROM listed JOIN rows USING (collection, context) LEFT JOIN diffs USING (collection, context)"
+    " WHERE reasons != '' OR findings ORDER BY listed.rowid";
+
+// Each of these makes lines of a JSON array.
+static const char callers[] = "SELECT printf('%,d samples%s: %s', value ->> 0,"
+                              " iif(value ->> 1, printf(', %,d executed ranges', value ->> 1), ''), value ->> 2)"
+                              " FROM json_each(?)";
+static const char inlinees[] = "SELECT printf('+%d -%d %s', value ->> 1, value ->> 2, value ->> 0) FROM json_each(?)"
+                               " ORDER BY abs((value ->> 1) - (value ->> 2)) DESC, key";
 
 static const char inlines[] =
     "SELECT '-', value, count(*) FROM diffs, json_each(lost) WHERE collection = ?1 AND context = ?2 GROUP BY value"
@@ -30,7 +40,7 @@ static const char inlines[] =
 
 struct writer {
     struct database *database;
-    sqlite3_stmt *diff, *inlines;
+    sqlite3_stmt *diff, *inlines, *callers, *inlinees;
     struct buffer chunk, scratch, element;
     VECTOR(const char *) lines;
     struct arena arena;   // For one context.
@@ -117,6 +127,26 @@ static void begin_line(struct buffer *out, const char **heading, const char *mar
     escape_line(out, name);
 }
 
+static void append_findings(struct writer *writer)
+{
+    struct lines lines = lines_of(arena_string(&writer->arena, column_text(writer->diff, 5)));
+    for (const char *line; (line = lines_next(&lines));) {
+        if (lines.number == 1)
+            buffer_printf(&writer->chunk, "%c\tDebug findings\n", MARK_HEADING);
+        buffer_printf(&writer->chunk, "%c\t%s\n", MARK_TEXT, *line ? line : " ");
+    }
+}
+
+static void append_array(struct writer *writer, const char *heading, sqlite3_stmt *lines, int column)
+{
+    const char *array = column_text(writer->diff, column);
+    database_bind(writer->database, lines, "t", *array ? array : NULL);
+    while (database_step(writer->database, lines)) {
+        begin_line(&writer->chunk, &heading, " ", column_text(lines, 0));
+        buffer_byte(&writer->chunk, '\n');
+    }
+}
+
 static void append_inlines(struct writer *writer)
 {
     const char *heading = "Inlines lost and gained";
@@ -149,16 +179,19 @@ static void append_metrics(struct writer *writer)
     arena_reset(&writer->arena);
 }
 
-// The diffs come first in the list.
+// The diffs, and then the other contexts with findings, come first in the list.
 bool chunks_write(struct view *view, struct new_file *file, struct error *error)
 {
     struct database *database = &view->results->database;
-    struct writer writer = {database, database_prepare(database, listed_diffs),
-                            .inlines = database_prepare(database, inlines)};
+    struct writer writer = {database, database_prepare(database, listed_diffs), database_prepare(database, inlines),
+                            database_prepare(database, callers), .inlinees = database_prepare(database, inlinees)};
     database_bind(database, writer.diff, "ttt", ATTACHMENT_LISTING, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF));
     bool written = true;
     while (written && writer.written < ALL_LISTINGS_BYTES && database_step(database, writer.diff)) {
         append_listing(&writer);
+        append_findings(&writer);
+        append_array(&writer, "Called from", writer.callers, 6);
+        append_array(&writer, "Bytes that inlinees gained and lost", writer.inlinees, 7);
         append_inlines(&writer);
         append_metrics(&writer);
         buffer_byte(&writer.chunk, '\f');
@@ -168,6 +201,8 @@ bool chunks_write(struct view *view, struct new_file *file, struct error *error)
     written = written && (!writer.chunk.size || write_chunk(&writer, file, error));
     sqlite3_finalize(writer.diff);
     sqlite3_finalize(writer.inlines);
+    sqlite3_finalize(writer.callers);
+    sqlite3_finalize(writer.inlinees);
     buffer_free(&writer.chunk);
     buffer_free(&writer.scratch);
     buffer_free(&writer.element);

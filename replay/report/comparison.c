@@ -14,12 +14,12 @@ enum {
     SHORT_DIFF_LINES = 36,
 };
 
-struct alignment *comparison_of(const struct output *const outputs[2], const char *(*name_of)(void *, uint64_t),
-                                void *names, struct arena *arena, struct error *error)
+struct alignment *comparison_of(const struct output *const outputs[2], struct address_namer namer, struct arena *arena,
+                                struct error *error)
 {
     struct listing *listings[2];
     for (size_t side = 0; side < 2; side++)
-        if (!(listings[side] = listing_of(outputs[side], (struct address_namer){name_of, names}, arena, error)))
+        if (!(listings[side] = listing_of(outputs[side], namer, arena, error)))
             return NULL;
     return align_listings(listings[0], listings[1], arena);
 }
@@ -49,7 +49,7 @@ static void append_encoding(struct buffer *out, const struct instruction *line)
 }
 
 // Two lines that changed but read alike get their encodings as notes.
-static void append_half(struct buffer *out, const struct row *row, unsigned side)
+static void append_half(struct buffer *out, const struct aligned_row *row, unsigned side)
 {
     const struct instruction *line = row->sides[side];
     if (!line) {
@@ -65,7 +65,8 @@ static void append_half(struct buffer *out, const struct row *row, unsigned side
     escape_line(out, line->note ? line->note : "");
 }
 
-static void append_rows(struct buffer *out, const struct rows *rows, uint32_t cold_offset)
+static void append_rows(struct buffer *out, const struct rows *rows, uint32_t cold_offset,
+                        const struct profile_weight *heat)
 {
     static const char marks[] = {
         [ROW_SAME] = MARK_SAME, [ROW_CHANGED] = MARK_CHANGED, [ROW_REMOVED] = MARK_REMOVED, [ROW_ADDED] = MARK_ADDED};
@@ -75,16 +76,37 @@ static void append_rows(struct buffer *out, const struct rows *rows, uint32_t co
         buffer_byte(out, marks[row->kind]);
         append_half(out, row, 0);
         append_half(out, row, 1);
+        struct profile_weight weight = heat ? heat[row - rows->items] : (struct profile_weight){0};
+        if (weight.samples || weight.ranges)
+            buffer_printf(out, "\t%" PRIu64 "\t%" PRIu64, weight.samples, weight.ranges);
         buffer_byte(out, '\n');
     }
 }
 
-void comparison_listing(struct buffer *out, const struct alignment *alignment, struct arena *arena)
+static void note_count(struct instruction *instruction, uint64_t count, const char *unit, struct arena *arena)
 {
-    append_rows(out, &alignment->code, alignment->diff->hot_size);
+    if (instruction && count)
+        instruction->note = arena_printf(arena, "%" PRIu64 " %s%s%s%s", count, unit, count > 1 ? "s" : "",
+                                         instruction->note ? ", " : "", instruction->note ? instruction->note : "");
+}
+
+void comparison_note_heat(struct alignment *alignment, const struct profile_weight *heat, struct arena *arena)
+{
+    for (size_t i = 0; heat && i < alignment->code.count; i++) {
+        for (size_t side = 0; side < 2; side++) {
+            note_count(alignment->code.items[i].sides[side], heat[i].ranges, "run", arena);
+            note_count(alignment->code.items[i].sides[side], heat[i].samples, "sample", arena);
+        }
+    }
+}
+
+void comparison_listing(struct buffer *out, const struct alignment *alignment, const struct profile_weight *heat,
+                        struct arena *arena)
+{
+    append_rows(out, &alignment->code, alignment->diff->hot_size, heat);
     if (alignment->data.count)
         buffer_printf(out, "%c\tData\n", MARK_HEADING);
-    append_rows(out, &alignment->data, UINT32_MAX);
+    append_rows(out, &alignment->data, UINT32_MAX, NULL);
 
     struct buffer tables = {0};
     render_table_diffs(&tables, alignment, arena);

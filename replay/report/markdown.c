@@ -2,6 +2,7 @@
 #include "replay/report/markdown.h"
 
 #include "replay/report/attachments.h"
+#include "replay/results/summary_heat.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -77,27 +78,41 @@ static void write_section(struct view *view, const struct section *section, stru
     buffer_text(out, "\n</details>\n\n");
 }
 
-// The most common edits, and then the largest wins, losses and other changes among those that are short.
+// The hottest diffs, the most common edits, and then the largest wins, losses and other changes among those that are
+// short.
 static const char examples[] =
-    "SELECT methods, all_bytes, collection, context, name, data FROM ("
-    " SELECT *, row_number() OVER (PARTITION BY kind ORDER BY iif(kind = 0, edit, lines > 16), abs(all_bytes) DESC,"
-    "  edit) AS rank FROM (SELECT *, CASE WHEN edit <= 3 AND methods > 1 THEN 0 WHEN all_bytes < 0 THEN 1"
+    "SELECT methods, all_bytes, collection, context, name, data, chosen.samples FROM ("
+    " SELECT * FROM (SELECT 1 AS methods, bytes AS all_bytes, collection, context, -1 AS kind, 0 AS rank, samples"
+    "  FROM diffs JOIN rows USING (collection, context) WHERE samples AND bytes IS NOT NULL" HOTTEST " 3) UNION ALL"
+    " SELECT methods, all_bytes, collection, context, kind, row_number() OVER (PARTITION BY kind ORDER BY iif(kind = "
+    "0, edit, lines > 16), abs(all_bytes) DESC,"
+    "  edit), 0 FROM (SELECT *, CASE WHEN edit <= 3 AND methods > 1 THEN 0 WHEN all_bytes < 0 THEN 1"
     "  WHEN all_bytes > 0 THEN 2 ELSE 3 END AS kind FROM edits)) AS chosen"
     " JOIN rows USING (collection, context) JOIN attachments USING (collection, context)"
     " WHERE rank <= iif(chosen.kind = 3, 1, 3) AND attachments.kind = '" ATTACHMENT_SHORT_DIFF "'"
-    " ORDER BY chosen.kind, rank";
+    " ORDER BY chosen.kind, rank, chosen.samples DESC, collection, context";
+
+// Ends a folded part whose title has been written.
+static void write_diff_and_command(struct view *view, const char *diff, uint32_t collection, uint32_t context,
+                                   struct buffer *out)
+{
+    buffer_text(out, "</summary>\n\n");
+    write_block(view, "diff", diff, MAX_LINE_CHARACTERS, out);
+    write_block(view, "sh", view_repro(view, collection, context), SIZE_MAX, out);
+    buffer_text(out, "</details>\n\n");
+}
 
 static void write_example(struct view *view, sqlite3_stmt *example, struct buffer *out)
 {
     int64_t methods = sqlite3_column_int64(example, 0);
-    buffer_printf(out, "<details><summary>%s bytes in %s %s ", view_change(view, sqlite3_column_int64(example, 1)),
+    buffer_text(out, "<details><summary>");
+    if (sqlite3_column_int64(example, 6))
+        buffer_printf(out, "%s samples, ", view_number(view, sqlite3_column_int64(example, 6)));
+    buffer_printf(out, "%s bytes in %s %s ", view_change(view, sqlite3_column_int64(example, 1)),
                   view_number(view, methods), methods > 1 ? "methods with this edit, such as" : "method:");
     write_cell(view, column_text(example, 4), true, out);
-    buffer_text(out, "</summary>\n\n");
-    write_block(view, "diff", column_text(example, 5), MAX_LINE_CHARACTERS, out);
-    write_block(view, "sh", view_repro(view, sqlite3_column_int(example, 2), sqlite3_column_int(example, 3)), SIZE_MAX,
-                out);
-    buffer_text(out, "</details>\n\n");
+    write_diff_and_command(view, column_text(example, 5), sqlite3_column_int(example, 2),
+                           sqlite3_column_int(example, 3), out);
 }
 
 static void write_examples(struct view *view, size_t limit, struct buffer *out)
@@ -114,6 +129,21 @@ static void write_examples(struct view *view, size_t limit, struct buffer *out)
         out->size = out->size > limit ? start : out->size;
     }
     sqlite3_finalize(example);
+}
+
+static void write_findings(struct view *view, size_t limit, struct buffer *out)
+{
+    struct database *database = &view->results->database;
+    sqlite3_stmt *row = database_prepare(database, "SELECT collection, context, name, " FIRST_FINDING
+                                                   " FROM " ROWS_WITH_FINDINGS " LIMIT 3");
+    for (const char *heading = "### Debug findings\n\n"; database_step(database, row); heading = "") {
+        size_t start = out->size;
+        buffer_printf(out, "%s<details><summary>The first in ", heading);
+        write_cell(view, column_text(row, 2), true, out);
+        write_diff_and_command(view, column_text(row, 3), sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), out);
+        out->size = out->size > limit ? start : out->size;
+    }
+    sqlite3_finalize(row);
 }
 
 // One command for all the collections.
@@ -148,5 +178,6 @@ void markdown_write(struct view *view, struct buffer *out)
         if (out->size + MAX_SECTION_BYTES + MAX_REPRO_BYTES <= MAX_BYTES)
             write_section(view, section, out);
     write_examples(view, MAX_BYTES - MAX_REPRO_BYTES, out);
+    write_findings(view, MAX_BYTES - MAX_REPRO_BYTES, out);
     write_repro(view, out);
 }

@@ -13,7 +13,9 @@ enum {
 static const char contexts[] =
     "SELECT listed.collection, listed.context, name, tier, min_opts AS minOpts,"
     " CASE WHEN reasons != '' THEN 'diff' WHEN result = 'Miss' THEN 'missed' WHEN result = 'Skipped' THEN 'skipped'"
-    "  ELSE 'failed' END AS status,"
+    "  WHEN findings AND failure IS NULL THEN 'debug ranges' ELSE 'failed' END AS status, nullif(findings, 0) AS "
+    "findings,"
+    " nullif(samples, 0) AS samples, iif(samples, samples_on_changes, NULL) AS onChanges,"
     " iif(reasons = 'outcome', printf('Only the %s side made code.', iif(base_bytes, 'base', 'diff')), failure) AS "
     "failure, reasons, diffs.change, edit, base_bytes AS base, bytes, diff_count - base_count AS instructions,"
     " data_bytes AS data, gc_bytes AS gc, json_array_length(gained) AS gained, json_array_length(lost) AS lost"

@@ -1,6 +1,9 @@
 // Tables from the totals, and tables that are each one query.
 #include "replay/report/sections.h"
 
+#include "replay/report/attachments.h"
+#include "replay/results/summary_heat.h"
+
 #define ADD_ROW(view, section, ...) add_row(view, section, (const char *[]){__VA_ARGS__})
 
 static void add_row(struct view *view, struct section *section, const char *const *cells)
@@ -117,6 +120,19 @@ static void add_metrics(struct view *view)
     keep(view, &section);
 }
 
+static void add_profile(struct view *view)
+{
+    struct heat_line lines[HEAT_LINES];
+    size_t count = heat_lines(view->results, lines);
+    const char *gist = arena_printf(&view->arena, "%s samples", view_number(view, view->results->run.profile.samples));
+    struct section section = {"Profile", gist, .types = "tnn"};
+    ADD_ROW(view, &section, "What", "Count", "%");
+    for (size_t i = 0; i < count; i++)
+        ADD_ROW(view, &section, lines[i].label, view_number(view, lines[i].count),
+                arena_printf(&view->arena, "%.2f%%", 100 * (double)lines[i].count / (double)lines[i].whole));
+    keep(view, &section);
+}
+
 // With several collections, a context is its collection's number from 1, a slash and its own.
 #define CONTEXT "iif(?1, printf('%d/%d', collection + 1, context), context)"
 
@@ -135,6 +151,24 @@ static const struct {
     bool open;
 } queries[] = {
     {"Failures", "ncnc", BY_CAUSE("failure", "failure IS NOT NULL AND result != 'Miss'"), true},
+    {"Hottest diffs", "nnnnc",
+     "SELECT printf('%,d', samples) AS Samples, iif(samples_on_changes IS NULL, 'unknown', printf('%,d',"
+     " samples_on_changes)) AS [On changed instructions], printf(iif(bytes, '%+,d', '0'), bytes) AS Bytes, " CONTEXT
+     " AS Context, name AS Method FROM diffs JOIN rows USING (collection, context) WHERE samples" HOTTEST " 20",
+     true},
+    {"Callers of hot diffs", "nnncc",
+     "SELECT printf('%,d', value ->> 0) AS Samples, printf('%,d', value ->> 1) AS [Executed ranges], " CONTEXT
+     " AS Context, name AS Method, value ->> 2 AS [Called from] FROM rows JOIN attachments USING (collection, context),"
+     " json_each(CAST(data AS TEXT)) WHERE kind = '" ATTACHMENT_CALLERS "'"
+     " ORDER BY value ->> 0 DESC, value ->> 1 DESC, collection, context, key LIMIT 20",
+     false},
+    {"Hottest methods", "ntc",
+     "SELECT printf('%,d', samples) AS Samples, tier AS Tier, name AS Method FROM rows WHERE samples" HOTTEST " 20",
+     false},
+    {"Debug findings", "nncc",
+     "SELECT printf('%,d', findings) AS Findings, " CONTEXT " AS Context, name AS Method, " FIRST_FINDING_UP_TO(
+         "char(10)") " AS [First finding] FROM " ROWS_WITH_FINDINGS " LIMIT 20",
+     false},
     {"Misses", "ncnc",
      BY_CAUSE("iif(instr(failure, '('), substr(failure, 1, instr(failure, '(') - 1), failure)", "result = 'Miss'"),
      false},
@@ -149,6 +183,13 @@ static const struct {
      false},
     {"Largest improvements", "nnnc", BY_SIZE("diffs.bytes < 0", "diffs.bytes"), false},
     {"Largest regressions", "nnnc", BY_SIZE("diffs.bytes > 0", "diffs.bytes DESC"), false},
+    {"Inlinees by bytes gained or lost", "nnnnc",
+     "SELECT printf(iif(gain - loss, '%+,d', '0'), gain - loss) AS Bytes, printf('%,d', gain) AS Gained,"
+     " printf('%,d', loss) AS Lost, printf('%,d', methods) AS Methods, inlinee AS Inlinee FROM ("
+     " SELECT value ->> 0 AS inlinee, sum(value ->> 1) AS gain, sum(value ->> 2) AS loss,"
+     "  count(DISTINCT diffs.rowid) AS methods FROM diffs, json_each(inlinees) GROUP BY 1)"
+     " ORDER BY abs(gain - loss) DESC, inlinee LIMIT 20",
+     false},
     {"Inlines gained and lost", "nnc",
      "SELECT printf('%,d', sum(was_gained)) AS Gained, printf('%,d', sum(NOT was_gained)) AS Lost, value AS Inlinee"
      " FROM (SELECT value, 1 AS was_gained FROM diffs, json_each(gained) UNION ALL"
@@ -178,6 +219,7 @@ void sections_add_all(struct view *view)
     add_collections(view, "MinOpts", MIN_OPTS_TIERS);
     add_collections(view, "FullOpts", FULL_OPTS_TIERS);
     add_metrics(view);
+    add_profile(view);
     for (size_t i = 0; i < COUNT_OF(queries); i++)
         add_query(view, (struct section){queries[i].title, "", queries[i].types, .open = queries[i].open},
                   queries[i].sql);

@@ -16,20 +16,24 @@ struct telling telling_of(const struct row *row)
 
 static const char picked[] =
     "SELECT context, name, data, collection FROM ("
-    " SELECT context, name, data, collection, sign(diff_ActualCodeBytes - base_ActualCodeBytes) AS direction,"
+    " SELECT context, name, data, collection, samples, sign(diff_ActualCodeBytes - base_ActualCodeBytes) AS direction,"
     "  row_number() OVER (PARTITION BY sign(diff_ActualCodeBytes - base_ActualCodeBytes)"
     "   ORDER BY reasons NOT LIKE 'code%', base_ActualCodeBytes + diff_ActualCodeBytes, collection, context) AS place"
     " FROM attachments JOIN rows USING (collection, context) WHERE kind = ?)"
-    " ORDER BY place, direction = 0, direction LIMIT ?";
+    " ORDER BY samples DESC, iif(samples, 0, place), direction = 0, direction, collection, context LIMIT ?";
+
+static const char findings[] =
+    "SELECT context, name, " FIRST_FINDING " || char(10), collection FROM " ROWS_WITH_FINDINGS " LIMIT ?2";
 
 // Returns whether there were any.
-static bool write_picked(struct results *results, const char *kind, int64_t limit, struct buffer *out)
+static bool write_picked(struct results *results, const char *title, const char *sql, const char *kind, int64_t limit,
+                         struct buffer *out)
 {
     size_t start = out->size;
-    sqlite3_stmt *diff = database_prepare(&results->database, picked);
+    sqlite3_stmt *diff = database_prepare(&results->database, sql);
     database_bind(&results->database, diff, "ti", kind, limit);
     while (database_step(&results->database, diff)) {
-        buffer_printf(out, "\nDiff of #%s", column_text(diff, 0));
+        buffer_printf(out, "\n%s #%s", title, column_text(diff, 0));
         size_t collection = (size_t)sqlite3_column_int64(diff, 3);
         if (results->collections.count > 1 && collection < results->collections.count) {
             buffer_text(out, " in ");
@@ -45,7 +49,10 @@ static bool write_picked(struct results *results, const char *kind, int64_t limi
 
 bool terminal_write_diffs(struct results *results, struct buffer *out, struct error *error)
 {
-    if (results_totals(results).differing && !write_picked(results, ATTACHMENT_WHOLE_DIFF, TERMINAL_HANDFUL, out))
-        write_picked(results, ATTACHMENT_SHORT_DIFF, TERMINAL_EXAMPLES, out);
+    struct totals totals = results_totals(results);
+    if (totals.differing && !write_picked(results, "Diff of", picked, ATTACHMENT_WHOLE_DIFF, TERMINAL_HANDFUL, out))
+        write_picked(results, "Diff of", picked, ATTACHMENT_SHORT_DIFF, TERMINAL_EXAMPLES, out);
+    if (totals.with_debug_findings)
+        write_picked(results, "First debug finding of", findings, NULL, TERMINAL_FINDINGS, out);
     return database_check(&results->database, error);
 }

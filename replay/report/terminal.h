@@ -1,14 +1,15 @@
-// The diffs that a run prints after its summary.
+// The diffs and the debug findings that a run prints after its summary.
 #pragma once
 
 #include "replay/results/results.h"
 
 enum {
     TERMINAL_EXAMPLES = 2,
+    TERMINAL_FINDINGS = 3,
     TERMINAL_HANDFUL = 10, // Where -c or -name selects no more than this, each diff is printed whole.
 };
 
-// The most telling diffs are those of the smallest methods: one that shrank and one that grew, where there are such.
+// The most telling diffs are the hottest, and then those of the smallest methods: one that shrank and one that grew.
 // This orders the diffs of one `direction`, so that a worker can tell which of its own may be printed.
 struct telling {
     int direction; // The sign of the change in size.

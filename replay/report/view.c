@@ -19,7 +19,7 @@ static const char make_tables[] =
     " iif(coalesce(edit ->> 'change', 'unchanged') = 'unchanged', reasons || iif(edit IS NULL, '', ' only'), edit ->> 'change') AS change,"
     " edit ->> 'lines' AS lines,"
     " edit ->> '$.instructions[0]' AS base_count, edit ->> '$.instructions[1]' AS diff_count,"
-    " edit -> 'gained' AS gained, edit -> 'lost' AS lost"
+    " edit -> 'gained' AS gained, edit -> 'lost' AS lost, edit -> 'inlinees' AS inlinees"
     " FROM (SELECT *, (SELECT CAST(data AS TEXT) FROM attachments AS a WHERE kind = '" ATTACHMENT_EDIT "'"
     "   AND a.collection = rows.collection AND a.context = rows.context) AS edit FROM rows WHERE reasons != '' LIMIT -1);"
     "CREATE INDEX temp.diffs_by_row ON diffs(collection, context);"
@@ -35,7 +35,8 @@ static const char make_tables[] =
 
     "CREATE TEMP TABLE listed AS SELECT collection, context, rows.rowid AS row_id"
     " FROM rows LEFT JOIN diffs USING (collection, context) WHERE NOT clean"
-    " ORDER BY reasons = '', result != 'Error', abs(bytes) DESC, collection, context LIMIT 100000";
+    " ORDER BY reasons = '', reasons = '' AND NOT findings, result != 'Error', samples DESC, abs(bytes) DESC,"
+    " collection, context LIMIT 100000";
 // clang-format on
 
 static const char *formatted(struct view *view, const char *format, int64_t number)
@@ -107,6 +108,14 @@ static void add_remarks(struct view *view, const struct totals *totals)
                             view_number(view, taken), view_number(view, totals->compared),
                             view_number(view, totals->missed), 100 * (double)totals->missed / (double)MAX(taken, 1),
                             view_number(view, totals->failed), view_number(view, totals->skipped)));
+    double samples = (double)results->run.profile.samples;
+    if (samples > 0 && totals->differing)
+        arena_push(
+            &view->arena, &view->remarks,
+            arena_printf(
+                &view->arena, "Of %s samples, %.2f%% are in changed methods and %s%.2f%% on changed instructions.",
+                view_number(view, results->run.profile.samples), 100 * (double)totals->samples_in_diffs / samples,
+                totals->samples_unmapped ? "at least " : "", 100 * (double)totals->samples_on_changes / samples));
     const struct {
         const char *what;
         uint64_t count;
@@ -115,6 +124,10 @@ static void add_remarks(struct view *view, const struct totals *totals)
         {"Contexts not tried, since the run was cut short", results_not_tried(results)},
         {"Contexts left out, as they are of another release or target", results_unfit(results)},
         {"Contexts for which the recording JIT did not make the recorded output", totals->broken},
+        {"Invalid debug ranges", totals->invalid_debug_ranges},
+        {"Edges of debug ranges that slipped", totals->slipped_debug_edges},
+        {"Edges of debug ranges checked", totals->debug_edges_checked},
+        {"Edges not checked", totals->debug_edges_not_checked},
         {"Answers borrowed from other contexts", totals->borrowed_answers},
         {"Answers made up", totals->made_up_answers},
     };

@@ -10,6 +10,7 @@ enum presence {
     WITH_ONE_SIDE,
     WITH_TWO_SIDES,
     WITH_SEVERAL_COLLECTIONS,
+    WITH_A_PROFILE,
 };
 
 struct column {
@@ -39,6 +40,8 @@ static const struct column trailing_columns[] = {
     {"Diff reason", "reasons", WITH_TWO_SIDES},
     {"Failure", "failure", ALWAYS},
     {"Borrowed answers", "borrowed", ALWAYS},
+    {"Debug findings", "findings", ALWAYS},
+    {"Samples", "samples", WITH_A_PROFILE},
     {"Collection", "collection_path(collection)", WITH_SEVERAL_COLLECTIONS},
     {0},
 };
@@ -54,7 +57,8 @@ struct details {
 static int add_columns(struct details *details, const struct column *columns)
 {
     const struct results *results = details->results;
-    bool present[] = {true, !results->has_diff_columns, results->has_diff_columns, results->collections.count > 1};
+    bool present[] = {true, !results->has_diff_columns, results->has_diff_columns, results->collections.count > 1,
+                      results->run.profile.samples > 0};
     int count = 0;
     for (; columns->title; columns++) {
         if (present[columns->presence]) {

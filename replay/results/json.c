@@ -1,6 +1,8 @@
 // Writes the JSON summary, one value a line.
 #include "replay/results/json.h"
 
+#include "replay/report/attachments.h"
+#include "replay/results/summary_heat.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -84,6 +86,14 @@ static void write_run(struct json *json, const struct run_description *run)
     for (enum side_index side = BASE; side < run->side_count; side++)
         write_side(json, side_name(side), &run->sides[side]);
     truth(json, "borrows", run->borrows);
+    truth(json, "checks_debug", run->checks_debug);
+    if (run->profile.samples) {
+        begin(json, "profile", '{');
+#define X(name) count(json, #name, run->profile.name);
+        PROFILE_COUNTS(X)
+#undef X
+        end(json, '}');
+    }
     if (run->shard.count) {
         count(json, "shard", run->shard.index);
         count(json, "shards", run->shard.count);
@@ -169,6 +179,14 @@ static void write_lists(struct json *json, struct results *results)
     write_query(json, results, "problems",
                 "SELECT collection, context, name, result, failure FROM rows WHERE failure IS NOT NULL"
                 " ORDER BY result = 'Miss', collection, context LIMIT 100");
+    write_query(json, results, "debug_findings",
+                "SELECT collection, context, name, findings, " FIRST_FINDING_UP_TO(
+                    "char(10)") " AS first"
+                                " FROM " ROWS_WITH_FINDINGS " LIMIT 100");
+    if (results->run.profile.samples)
+        write_query(json, results, "hottest",
+                    "SELECT collection, context, name, tier, reasons, samples, samples_on_changes FROM rows"
+                    " WHERE samples" HOTTEST " 100");
     if (results_count_instructions(results))
         write_query(json, results, "functions", CHANGED_FUNCTIONS " LIMIT 100");
 }

@@ -39,6 +39,8 @@ static const char *shard_difference(const struct results *a, const struct result
     for (size_t i = 0; i < a->collections.count; i++)
         if (a->collections.items[i].selected != b->collections.items[i].selected)
             return "selection of contexts";
+    if (memcmp(&a->run.profile, &b->run.profile, sizeof a->run.profile) != 0)
+        return "profile";
     return a->run.shard.count != b->run.shard.count ? "number of shards" : NULL;
 }
 
@@ -142,9 +144,20 @@ static bool add_part(struct results *merged, struct part *part, size_t offset, s
     return database_check(&from, error) && database_check(&merged->database, error);
 }
 
+// The runs read one trace, each against its own collections.
+static void add_profile(struct profile_counts *sum, const struct profile_counts *more)
+{
+#define X(name) sum->name += more->name;
+    PROFILE_COUNTS(X)
+#undef X
+    sum->samples = more->samples;
+    sum->map_lines = more->map_lines;
+}
+
 static bool add_family(struct results *merged, const struct parts *family, struct error *error)
 {
     size_t offset = merged->collections.count;
+    add_profile(&merged->run.profile, &family->items[0].results.run.profile);
     vector_each (collection, &family->items[0].results.collections)
         arena_push(&merged->arena, &merged->collections,
                    (struct collection_results){.path = arena_string(&merged->arena, collection->path),
@@ -209,6 +222,7 @@ static bool join(struct results *merged, struct parts *parts, struct error *erro
         .kind = first->kind, .run = first->run, .has_diff_columns = first->has_diff_columns, .arena = first->arena};
     first->arena = (struct arena){0};
     merged->run.shard = (struct shard){0};
+    merged->run.profile = (struct profile_counts){0};
     if (!results_begin(merged, error))
         return false;
     for (size_t at = 0; at < parts->count; at += family_at(parts, at).count) {

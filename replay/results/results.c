@@ -22,7 +22,7 @@ static void create_tables(struct results *results)
                 "CREATE TABLE attachments(collection, context, kind, data);"
                 "CREATE TABLE functions(name, base, diff);"
                 "CREATE TABLE rows(collection, context, size, name, tier, min_opts, hash, result, matches, reasons,"
-                " failure, borrowed, clean");
+                " failure, borrowed, clean, findings, invalid_ranges, samples, samples_on_changes");
     for (enum side_index side = BASE; side < SIDES; side++) {
         buffer_printf(&sql, ", %s_result, %s_instructions", side_name(side), side_name(side));
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -91,6 +91,21 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
     return results_begin(results, error);
 }
 
+static void tally_findings_and_heat(struct totals *totals, const struct row *row, bool compared)
+{
+    const struct row_facts *facts = &row->facts;
+    totals->with_debug_findings += row_findings(row) != 0;
+    totals->invalid_debug_ranges += facts->debug.invalid;
+    totals->slipped_debug_edges += facts->debug.slips;
+    totals->debug_edges_checked += facts->debug.checked;
+    totals->debug_edges_not_checked += facts->debug.not_checked;
+    totals->samples += facts->heat.samples;
+    totals->samples_not_compared += compared ? 0 : facts->heat.samples;
+    totals->samples_in_diffs += facts->reasons ? facts->heat.samples : 0;
+    totals->samples_on_changes += facts->heat.on_changes;
+    totals->samples_unmapped += facts->heat.unmapped ? facts->heat.samples : 0;
+}
+
 static void tally(struct results *results, const struct row *row)
 {
     const struct row_facts *facts = &row->facts;
@@ -111,6 +126,7 @@ static void tally(struct results *results, const struct row *row)
         totals->borrowed_answers += facts->sides[side].borrowed;
         totals->made_up_answers += facts->sides[side].made_up;
     }
+    tally_findings_and_heat(totals, row, compared);
     if (!row_is_measured(row))
         return;
     reported_add_row(&collection->reported[tier_is_min_opts(facts->tier)], row, &results->arena);
@@ -133,13 +149,16 @@ static void insert_row(struct results *results, const struct row *row, const str
     diff_reasons_text(&reasons, facts->reasons);
     struct hash_text hash = hash_text(stored->hash);
     sqlite3_stmt *insert = results->insert_row;
-    const char *types = "iiittitttttii";
-    database_bind(&results->database, insert, types, (int64_t)facts->collection, (int64_t)facts->context,
-                  (int64_t)facts->size, stored->name, tier_name(facts->tier), (int64_t)tier_is_min_opts(facts->tier),
-                  hash.digits, result_name(row_result(row)), matches[facts->match % COUNT_OF(matches)],
-                  buffer_string(&reasons), row->failure,
-                  (int64_t)facts->sides[BASE].borrowed + facts->sides[DIFF].borrowed, (int64_t)row_is_clean(row));
+    const char *types = "iiittitttttiiiiii";
+    database_bind(
+        &results->database, insert, types, (int64_t)facts->collection, (int64_t)facts->context, (int64_t)facts->size,
+        stored->name, tier_name(facts->tier), (int64_t)tier_is_min_opts(facts->tier), hash.digits,
+        result_name(row_result(row)), matches[facts->match % COUNT_OF(matches)], buffer_string(&reasons), row->failure,
+        (int64_t)facts->sides[BASE].borrowed + facts->sides[DIFF].borrowed, (int64_t)row_is_clean(row),
+        (int64_t)row_findings(row), (int64_t)facts->debug.invalid, facts->heat.samples, facts->heat.on_changes);
     int column = (int)strlen(types);
+    if (facts->heat.unmapped)
+        sqlite3_bind_null(insert, column);
     for (enum side_index side = BASE; side < SIDES; side++) {
         sqlite3_bind_text(insert, ++column, result_name(facts->sides[side].result), -1, SQLITE_STATIC);
         sqlite3_bind_int64(insert, ++column, (int64_t)facts->sides[side].instructions);
@@ -165,11 +184,16 @@ static struct attachment without_zeroes(struct attachment metrics, struct arena 
     return (struct attachment){metrics.kind, kept, size};
 }
 
+bool results_keep(const struct results *results, const struct row *row)
+{
+    return results->keeps_clean_rows || !row_is_clean(row) || row->facts.heat.samples;
+}
+
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error)
 {
     const struct row_facts *facts = &row->facts;
     tally(results, row);
-    if (!results->keeps_clean_rows && row_is_clean(row))
+    if (!results_keep(results, row))
         return true;
     struct context_row stored;
     arena_reset(&results->scratch);

@@ -5,11 +5,14 @@
 #include "replay/results/run_description.h"
 #include "support/file.h"
 
-// Counts of contexts, and then of answers.
+// Counts of contexts, of answers, of debug ranges, and of samples.
 // clang-format off
 #define TALLIES(X) \
     X(compared) X(differing) X(improved) X(regressed) X(missed) X(failed) X(skipped) X(matching) X(not_matching) \
-    X(broken) X(known) X(borrowed_answers) X(made_up_answers)
+    X(broken) X(known) X(borrowed_answers) X(made_up_answers) \
+    X(with_debug_findings) X(invalid_debug_ranges) X(slipped_debug_edges) X(debug_edges_checked) \
+    X(debug_edges_not_checked) \
+    X(samples) X(samples_not_compared) X(samples_in_diffs) X(samples_on_changes) X(samples_unmapped)
 // clang-format on
 
 struct totals {
@@ -62,6 +65,8 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
                     const struct sides *sides, struct error *error);
 // The part of that which makes the empty tables. The results must not move afterwards.
 bool results_begin(struct results *results, struct error *error);
+// Whether it would go in the table, and not only in the totals.
+bool results_keep(const struct results *results, const struct row *row);
 // `store` is the row's collection.
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error);
 bool results_finish(struct results *results, struct error *error);

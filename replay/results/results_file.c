@@ -16,7 +16,8 @@ static void create_tables(struct database *database)
     buffer_printf(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;", RESULTS_APPLICATION_ID,
                   RESULTS_FORMAT);
     buffer_text(&sql, "CREATE TABLE run(version, kind, has_diff_columns, command, selection, selection_hash,"
-                      " verb_options, private_copy, borrows, ignores_stored_config, rebase, miss_limit, shard, shards);"
+                      " verb_options, private_copy, borrows, ignores_stored_config, rebase, miss_limit, shard, shards,"
+                      " checks_debug);"
                       "CREATE TABLE sides(side, jit, hash);"
                       "CREATE TABLE settings(side, name, value, forced);"
                       "CREATE TABLE interface_files(path);"
@@ -29,7 +30,11 @@ static void create_tables(struct database *database)
     for (enum side_index side = BASE; side < SIDES; side++)
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
             buffer_printf(&sql, ", %s_%s", side_name(side), metric_name(metric));
-    buffer_text(&sql, ", base_instructions, diff_instructions)");
+    buffer_text(&sql, ", base_instructions, diff_instructions); CREATE TABLE profile(");
+#define X(name) buffer_text(&sql, #name ",");
+    PROFILE_COUNTS(X)
+#undef X
+    sql.bytes[sql.size - 1] = ')';
     database_run(database, buffer_string(&sql));
     buffer_free(&sql);
 }
@@ -53,10 +58,17 @@ static void save_run(struct results *results)
 {
     struct database *database = &results->database;
     const struct run_description *run = &results->run;
-    INSERT(database, "run", "ttittbtiiiidii", run->version, results->kind, (int64_t)results->has_diff_columns,
+    INSERT(database, "run", "ttittbtiiiidiii", run->version, results->kind, (int64_t)results->has_diff_columns,
            run->command, run->selection, &run->selection_hash, sizeof run->selection_hash, run->verb_options,
            (int64_t)run->private_copy, (int64_t)run->borrows, (int64_t)run->ignores_stored_config, run->rebase,
-           run->miss_limit, run->shard.index, run->shard.count);
+           run->miss_limit, run->shard.index, run->shard.count, (int64_t)run->checks_debug);
+    sqlite3_stmt *profile = results_prepare_insert(database, "profile", sizeof run->profile / sizeof(uint64_t));
+    int column = 0;
+#define X(name) sqlite3_bind_int64(profile, ++column, (int64_t)run->profile.name);
+    PROFILE_COUNTS(X)
+#undef X
+    database_step(database, profile);
+    sqlite3_finalize(profile);
     for (size_t side = 0; side < run->side_count; side++)
         save_side(database, (int64_t)side, &run->sides[side]);
     vector_each (path, &run->interface_files)
@@ -144,7 +156,16 @@ static bool load_run(struct results *results, struct columns *columns)
     run->miss_limit = next_fraction(columns);
     run->shard.index = next_number(columns);
     run->shard.count = next_number(columns);
+    run->checks_debug = next_number(columns);
     return run->shard.index <= run->shard.count && !run->shard.index == !run->shard.count;
+}
+
+static bool load_profile(struct results *results, struct columns *columns)
+{
+#define X(name) results->run.profile.name = next_number(columns);
+    PROFILE_COUNTS(X)
+#undef X
+    return true;
 }
 
 static bool load_side(struct results *results, struct columns *columns)
@@ -219,6 +240,7 @@ static bool load_tables(struct results *results)
         bool (*load)(struct results *results, struct columns *columns);
     } tables[] = {
         {"SELECT * FROM run", load_run},
+        {"SELECT * FROM profile", load_profile},
         {"SELECT * FROM sides", load_side},
         {"SELECT * FROM settings", load_setting},
         {"SELECT * FROM interface_files", load_interface_file},

@@ -50,10 +50,23 @@ struct row {
         struct side_result sides[SIDES]; // A run with one JIT has only the base.
         enum recording_match match;
         unsigned reasons; // A set of `enum diff_reason`.
+        struct debug_counts {
+            uint32_t invalid, slips;       // The two kinds of finding.
+            uint32_t checked, not_checked; // Edges of ranges.
+        } debug;
+        struct {
+            uint64_t samples, on_changes;
+            bool unmapped; // Neither side has the code that ran, so no sample can be put on an instruction.
+        } heat;
     } facts;
     const char *failure; // The crash's signature, the assert's text or the missing question; or NULL.
     VECTOR(struct attachment) attachments;
 };
+
+static inline uint32_t row_findings(const struct row *row)
+{
+    return row->facts.debug.invalid + row->facts.debug.slips;
+}
 
 // The worse of the sides' results.
 enum result row_result(const struct row *row);

@@ -10,6 +10,20 @@ struct side_description {
     bool relocated;           // The path is no longer the run's own.
 };
 
+// Of the whole trace, in every shard. The first two do not depend on the collections.
+// clang-format off
+#define PROFILE_COUNTS(X) \
+    X(samples) X(map_lines) X(attributed) X(guessed) X(ranges) X(invalid_ranges) X(matched_map_lines) \
+    X(ambiguous_map_lines)
+// clang-format on
+
+// All zeroes without -profile.
+struct profile_counts {
+#define X(name) uint64_t name;
+    PROFILE_COUNTS(X)
+#undef X
+};
+
 struct run_description {
     const char *version;        // Ours.
     const char *command;        // The whole command line, quoted for a shell.
@@ -19,7 +33,8 @@ struct run_description {
     struct side_description sides[SIDES];
     size_t side_count;
     bool private_copy; // There was no -diff.
-    bool borrows, ignores_stored_config;
+    bool borrows, ignores_stored_config, checks_debug;
+    struct profile_counts profile;
     uint64_t rebase;
     word_list interface_files;
     double miss_limit;  // In percent; below 0 for none.

@@ -1,6 +1,7 @@
 // Says what was compared, what was not, and what stands out, in 100 columns.
 #include "replay/results/summary.h"
 
+#include "replay/results/summary_heat.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -85,6 +86,12 @@ static void write_counts(const struct results *results, const struct totals *tot
         buffer_printf(out, "Answers borrowed %" PRIu64 ", made up %" PRIu64 "\n", totals->borrowed_answers,
                       totals->made_up_answers);
     write_count(out, "Base results known", totals->known, ", from the recording or the cache");
+    if (totals->debug_edges_checked || totals->debug_edges_not_checked || totals->with_debug_findings)
+        buffer_printf(out,
+                      "Debug ranges: invalid %" PRIu64 ", slipped %" PRIu64 ", in %" PRIu64
+                      " contexts; edges checked %" PRIu64 ", not checked %" PRIu64 "\n",
+                      totals->invalid_debug_ranges, totals->slipped_debug_edges, totals->with_debug_findings,
+                      totals->debug_edges_checked, totals->debug_edges_not_checked);
     if (results_miss_too_often(results))
         buffer_printf(out, "More contexts missed than the -miss-limit of %g%%\n", results->run.miss_limit);
 }
@@ -214,6 +221,20 @@ static void write_functions(struct results *results, const struct totals *totals
     sqlite3_finalize(row);
 }
 
+void summary_methods(struct results *results, const char *title, const char *sql, struct buffer *out)
+{
+    sqlite3_stmt *row = database_prepare(&results->database, sql);
+    for (bool first = true; database_step(&results->database, row); first = false) {
+        buffer_text(out, first ? title : "");
+        size_t start = out->size;
+        buffer_text(out, "  ");
+        escape_line(out, column_text(row, 0));
+        buffer_text(out, "  ");
+        end_with_name(out, start, column_text(row, 1));
+    }
+    sqlite3_finalize(row);
+}
+
 void summary_rows(struct results *results, const char *title, const char *sql, struct buffer *out)
 {
     sqlite3_stmt *row = database_prepare(&results->database, sql);
@@ -233,6 +254,7 @@ bool summary_write(struct results *results, struct buffer *out, struct error *er
         write_table(results, out);
     else
         buffer_text(out, "Nothing was compared.\n");
+    summarize_heat(results, out);
     if (results_count_instructions(results)) {
         write_functions(results, &totals, out);
     } else if (totals.differing) {

@@ -10,3 +10,5 @@ void summarize_failures(struct results *results, struct buffer *out);
 void summarize_misses(struct results *results, struct buffer *out);
 // The title, and the first column of each row as an indented line; nothing where there are no rows.
 void summary_rows(struct results *results, const char *title, const char *sql, struct buffer *out);
+// Likewise, with the second column after it: a method's name, cut to fit.
+void summary_methods(struct results *results, const char *title, const char *sql, struct buffer *out);

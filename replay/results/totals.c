@@ -90,6 +90,7 @@ void results_quote_start(const struct results *results, struct buffer *out)
     if (has_verb)
         escape_shell(out, results->kind);
     run_quote_options(&results->run, out);
+    buffer_text(out, results->run.checks_debug ? " -check-debug" : "");
 }
 
 void results_repro(const struct results *results, uint32_t collection, uint32_t context, struct buffer *out)
@@ -112,7 +113,8 @@ bool results_miss_too_often(const struct results *results)
 int results_exit_code(const struct results *results)
 {
     struct totals totals = results_totals(results);
-    if (totals.failed || totals.broken || results_miss_too_often(results) || results_not_tried(results))
+    if (totals.failed || totals.broken || results_miss_too_often(results) || results_not_tried(results) ||
+        (results->run.checks_debug && totals.invalid_debug_ranges))
         return EXIT_FAILED;
     if (totals.differing && !results_count_instructions(results))
         return EXIT_DIFFS;

@@ -5,19 +5,30 @@
 #include "replay/report/report.h"
 #include "replay/run/cache.h"
 #include "replay/run/explain.h"
+#include "replay/run/findings.h"
+#include "replay/run/heat.h"
 
 static bool summaries_agree(const struct summary *a, const struct summary *b)
 {
     return a->outcome == b->outcome && a->result == b->result && hash_equal(a->digest, b->digest);
 }
 
+// The explainer may be NULL.
+static void weigh(const struct explainer *explainer, struct row *row)
+{
+    if (explainer && explainer->profile)
+        row->facts.heat.samples = heat_samples(explainer->profile, row);
+}
+
 void judge_replay(void *state, struct station *station, struct row *row)
 {
-    (void)state;
     const struct context *context = station->context;
+    weigh(state, row);
     struct attempt attempt = station_attempt(station, BASE, ANSWERS_IN_ORDER);
     station_compile(station, &attempt);
     station_report(station, &attempt, row);
+    if (options.check_debug)
+        check_ranges_of(station, &attempt, row);
     if (attempt.result.result > RESULT_SKIPPED || context->recorded.outcome == OUTCOME_UNKNOWN)
         return;
     // A setting that is read during a compile may be one that we cannot know to differ.
@@ -29,10 +40,13 @@ void judge_replay(void *state, struct station *station, struct row *row)
         row->failure = "the recording JIT did not make the recorded output";
 }
 
-static bool check_report(void *state, struct run *run, struct error *error)
+static bool prepare_explainer(void *state, struct run *run, struct error *error)
 {
-    (void)state, (void)run;
-    return !options.report || report_check_folder(options.report, error);
+    struct explainer *explainer = state;
+    if (options.report && !report_check_folder(options.report, error))
+        return false;
+    explainer->profile = options.profile ? heat_read(run, error) : NULL;
+    return explainer->profile || !options.profile;
 }
 
 static bool show_results(void *state, struct run *run, struct buffer *summary, struct error *error)
@@ -44,9 +58,12 @@ static bool show_results(void *state, struct run *run, struct buffer *summary, s
 
 int run_replay(struct error *error)
 {
-    return run_contexts(
-        &(struct run_kind){.name = "replay", .prepare = check_report, .judge = judge_replay, .conclude = show_results},
+    struct explainer explainer = {0};
+    int code = run_contexts(
+        &(struct run_kind){"replay", &explainer, false, prepare_explainer, judge_replay, .conclude = show_results},
         error);
+    profile_free(explainer.profile);
+    return code;
 }
 
 static void compile_side(struct station *station, enum side_index side, enum answer_order order,
@@ -133,7 +150,9 @@ static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station
 
 static void judge_diff(void *state, struct station *station, struct row *row)
 {
-    struct cached_result known = known_base(state, station);
+    struct asmdiffs *asmdiffs = state;
+    weigh(&asmdiffs->explainer, row);
+    struct cached_result known = known_base(asmdiffs, station);
     struct attempt attempts[SIDES];
     compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
     struct side_result *base = &row->facts.sides[BASE];
@@ -142,12 +161,16 @@ static void judge_diff(void *state, struct station *station, struct row *row)
         *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
         row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
         station_report(station, &attempts[DIFF], row);
+        if (options.check_debug)
+            check_ranges_of(station, &attempts[DIFF], row);
         return;
     }
     compare_with_base(station, attempts, row);
     base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
     if (row->facts.reasons)
-        explain_diff(&((struct asmdiffs *)state)->explainer, station, attempts, row);
+        explain_diff(&asmdiffs->explainer, station, attempts, row);
+    if (options.check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
+        check_ranges_of(station, &attempts[DIFF], row);
 }
 
 static bool prepare_diff(void *state, struct run *run, struct error *error)
@@ -155,7 +178,7 @@ static bool prepare_diff(void *state, struct run *run, struct error *error)
     struct asmdiffs *asmdiffs = state;
     asmdiffs->batch_count = run->workload.batches.count;
     asmdiffs->batches = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->batches);
-    return check_report(state, run, error);
+    return prepare_explainer(&asmdiffs->explainer, run, error);
 }
 
 static void remember_base(void *state, struct run *run, struct task task, const struct row *row)
@@ -182,6 +205,7 @@ int run_asmdiffs(struct error *error)
         cache_trim();
     for (size_t i = 0; i < asmdiffs->batch_count; i++)
         buffer_free(&asmdiffs->batches[i].notes);
+    profile_free(asmdiffs->explainer.profile);
     free(asmdiffs->batches);
     free(asmdiffs);
     return code;

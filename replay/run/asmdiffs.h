@@ -8,7 +8,7 @@ int run_replay(struct error *error);
 // Compares the two sides.
 int run_asmdiffs(struct error *error);
 
-// The judge of `run_replay`.
+// The judge of `run_replay`. Its state may be NULL.
 void judge_replay(void *state, struct station *station, struct row *row);
 
 // Compiles both sides, and gives the row their results and the verdict. Leaves the compiles in `attempts`.

@@ -1,23 +1,26 @@
 // Makes the attachments of replay/report/attachments.h, and only those that the options call for.
 #include "replay/run/explain.h"
 
+#include "diff/debug/origins.h"
 #include "diff/verdict.h"
 #include "replay/report/attachments.h"
 #include "replay/report/comparison.h"
 #include "replay/report/dasm.h"
+#include "replay/run/findings.h"
+#include "replay/run/heat.h"
+#include "replay/run/recompile.h"
 #include "support/escape.h"
-
-enum {
-    STAGE_DISASSEMBLY = 100, // And the next one, for the diff side.
-};
 
 struct explaining {
     struct explainer *explainer;
     struct station *station;
     const struct attempt *attempts;
-    const struct output *outputs[SIDES];
-    const struct alignment *alignment;
     struct row *row;
+    bool for_report, whole;
+    struct output outputs[SIDES]; // Those of the attempts, at times with the inline scopes of `again`.
+    struct recompiled again[SIDES];
+    struct alignment *alignment;
+    const struct profile_weight *heat;
 };
 
 // Whether the row is among this worker's most telling so far. The run's most telling are all among those.
@@ -50,11 +53,11 @@ static void attach(struct explaining *explaining, const char *kind, bool packed)
 static void append_own_inlinees(struct explaining *explaining, enum side_index side, struct buffer *out)
 {
     struct map unmatched = {0}; // The counts are from 1, since a map holds no zeroes.
-    vector_each (call, &explaining->outputs[1 - side]->inlined_calls)
+    vector_each (call, &explaining->outputs[1 - side].inlined_calls)
         map_put(&unmatched, call->inlinee, MAX(map_get(&unmatched, call->inlinee), 1) + 1);
     buffer_byte(out, '[');
     size_t start = out->size;
-    vector_each (call, &explaining->outputs[side]->inlined_calls) {
+    vector_each (call, &explaining->outputs[side].inlined_calls) {
         uint64_t count = map_get(&unmatched, call->inlinee);
         if (count > 1) {
             map_put(&unmatched, call->inlinee, count - 1);
@@ -67,6 +70,21 @@ static void append_own_inlinees(struct explaining *explaining, enum side_index s
     map_free(&unmatched);
 }
 
+static void append_inlinee_changes(struct explaining *explaining, struct buffer *out)
+{
+    struct inlinee_changes changes = inlinee_changes(explaining->alignment, &explaining->station->arena);
+    buffer_byte(out, '[');
+    size_t start = out->size;
+    vector_each (change, &changes) {
+        if (!change->method)
+            continue;
+        buffer_text(out, out->size > start ? ",[" : "[");
+        escape_json(out, context_names_method(station_names(explaining->station), change->method));
+        buffer_printf(out, ",%u,%u]", change->gained, change->lost);
+    }
+    buffer_byte(out, ']');
+}
+
 static void attach_edit(struct explaining *explaining)
 {
     struct buffer *out = &explaining->explainer->text;
@@ -76,33 +94,19 @@ static void attach_edit(struct explaining *explaining)
     append_own_inlinees(explaining, DIFF, out);
     buffer_text(out, ",\"lost\":");
     append_own_inlinees(explaining, BASE, out);
+    buffer_text(out, ",\"inlinees\":");
+    append_inlinee_changes(explaining, out);
     buffer_byte(out, '}');
     attach(explaining, ATTACHMENT_EDIT, false);
-}
-
-// Compiles again under JitDisasm. NULL where that misses, fails, prints no listing or makes other code.
-static const char *jit_listing(struct station *station, const struct attempt *compared)
-{
-    struct settings *settings = arena_new(&station->arena, struct settings, 1);
-    arena_push(&station->arena, settings, (struct setting){"JitDisasmDiffable", "1", .forced = false});
-    vector_each (setting, compared->options.settings)
-        arena_push(&station->arena, settings, *setting);
-    arena_push(&station->arena, settings, (struct setting){"JitDisasm", "*", .forced = true});
-    struct attempt attempt = *compared;
-    attempt.stage = STAGE_DISASSEMBLY + (int)attempt.side;
-    attempt.options.settings = settings;
-    station_compile(station, &attempt);
-    const struct summary *summary = &attempt.result.summary;
-    bool same = summary->outcome == OUTCOME_CODE && hash_equal(summary->digest, compared->result.summary.digest);
-    return same ? dasm_find(attempt.printed) : NULL;
 }
 
 // The two files are compared as text, so either both are the JITs' or both are ours.
 static void attach_dasm(struct explaining *explaining)
 {
     struct station *station = explaining->station;
-    const char *listings[SIDES] = {jit_listing(station, &explaining->attempts[BASE])};
-    listings[DIFF] = listings[BASE] ? jit_listing(station, &explaining->attempts[DIFF]) : NULL;
+    const struct recompiled *again = explaining->again;
+    const char *listings[SIDES] = {again[BASE].printed ? dasm_find(again[BASE].printed) : NULL};
+    listings[DIFF] = listings[BASE] && again[DIFF].printed ? dasm_find(again[DIFF].printed) : NULL;
     const char *name = arena_printf(&station->arena, "%s (%s)",
                                     context_names_method(station_names(station), context_method(station->context)),
                                     tier_name(station->context->tier));
@@ -120,33 +124,69 @@ static void attach_dasm(struct explaining *explaining)
     }
 }
 
+// Both sides get them or neither, since scopes that only one side had would all seem to have changed.
+static void set_inline_scopes(struct explaining *explaining, bool from_second_compile)
+{
+    bool both = from_second_compile;
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        explaining->outputs[side] = explaining->attempts[side].compilation.output;
+        both &= explaining->again[side].rich || explaining->outputs[side].inline_tree.count;
+    }
+    for (enum side_index side = BASE; both && side < SIDES; side++)
+        take_inline_scopes(&explaining->outputs[side], explaining->again[side].rich);
+}
+
+// Inline scopes that the run did not ask for give the notes, but are no part of the diff that is shown.
+static void attach_listings(struct explaining *explaining)
+{
+    struct buffer *text = &explaining->explainer->text;
+    struct arena *arena = &explaining->station->arena;
+    set_inline_scopes(explaining, true);
+    if (explaining->for_report) {
+        attach_dasm(explaining);
+        attach_edit(explaining);
+    }
+    annotate_alignment(explaining->alignment, station_method_namer(explaining->station), arena);
+    set_inline_scopes(explaining, false);
+    if (explaining->for_report) {
+        comparison_listing(text, explaining->alignment, explaining->heat, arena);
+        attach(explaining, ATTACHMENT_LISTING, true);
+    }
+    comparison_note_heat(explaining->alignment, explaining->heat, arena);
+    comparison_short_diff(text, explaining->alignment, arena);
+    attach(explaining, ATTACHMENT_SHORT_DIFF, false);
+    if (explaining->whole) {
+        comparison_whole_diff(text, explaining->alignment, arena);
+        attach(explaining, ATTACHMENT_WHOLE_DIFF, false);
+    }
+}
+
 void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
                   struct row *row)
 {
-    bool for_report = options.report || options.results;
-    bool whole = (options.contexts || options.name) && station->workload->context_count <= TERMINAL_HANDFUL;
-    if (row->facts.reasons & DIFF_OUTCOME || !(for_report || whole || may_be_printed(explainer, row)))
-        return;
     struct explaining explaining = {explainer,
                                     station,
                                     attempts,
-                                    {&attempts[BASE].compilation.output, &attempts[DIFF].compilation.output},
-                                    .row = row};
-    explaining.alignment = comparison_of(explaining.outputs, context_names_address, station_names(station),
-                                         &station->arena, &station->error);
-    station->failed |= !explaining.alignment;
-    if (station->failed)
-        return;
-    comparison_short_diff(&explainer->text, explaining.alignment, &station->arena);
-    attach(&explaining, ATTACHMENT_SHORT_DIFF, false);
-    if (whole) {
-        comparison_whole_diff(&explainer->text, explaining.alignment, &station->arena);
-        attach(&explaining, ATTACHMENT_WHOLE_DIFF, false);
+                                    row,
+                                    .for_report = options.report || options.results,
+                                    .whole = (options.contexts || options.name) &&
+                                             station->workload->context_count <= TERMINAL_HANDFUL};
+    set_inline_scopes(&explaining, false);
+    if (!(row->facts.reasons & DIFF_OUTCOME)) {
+        const struct output *outputs[SIDES] = {&explaining.outputs[BASE], &explaining.outputs[DIFF]};
+        explaining.alignment = comparison_of(outputs, station_address_namer(station), &station->arena, &station->error);
+        station->failed |= !explaining.alignment;
     }
-    if (!for_report)
+    if (explainer->profile)
+        explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
+    if (!explaining.alignment)
         return;
-    attach_edit(&explaining);
-    comparison_listing(&explainer->text, explaining.alignment, &station->arena);
-    attach(&explaining, ATTACHMENT_LISTING, true);
-    attach_dasm(&explaining);
+    bool shown = may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.heat.samples;
+    for (enum side_index side = BASE; (shown || options.check_debug) && side < SIDES; side++)
+        explaining.again[side] = recompile(station, &attempts[side], explaining.for_report);
+    // The findings must not depend on which diffs are shown.
+    set_inline_scopes(&explaining, options.check_debug);
+    check_ranges_across(station, explaining.alignment, row);
+    if (shown)
+        attach_listings(&explaining);
 }

@@ -32,7 +32,7 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
             break;
         row.facts.tier = station->context->tier;
         running->kind->judge(running->kind->state, station, &row);
-        if (running->run.results.keeps_clean_rows || !row_is_clean(&row))
+        if (results_keep(&running->run.results, &row))
             row.facts.size = (uint32_t)context_size(station->context);
     } while (--repeats && row_is_clean(&row) && !station->failed);
     buffer_sized_string(reply, station->failed ? station->error.message : NULL);

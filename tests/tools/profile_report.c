@@ -18,7 +18,7 @@ static bool place_map(const char *path)
     vector_each (entry, &map.entries) {
         if (!entry->is_method)
             continue;
-        code_map_add(&code, (struct placement){entry->address, NO_TIME, names.count, entry->size, map.process});
+        code_map_add(&code, (struct placed_code){entry->address, NO_TIME, names.count, entry->size, map.process});
         vector_push(&names, arena_printf(&arena, "%s[%s]", entry->name, entry->tier_name));
     }
     perf_map_free(&map);

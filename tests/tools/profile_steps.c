@@ -114,7 +114,7 @@ int main(int count, char **arguments)
     fputs(buffer_string(&text), stdout);
     uint64_t start = (uint64_t)__start_traced;
     uint32_t size = (uint32_t)((uint64_t)__stop_traced - start);
-    code_map_add(&code, (struct placement){.address = start, .method = start, .size = size});
+    code_map_add(&code, (struct placed_code){.address = start, .method = start, .size = size});
     struct error error;
     struct profile *profile = profile_parse("steps", text.bytes, text.size, &code, &error);
     bool equal = profile && profile_totals(profile).branches.invalid_ranges == 0 &&

@@ -10,7 +10,7 @@ static struct profile *parse(const char *text)
 {
     struct code_map code = {0};
     for (uint64_t method = 1; method <= 2; method++)
-        code_map_add(&code, (struct placement){0x7f0000000000 + method * 0x1000, 5, method, 0x100, 100});
+        code_map_add(&code, (struct placed_code){0x7f0000000000 + method * 0x1000, 5, method, 0x100, 100});
     struct profile *profile = profile_parse("trace", text, strlen(text), &code, &error);
     code_map_free(&code);
     return profile;
@@ -63,9 +63,9 @@ TEST(a_callback_through_external_code_keeps_its_ranges_and_caller)
 TEST(reused_addresses_go_by_process_and_time)
 {
     struct code_map code = {0};
-    code_map_add(&code, (struct placement){0x100, 10, 1, 0x40, 7});
-    code_map_add(&code, (struct placement){0x110, 20, 2, 0x10, 7});
-    code_map_add(&code, (struct placement){0x100, 12, 3, 0x40, 8});
+    code_map_add(&code, (struct placed_code){0x100, 10, 1, 0x40, 7});
+    code_map_add(&code, (struct placed_code){0x110, 20, 2, 0x10, 7});
+    code_map_add(&code, (struct placed_code){0x100, 12, 3, 0x40, 8});
     code_map_index(&code);
     assert_int_equal(code_map_find(&code, 7, 0x118, 15).code->method, 1);
     assert_int_equal(code_map_find(&code, 7, 0x118, 25).code->method, 2);

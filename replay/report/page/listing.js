@@ -1,7 +1,7 @@
 // One context: its facts, and its two listings side by side.
 
-const KEPT_AROUND_CHANGES = 3, ROWS_AT_ONCE = 600, MAX_MARKED_WORDS = 200;
-const listing = {lines: [], whole: false, context: null};
+const KEPT_AROUND_CHANGES = 3, ROWS_AT_ONCE = 600, MAX_MARKED_WORDS = 200, UNFOLDED_HEAT = 0.1;
+const listing = {lines: [], whole: false, context: null, hottest: [0, 0]};
 
 const isChange = line => line !== undefined && "~-+".includes(line[0]);
 
@@ -33,20 +33,37 @@ function markedTexts(texts) {
     list.map((word, i) => common[side][i] || !word.trim() ? word : element("mark", "", word)));
 }
 
-function half([offset, label, , note], text, className) {
+// A row's samples, and how often the branch stacks saw it run.
+const weightOf = line => [Number(line[9] ?? 0), Number(line[10] ?? 0)];
+const heatOf = line => Math.max(...weightOf(line).map((count, i) => count && count / listing.hottest[i]));
+
+function heatCell(line) {
+  const [samples, runs] = weightOf(line);
+  const made = element("span", "heat", samples ? counted(samples) : runs ? `\u00d7${counted(runs)}` : "");
+  if (samples || runs) {
+    made.style.setProperty("--heat", 0.12 + 0.68 * heatOf(line));
+    made.title = `${counted(samples)} samples` + (runs ? `, ${counted(runs)} runs` : "");
+  }
+  return made;
+}
+
+function half([offset, label, , note], text, className, line) {
   if (!offset)
     return element("div", "half absent");
-  return element("div", `half ${className}`, element("span", "offset", offset.padStart(4, "0")),
+  return element("div", `half ${className}`, ...listing.hottest.some(Boolean) ? [heatCell(line)] : [],
+    element("span", "offset", offset.padStart(4, "0")),
     element("span", "label", label && `${label}:`),
     element("span", "", ...text, note && element("span", "note", `  ; ${note}`)));
 }
 
-function pair([mark, ...fields]) {
+function pair(line) {
+  const [mark, ...fields] = line;
   const sides = [fields.slice(0, 4), fields.slice(4, 8)];
   const plain = [sides[0][2], sides[1][2] || sides[0][2]];
   const texts = mark === "~" ? markedTexts(plain) : plain.map(text => [text]);
   return element("div", "pair",
-    ...["removed", "added"].map((className, side) => half(sides[side], texts[side], mark === "=" ? "" : className)));
+    ...["removed", "added"].map((className, side) =>
+      half(sides[side], texts[side], mark === "=" ? "" : className, line)));
 }
 
 function lineElement(i) {
@@ -63,7 +80,7 @@ function lineElement(i) {
 }
 
 function isFoldable(i) {
-  return listing.lines[i][0] === "=" &&
+  return listing.lines[i][0] === "=" && heatOf(listing.lines[i]) < UNFOLDED_HEAT &&
     !listing.lines.slice(Math.max(0, i - KEPT_AROUND_CHANGES), i + KEPT_AROUND_CHANGES + 1).some(isChange);
 }
 
@@ -127,10 +144,23 @@ function stepChange(step) {
   pane.scrollTop = next.offsetTop - pane.clientHeight / 4;
 }
 
+function showFindings() {
+  const pane = byId("listing");
+  for (let more; (more = pane.querySelector(".more"));)
+    more.click();
+  pane.scrollTop = [...pane.querySelectorAll(".heading")].find(made => made.textContent === "Debug findings")?.offsetTop;
+}
+
 const link = (href, text) => Object.assign(element("a", "", text), {href});
 
 function factsOf(context) {
   const facts = [link(`#${context.id}`, `Context ${context.id}`), element("span", "", context.tier)];
+  if (context.samples)
+    facts.push(element("span", "", `${counted(context.samples)} samples` + (!context.edit ? "" : context.onChanges === null ?
+      "; neither side has the code that ran, so instruction heat is unknown" :
+      `, ${counted(context.onChanges)} on changed instructions`)));
+  if (context.findings)
+    facts.push(button("", showFindings, `Debug findings: ${counted(context.findings)}`));
   if (context.bytes === null)
     return facts;
   const file = `${collections[context.collection].folder}${context.context}.dasm`, alike = editSizes.get(context.edit);
@@ -148,11 +178,14 @@ async function showContext(context) {
   byId("method").hidden = !context;
   if (!context)
     return;
-  const lines = context.bytes === null ? [["#", context.kind], ["|", ` ${context.failure ?? ""}`]] :
+  const lines = context.bytes === null && (context.failure || !context.findings) ?
+    [["#", context.kind], ["|", ` ${context.failure ?? ""}`]] : [];
+  const details = context.bytes === null && !context.findings ? [] :
     await detailsOf(context) ?? [["|", "This page had no room for this listing. The .dasm files have it."]];
   if (listing.context !== context)
     return;
-  listing.lines = lines;
+  listing.lines = lines.concat(details);
+  listing.hottest = [0, 1].map(i => details.reduce((most, line) => Math.max(most, weightOf(line)[i]), 0));
   byId("name").textContent = context.name;
   byId("facts").replaceChildren(...factsOf(context));
   drawListing();
