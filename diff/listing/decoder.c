@@ -1,11 +1,12 @@
 // The text of an instruction follows from its bytes alone, except in a Thumb IT block, whose state capstone keeps.
 #include "diff/listing/decoder.h"
 
-#include "support/hash.h"
+#include "diff/listing/lister.h"
 
 enum {
     MEMOS = 1 << 14,
     LONGEST_IT_BLOCK = 4,
+    CACHE_LINE = 64,
 };
 
 struct decoder {
@@ -22,8 +23,9 @@ static struct memo {
         uint8_t bytes[15];
         uint8_t size_and_decoder;
     } key;
-    char text[48];
-} memos[MEMOS];
+    char text[64];
+    struct likeness likeness;
+} memos[MEMOS] __attribute__((aligned(CACHE_LINE)));
 
 struct decoder *decoder_start(const struct machine *machine, struct error *error)
 {
@@ -61,27 +63,51 @@ static bool ask_capstone(struct decoder *decoder, struct decoding *decoding)
     return true;
 }
 
+// NULL for an instruction that is too long for a key.
+static struct memo *memo_for(const struct decoder *decoder, const uint8_t *bytes, uint32_t size, struct memo_key *key)
+{
+    if (size > sizeof key->bytes)
+        return NULL;
+    *key = (struct memo_key){.size_and_decoder = (uint8_t)(size | (size_t)(decoder - decoders) << 4)};
+    uint64_t hash = key->size_and_decoder;
+    for (uint32_t i = 0; i < size; i++) {
+        key->bytes[i] = bytes[i];
+        hash = hash * 257 + bytes[i];
+    }
+    return &memos[mix(mix(0, hash), 0) % MEMOS];
+}
+
+void decoder_expect(const struct decoder *decoder, const uint8_t *bytes, uint32_t size)
+{
+    const struct memo *memo = memo_for(decoder, bytes, size, &(struct memo_key){0});
+    if (memo) {
+        __builtin_prefetch(memo);
+        __builtin_prefetch(&memo->likeness);
+    }
+}
+
 bool decoder_spell(struct decoder *decoder, struct decoding *decoding)
 {
     const uint8_t *bytes = decoding->block + decoding->at;
     if (decoder->machine->thumb_bit && decoding->size == 2 && bytes[1] == 0xbf && bytes[0] & 0xf)
         decoder->conditional = 1 + LONGEST_IT_BLOCK;
-    struct memo_key key = {.size_and_decoder = (uint8_t)(decoding->size | (size_t)(decoder - decoders) << 4)};
-    if (decoder->conditional || decoding->size > sizeof key.bytes) {
+    struct memo_key key;
+    struct memo *memo = memo_for(decoder, bytes, decoding->size, &key);
+    if (decoder->conditional || !memo) {
         bool known = ask_capstone(decoder, decoding);
         decoder->conditional -= known && decoder->conditional;
         return known;
     }
-    memcpy(key.bytes, bytes, decoding->size);
-    struct memo *memo = &memos[hash_bytes(&key, sizeof key).low % MEMOS];
     if (memcmp(&memo->key, &key, sizeof key) == 0) {
         memcpy(decoding->text, memo->text, sizeof memo->text);
+        decoding->remembered = &memo->likeness;
         return true;
     }
     if (!ask_capstone(decoder, decoding))
         return false;
     if (strlen(decoding->text) < sizeof memo->text) {
-        memo->key = key;
+        *memo = (struct memo){.key = key};
+        decoding->remembered = &memo->likeness;
         memcpy(memo->text, decoding->text, sizeof memo->text);
     }
     return true;

@@ -52,6 +52,20 @@ static void attach_reference(struct sweep *sweep, struct decoding *decoding, str
         instruction->pattern = arena_string(lister->arena, decoding->text);
 }
 
+// Most instructions refer to nothing, and their likeness follows from their bytes.
+static void recall_likeness(const struct machine *machine, const struct decoding *decoding,
+                            struct instruction *instruction)
+{
+    if (!decoding->remembered || decoding->site || decoding->after_site ||
+        instruction->reference.kind != REFERENCE_NONE)
+        return;
+    if (!decoding->remembered->exact) {
+        set_likeness(instruction, machine);
+        *decoding->remembered = instruction->likeness;
+    }
+    instruction->likeness = *decoding->remembered;
+}
+
 static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code_size)
 {
     struct lister *lister = sweep->lister;
@@ -83,11 +97,26 @@ static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code
         spell_undecoded(&decoding, instruction.bytes);
     }
     attach_reference(sweep, &decoding, &instruction);
+    recall_likeness(lister->machine, &decoding, &instruction);
     if (decoding.relative && decoding.load_size && decoding.position > at && decoding.position < code_size)
         sweep->literal_sizes[decoding.position] = (uint8_t)decoding.load_size;
     sweep->after_site = decoding.site;
     arena_push(lister->arena, &lister->listing->code, instruction);
     return size;
+}
+
+// Makes room for the block's instructions, and tells the decoder of them.
+static void look_ahead(struct sweep *sweep, uint32_t block_size)
+{
+    struct lister *lister = sweep->lister;
+    struct instructions *code = &lister->listing->code;
+    for (uint32_t at = 0, size; at < block_size; at += size, code->capacity++) {
+        size = lister->machine->length(sweep->filled + at, block_size - at);
+        decoder_expect(sweep->decoder, sweep->filled + at, size);
+    }
+    struct instruction *room = arena_new(lister->arena, struct instruction, code->capacity);
+    copy_bytes(room, code->items, code->count * sizeof *room);
+    code->items = room;
 }
 
 static bool list_block(struct lister *lister, uint32_t index, struct error *error)
@@ -105,6 +134,7 @@ static bool list_block(struct lister *lister, uint32_t index, struct error *erro
     sites_fill(sweep.sites, output->target.architecture, sweep.filled, block->size, machine->filler);
     if (!sweep.decoder)
         return false;
+    look_ahead(&sweep, block->size);
     for (uint32_t at = 0; at < block->size;)
         at += list_instruction(&sweep, at, block->size);
     return true;
@@ -127,8 +157,6 @@ static void lay_out(struct lister *lister)
         lister->data_starts[i] = listing->data_size;
         listing->data_size += block->size - code_size;
     }
-    listing->code.capacity = output_instruction_count(output);
-    listing->code.items = arena_new(lister->arena, struct instruction, listing->code.capacity);
 }
 
 uint32_t listing_find(const struct listing *listing, uint64_t offset)
@@ -155,7 +183,8 @@ static void link_lines(struct lister *lister, struct instructions *lines)
             destination->label = 1;
             reference->identity = mix(reference->identity, reference->position - destination->offset);
         }
-        set_likeness(line, lister->machine);
+        if (!line->likeness.exact)
+            set_likeness(line, lister->machine);
     }
 }
 

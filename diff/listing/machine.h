@@ -20,6 +20,9 @@ struct decoding {
     const struct site *site; // The relocation that it overlaps, or NULL.
     bool after_site;         // The instruction before it has one.
 
+    // Where to keep the likeness that these bytes have when they refer to nothing; all zeroes at first. Or NULL.
+    struct likeness *remembered;
+
     // What `find_reference` learns.
     bool branch;
     uint32_t load_size;

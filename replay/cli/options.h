@@ -72,7 +72,8 @@ extern const struct option shared_options[];
 extern struct options options;
 
 // Names of shared options.
-#define JIT_OPTIONS "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff jit load"
+#define JIT_OPTIONS \
+    "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff jit load iface"
 #define SELECTION_OPTIONS "c name m target"
 #define RUN_OPTIONS \
     JIT_OPTIONS " " SELECTION_OPTIONS \

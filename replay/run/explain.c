@@ -161,9 +161,30 @@ static void attach_listings(struct explaining *explaining)
     }
 }
 
+static bool align(struct explaining *explaining, struct address_namer namer)
+{
+    struct station *station = explaining->station;
+    const struct output *outputs[SIDES] = {&explaining->outputs[BASE], &explaining->outputs[DIFF]};
+    set_inline_scopes(explaining, false);
+    explaining->alignment = comparison_of(outputs, namer, &station->arena, &station->error);
+    station->failed |= !explaining->alignment;
+    return explaining->alignment;
+}
+
+// Most diffs are never shown and have no finding, and then the names of their addresses are not worth looking up.
+static bool is_clean_without_names(struct explaining *explaining)
+{
+    return align(explaining, (struct address_namer){0}) &&
+           ranges_are_clean(explaining->station, explaining->alignment, explaining->row);
+}
+
 void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
                   struct row *row)
 {
+    if (row->facts.reasons & DIFF_OUTCOME) {
+        heat_of_diff(explainer->profile, station, NULL, row);
+        return;
+    }
     struct explaining explaining = {explainer,
                                     station,
                                     attempts,
@@ -171,17 +192,11 @@ void explain_diff(struct explainer *explainer, struct station *station, const st
                                     .for_report = options.report || options.results,
                                     .whole = (options.contexts || options.name) &&
                                              station->workload->context_count <= TERMINAL_HANDFUL};
-    set_inline_scopes(&explaining, false);
-    if (!(row->facts.reasons & DIFF_OUTCOME)) {
-        const struct output *outputs[SIDES] = {&explaining.outputs[BASE], &explaining.outputs[DIFF]};
-        explaining.alignment = comparison_of(outputs, station_address_namer(station), &station->arena, &station->error);
-        station->failed |= !explaining.alignment;
-    }
-    if (explainer->profile)
-        explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
-    if (!explaining.alignment)
-        return;
     bool shown = may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.heat.samples;
+    if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) ||
+        !align(&explaining, station_address_namer(station)))
+        return;
+    explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
     for (enum side_index side = BASE; (shown || options.check_debug) && side < SIDES; side++)
         explaining.again[side] = recompile(station, &attempts[side], explaining.for_report);
     // The findings must not depend on which diffs are shown.

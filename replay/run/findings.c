@@ -64,3 +64,12 @@ void check_ranges_across(struct station *station, const struct alignment *alignm
     debug_check_alignment(&check, alignment);
     put_in_row(&check, row);
 }
+
+bool ranges_are_clean(struct station *station, const struct alignment *alignment, struct row *row)
+{
+    struct debug_check check = {.arena = &station->arena};
+    debug_check_alignment(&check, alignment);
+    if (!check.findings.count)
+        put_in_row(&check, row);
+    return !check.findings.count;
+}

@@ -11,3 +11,5 @@ struct method_namer station_method_namer(struct station *station);
 // One compile by itself, with its inline scopes. Does nothing where it made no code.
 void check_ranges_of(struct station *station, const struct attempt *attempt, struct row *row);
 void check_ranges_across(struct station *station, const struct alignment *alignment, struct row *row);
+// The same where there is no finding. Otherwise it leaves the row as it is, and returns false.
+bool ranges_are_clean(struct station *station, const struct alignment *alignment, struct row *row);

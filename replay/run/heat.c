@@ -152,7 +152,7 @@ const struct profile_weight *heat_of_diff(const struct profile *profile, struct 
                                           const struct alignment *alignment, struct row *row)
 {
     uint64_t method = method_of(row->facts.collection, row->facts.context);
-    struct profile_weight all = profile_method(profile, method).self;
+    struct profile_weight all = profile ? profile_method(profile, method).self : (struct profile_weight){0};
     if (!all.samples && !all.ranges)
         return NULL;
     attach_callers(profile, station, method, row);

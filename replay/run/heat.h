@@ -13,6 +13,6 @@ uint64_t heat_samples(const struct profile *profile, const struct row *row);
 
 // Gives the row of a differing context its callers and its samples on changed instructions. Returns the weight of each
 // row of the aligned code, or NULL where there is none or neither side has the code that ran. `alignment` is NULL where
-// only one side made code.
+// only one side made code, and `profile` where the run has none.
 const struct profile_weight *heat_of_diff(const struct profile *profile, struct station *station,
                                           const struct alignment *alignment, struct row *row);

@@ -39,7 +39,7 @@ def findings(folder):
 
 
 def cost(folder):
-    """The samples of a diff run that go to aligning and checking, as a share of the others."""
+    """The samples of a diff run that go to aligning, checking and showing diffs, as a share of the others."""
     sides = {"one option": ["-jit2option", "JitEnablePhysicalPromotion=0"], "three options": profiling.OPTIONS}
     for title, options in sides.items():
         data = folder / "perf.data"
@@ -47,7 +47,7 @@ def cost(folder):
             "perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "500", "--call-graph", "dwarf,4096", "-o", data,
             "--").run(2).stdout
         stacks = profiling.perf("script", "-i", data, "-F", "ip,sym", "--no-inline").strip().split("\n\n")
-        checks = sum("comparison_of" in stack or "check_ranges_across" in stack for stack in stacks)
+        checks = sum("explain_diff" in stack for stack in stacks)
         print(f"{title}: {output.splitlines()[0]}; the checks add {checks / (len(stacks) - checks):.1%}"
               f" ({checks} of {len(stacks)} samples)")
 
