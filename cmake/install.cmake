@@ -21,6 +21,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # dpkg-shlibdeps knows only installed libraries, and a build without root links against unpacked ones.
 execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc_version)
 string(REGEX MATCH "[0-9.]+" libc_version "${libc_version}")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc_version}), libstdc++6, libffi8, libsqlite3-0, libzstd1, zlib1g, libdw1")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libc6 (>= ${libc_version}), libgcc-s1, libstdc++6, libffi8, libsqlite3-0, libzstd1, zlib1g, libdw1, libelf1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, g++, parallel, rsync, sqlite3")
 include(CPack)

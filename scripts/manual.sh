@@ -2,30 +2,39 @@
 # Writes the man page from the command's own help: manual.sh REPLAY OUTPUT
 set -euo pipefail
 replay=$1
+mapfile -t verbs < <("$replay" --help | sed -n '/^Other verbs/,$s/^  \([a-z]*\) .*/\1/p')
 
 # The help of a verb, or with none of the main job, as roff.
 section() {
     "$replay" "$@" --help | sed -E '
         /^Other verbs/,$d
         /^Options:$/d
+        /^  --help/d
         s/\\/\\e/g
         s/^[.'\'']/\\\&&/
         s/^Usage: (.*)/\\fB\1\\fR/
         s/^$/.PP/
-        s/^  (-[^ ]+(,? -[^ ]+)*( \[?[A-Z][^ ]*| \[force\] K=V)?) +/.TP\n\\fB\1\\fR\n/
+        s/^  (-[^ ]+( [^ ]+)*)  +/.TP\n\\fB\1\\fR\n/
         s/^ +//
-        s/-/\\-/g'
+        s/-/\\-/g' | sed -z 's/\.PP\n\(\.TP\|$\)/\1/g'
 }
 
 {
     cat <<END
 .TH REPLAY 1 "" "$("$replay" --version)"
+.nh
+.ad l
 .SH NAME
 replay \- record, replay and compare compiles of RyuJIT, the .NET JIT
-.SH DESCRIPTION
+.SH SYNOPSIS
 END
+    echo .nf
+    for verb in "" "${verbs[@]}"; do
+        section ${verb:+"$verb"} | sed -n 1p
+    done
+    printf '%s\n' '\fBreplay [VERB] \-\-help\fR' '\fBreplay \-\-version\fR' .fi '.SH DESCRIPTION'
     section
-    for verb in $("$replay" --help | sed -n '/^Other verbs/,$s/^  \([a-z]*\) .*/\1/p'); do
+    for verb in "${verbs[@]}"; do
         echo ".SH ${verb^^}"
         section "$verb"
     done

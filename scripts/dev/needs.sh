@@ -26,7 +26,7 @@ need_lint_tools() {
 need_test_tools() {
     need_test_libraries
     need_debian python3-pytest python3-pytest-xdist sqlite3 gdb linux-perf llvm parallel rsync openssh-server \
-        openssh-client chromium procps git
+        openssh-client chromium procps git binutils util-linux mount mandoc
     # An sshd that root starts needs this folder, which only the system service makes.
     ((EUID != 0)) || mkdir -p /run/sshd
     need_sdk
