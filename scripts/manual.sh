@@ -21,7 +21,7 @@ section() {
 
 {
     cat <<END
-.TH REPLAY 1 "" "$("$replay" --version)"
+.TH REPLAY 1 $(date --utc --date "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}" +%F) "$("$replay" --version)"
 .nh
 .ad l
 .SH NAME
