@@ -4,6 +4,7 @@
 #include "collections/lending.h"
 #include "collections/lending/ledger.h"
 #include "collections/lending/rules.h"
+#include "support/map.h"
 
 // Topics that are no query's own.
 enum side_topic {

@@ -2,8 +2,9 @@
 #include "collections/lending/ledger.h"
 
 enum {
-    MAX_LEDGER_BYTES = 96 << 20,
-    BYTES_PER_TOPIC = sizeof(struct fact) + 3 * sizeof(struct map_cell),
+    MAX_LEDGER_BYTES = 80 << 20,
+    BYTES_PER_TOPIC = sizeof(struct fact) + 3 * sizeof(uint32_t),
+    FIRST_CELLS = 64,
 };
 
 static uint32_t pack_entry(struct ledger *ledger, const struct entry *entry)
@@ -45,11 +46,40 @@ size_t ledger_size(const struct ledger *ledger)
     return ledger->packed.size + ledger->facts.count * BYTES_PER_TOPIC;
 }
 
+// The topic's cell, or a free one.
+static uint32_t *cell_of(const struct ledger *ledger, uint64_t topic, uint32_t check)
+{
+    for (uint64_t at = topic;; at++) {
+        uint32_t *cell = &ledger->numbers[at & ledger->mask];
+        if (!*cell || (ledger->facts.items[*cell - 1].topic == topic && ledger->facts.items[*cell - 1].check == check))
+            return cell;
+    }
+}
+
+static uint32_t number_of(const struct ledger *ledger, struct hash topic)
+{
+    return ledger->numbers ? *cell_of(ledger, topic.low, (uint32_t)topic.high) : 0;
+}
+
+static void grow(struct ledger *ledger)
+{
+    size_t cells = MAX(2 * (ledger->mask + 1), FIRST_CELLS);
+    free(ledger->numbers);
+    ledger->numbers = allocate_zeroed(cells, sizeof *ledger->numbers);
+    ledger->mask = cells - 1;
+    for (uint32_t i = 0; i < ledger->facts.count; i++)
+        *cell_of(ledger, ledger->facts.items[i].topic, ledger->facts.items[i].check) = i + 1;
+}
+
 struct hash ledger_insist(struct ledger *ledger, struct hash topic, uint16_t query)
 {
-    if (!map_get(&ledger->topics, topic.low)) {
-        vector_push(&ledger->facts, (struct fact){.check = topic.high, .first = UINT64_MAX, .query = query});
-        map_put(&ledger->topics, topic.low, ledger->facts.count);
+    if (2 * ledger->facts.count >= ledger->mask)
+        grow(ledger);
+    uint32_t *cell = cell_of(ledger, topic.low, (uint32_t)topic.high);
+    if (!*cell) {
+        vector_push(&ledger->facts,
+                    (struct fact){topic.low, .first = UINT64_MAX, .check = (uint32_t)topic.high, .query = query});
+        *cell = (uint32_t)ledger->facts.count;
     }
     return topic;
 }
@@ -58,7 +88,7 @@ static uint32_t open_topic(struct ledger *ledger, struct hash topic, uint16_t qu
 {
     if (ledger_size(ledger) < MAX_LEDGER_BYTES)
         ledger_insist(ledger, topic, query);
-    return (uint32_t)map_get(&ledger->topics, topic.low);
+    return number_of(ledger, topic);
 }
 
 void ledger_confirm(struct ledger *ledger, uint32_t number, uint64_t time)
@@ -85,7 +115,7 @@ uint32_t ledger_note(struct ledger *ledger, struct hash topic, uint64_t answer, 
     struct fact *fact = number ? &ledger->facts.items[number - 1] : NULL;
     if (!fact)
         return 0;
-    if (fact->check != topic.high || (fact->witness && fact->answer != answer))
+    if (fact->witness && fact->answer != answer)
         return ledger_dispute(ledger, topic, entry);
     if (!fact->witness || (time != NO_TIME && time < fact->first))
         fact->witness = pack_entry(ledger, entry);
@@ -96,13 +126,13 @@ uint32_t ledger_note(struct ledger *ledger, struct hash topic, uint64_t answer, 
 
 const struct fact *ledger_find(const struct ledger *ledger, struct hash topic)
 {
-    uint64_t number = map_get(&ledger->topics, topic.low);
-    return number && ledger->facts.items[number - 1].check == topic.high ? &ledger->facts.items[number - 1] : NULL;
+    uint32_t number = number_of(ledger, topic);
+    return number ? &ledger->facts.items[number - 1] : NULL;
 }
 
 void ledger_free(struct ledger *ledger)
 {
-    map_free(&ledger->topics);
+    free(ledger->numbers);
     vector_free(&ledger->facts);
     buffer_free(&ledger->packed);
 }

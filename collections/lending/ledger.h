@@ -2,22 +2,23 @@
 #pragma once
 
 #include "jitiface/context/entry.h"
-#include "support/map.h"
 
 // Times are those of placements. This one is not known.
 #define NO_TIME 0
 
 struct fact {
-    uint64_t check;          // The half of the topic that is not the map's key.
+    uint64_t topic;          // A hash; `check` has more of it.
     uint64_t answer;         // A hash.
     uint64_t first, last;    // With no known time, `first` is above `last`.
     uint32_t witness, rival; // Packed entries, or 0: the first to give the answer, and one that disputes it.
+    uint32_t check;
     uint16_t query;
 };
 
 // All zeroes is an empty one.
 struct ledger {
-    struct map topics;
+    uint32_t *numbers; // Of the facts, by topic, with open addressing. A `struct map` would take four times the room.
+    size_t mask;
     VECTOR(struct fact) facts;
     struct buffer packed;
     uint32_t latest; // The last entry packed.
