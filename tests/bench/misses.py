@@ -76,7 +76,7 @@ def live(folder):
     unsteady = [name for name in common if first[name] != second[name]]
     changed = [name for name in common if first[name] == second[name] != extended[name]]
     same = len(set(outputs)) == 1
-    print(f"\ncsc, optimized: its output is {'the same' if same else 'DIFFERENT'} with -with. Of {len(common)} methods,",
+    print(f"\ncsc, optimized: its output is {'equal' if same else 'DIFFERENT'} with -with. Of {len(common)} methods,",
           f"{len(unsteady)} differ in size between two plain recordings, and {len(changed)} more with -with.")
     for name in changed:
         print(f"    {sorted(first[name])} -> {sorted(extended[name])}  {name}")
