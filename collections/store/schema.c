@@ -3,8 +3,11 @@
 
 #include "support/hash.h"
 #include "support/memory.h"
+#include "support/text.h"
 
+#include <endian.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 const char store_schema[] =
     "PRAGMA page_size = 4096; PRAGMA application_id = 0x52504c59; PRAGMA user_version = 1;"
@@ -46,6 +49,20 @@ void schema_add_checksum(struct database *database)
     database_run(database, "PRAGMA cell_size_check = ON");
 }
 
+bool is_store(const char *path)
+{
+    enum {
+        APPLICATION_ID_OFFSET = 68 // In SQLite's header.
+    };
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    uint32_t id = 0;
+    bool found = file && fseek(file, APPLICATION_ID_OFFSET, SEEK_SET) == 0 && fread(&id, sizeof id, 1, file) == 1;
+    if (file)
+        (void)fclose(file);
+    return found && be32toh(id) == STORE_APPLICATION_ID;
+}
+
 bool schema_check_file(const char *path, struct error *error)
 {
     static const char sqlite_magic[] = "SQLite format 3";
@@ -57,7 +74,7 @@ bool schema_check_file(const char *path, struct error *error)
         (void)fclose(file);
     if (!readable || memcmp(start, sqlite_magic, sizeof start) == 0)
         return readable;
-    if (size > 2 && memcmp(start, "mc", 2) == 0)
+    if (size > 2 && (memcmp(start, "mc", 2) == 0 || ends_with(path, ".mch") || ends_with(path, ".mc")))
         return fail(error,
                     "%s is a SuperPMI collection, which replay cannot read; record its program again with "
                     "`replay record -o NEW.db -- COMMAND`",

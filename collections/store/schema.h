@@ -17,4 +17,6 @@ void schema_add_checksum(struct database *database);
 
 // Whether the file is a store in a format that this build reads. Says what else it seems to be.
 bool schema_check(struct database *database, struct error *error);
+// Whether the path leads to a plain file that calls itself a store, intact or not.
+bool is_store(const char *path);
 bool schema_check_file(const char *path, struct error *error);

@@ -11,7 +11,7 @@ bool printed_open(struct printed *printed, const struct sides *sides, struct err
     for (size_t side = 0; side < sides->count; side++) {
         const char *path =
             setting_value((struct setting_sources){sides->items[side].settings, NULL}, "JitStdOutFile", NULL);
-        if (!check_not_an_input(path, error))
+        if (!check_output_path(path, error))
             return false;
         if (path && (printed->files[side] = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
             return fail_errno(error, "cannot write %s", path);

@@ -179,10 +179,19 @@ static bool check_interface_files(const struct workload *workload, struct error 
     return true;
 }
 
+static bool check_named_once(struct error *error)
+{
+    vector_each (path, &options.arguments)
+        for (const char **earlier = options.arguments.items; earlier < path; earlier++)
+            if (same_file(*earlier, *path))
+                return fail(error, "%s is named twice, so its contexts would count twice", *path);
+    return true;
+}
+
 enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error)
 {
     *sides = (struct sides){0};
-    if (!check_interface_files(workload, error) || !load(sides, error))
+    if (!check_named_once(error) || !check_interface_files(workload, error) || !load(sides, error))
         return EXIT_FATAL;
     uint32_t count = (uint32_t)sides->count;
     struct pool_job job = {

@@ -1,4 +1,5 @@
 // `replay iface`: derives, checks and prints descriptions of the JIT-EE interface.
+#include "collections/store/schema.h"
 #include "collections/store/store.h"
 #include "jitiface/description/catalog.h"
 #include "replay/cli/verb.h"
@@ -59,15 +60,6 @@ static bool names_builtin(const char *name, const struct builtin_description *ab
            (strlen(name) == GUID_TEXT_SIZE - 1 && builtin_abi_for(name) == abi->text);
 }
 
-static bool is_sqlite(const char *path)
-{
-    struct database database;
-    bool opened = database_open(&database, path, path, SQLITE_OPEN_READONLY) &&
-                  database_number(&database, "PRAGMA application_id");
-    database_close(&database);
-    return opened;
-}
-
 // With no name, on all that are built in.
 static int act_on(action *act, const char *name, struct buffer *out, struct error *error)
 {
@@ -77,8 +69,8 @@ static int act_on(action *act, const char *name, struct buffer *out, struct erro
             code = MAX(code, 0) | act_once(act, interface_from_abi(abi->text, error), abi->file_name, out);
     if (code >= 0 || !name)
         return code;
-    return is_sqlite(name) ? act_on_store(act, name, out, error)
-                           : act_once(act, interface_from_file(name, error), name, out);
+    return is_store(name) ? act_on_store(act, name, out, error)
+                          : act_once(act, interface_from_file(name, error), name, out);
 }
 
 // The file is written even where replay cannot use it, since it shows what has changed.

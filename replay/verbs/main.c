@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <strings.h>
+#include <unistd.h>
 
 // The linker gathers what VERB defines.
 extern const struct verb *const first_verb[] __asm__("__start_verbs");
@@ -100,13 +101,21 @@ static void handle_signals(void)
 
 static int run(int count, char **words, struct error *error)
 {
-    const struct verb *verb = count > 1 && *words[1] ? verb_named(words[1]) : NULL;
+    bool helps = count > 1 && strcasecmp(words[1], "help") == 0;
+    const char *word = count > 1 + helps ? words[1 + helps] : "";
+    // The main job needs no verb, but superpmi.py has two for it.
+    bool names_main_job = strcasecmp(word, "asmdiffs") == 0 || strcasecmp(word, "replay") == 0;
+    const struct verb *verb = *word ? verb_named(names_main_job ? "" : word) : NULL;
+    if (!verb && *word && !word[strcspn(word, "-./")] && access(word, F_OK) != 0) {
+        fail(error, "there is no verb or file \"%s\"; `replay --help` lists the verbs", word);
+        return EXIT_FATAL;
+    }
     int first = verb ? 2 : 1;
     verb = verb ? verb : verb_named("");
     struct buffer text = {0};
     if (asks_for("version", verb, words + first))
         buffer_text(&text, "replay " REPLAY_VERSION "\n");
-    else if (asks_for("help", verb, words + first) || asks_for("h", verb, words + first) ||
+    else if (helps || asks_for("help", verb, words + first) || asks_for("h", verb, words + first) ||
              asks_for("?", verb, words + first))
         describe(verb, &text);
     else

@@ -146,3 +146,16 @@ def test_a_jit_for_another_target_is_refused_with_both_targets(folder, target, n
 
 def test_a_jit_that_dies_as_it_starts_has_its_own_exit_code(folder):
     assert_refused(folder, [*fault("base", "start"), "mch.db"], "did not start", "SIGABRT", code=254)
+
+
+def test_a_collection_named_twice_is_refused(tmp_path):
+    (tmp_path / "link.db").symlink_to(harness.features())
+    result = harness.replay("-base", workloads.jit(), harness.features(), tmp_path / "link.db", expect=255)
+    assert "link.db is named twice" in result.stderr
+
+
+def test_verbs_that_people_guess():
+    assert 'no verb or file "recrod"' in harness.replay("recrod", "-o", "x.db", "--", "true", expect=255).stderr
+    assert harness.replay("help", "record").stdout == harness.replay("record", "--help").stdout
+    assert harness.replay("help").stdout == harness.replay("--help").stdout
+    assert "Replayed" in harness.replay("replay", "-base", workloads.jit(), harness.features()).stdout
