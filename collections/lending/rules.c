@@ -54,7 +54,8 @@ static const struct rule rules_by_name[] = {
     {"resolveToken", "tokenContext", "pTypeSpec pMethodSpec", false, NULL},
     {"getMethodInfo", "context", INSTANTIATION, false, NULL},
     {"getMethodSig", "parent", INSTANTIATION, false, NULL},
-    {"getCallInfo", ORIGIN, "needsRuntimeLookup accessAllowed", true, NULL},
+    // Its answer repeats the token's type.
+    {"getCallInfo", "tokenContext tokenScope token caller", "needsRuntimeLookup accessAllowed", true, NULL},
     {"getCallInfo", "", "", false, NULL},
     {"getFieldInfo", ORIGIN " access", "fieldAccessor accessAllowed", true, NULL},
     {"getFieldInfo", ORIGIN, "accessAllowed", true, static_field_timing},

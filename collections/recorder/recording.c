@@ -94,13 +94,9 @@ static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
     struct recording *recording = (struct recording *)self;
     const struct query *query = &recording->interface->queries.items[slot];
     struct call call = {recording->interface, query, frame, &recording->answers};
-    const struct answer_cell *cell =
-        query->plain && query->repeatable ? answers_find_quickly(&recording->answers, query, frame) : NULL;
-    if (cell)
-        return *entry_answer(cell->entry);
     if (query->traits.role == ROLE_QUERY) {
-        // The context answers more quickly than the runtime, which pays for some of the recording.
-        if (!ask(recording, &call, query->repeatable || query->traits.snapshot))
+        // Even a stable question must reach the runtime each time: asking it can add a fixup to an image.
+        if (!ask(recording, &call, query->traits.snapshot))
             ask(recording, &call, false);
         return frame[0];
     }

@@ -200,6 +200,8 @@ static bool plan_pointer(struct planner *planner, const struct declaration *decl
     if (direction == DIRECTION_OUT && !declaration->count && abi_struct(planner->abi, declaration->type))
         planner->steps.items[pointee].size = size_of(planner, declaration->type);
     planner->steps.items[pointee].written_only = declaration->key_fields.count != 0;
+    vector_each (field, &declaration->answer_fields)
+        planner->steps.items[pointee].written_only &= !name_list_has(&declaration->key_fields, *field);
     uint32_t outer_extent = planner->extent;
     planner->extent = planner->for_key ? size_of(planner, declaration->type) : planner->steps.items[pointee].size;
     if (!plan_content(planner, declaration, scope, 0, ""))
@@ -389,9 +391,6 @@ static void find_shortcuts(struct query *query)
     }
     query->plain_answer = query->answer.count == 1 && query->answer.items[0].code == STEP_VALUE8;
     query->plain = query->plain_key && query->plain_answer && query->traits.role == ROLE_QUERY && !query->traits.hook;
-    query->repeatable = query->traits.lifetime == LIFETIME_PROCESS && !query->traits.acts;
-    vector_each (step, &query->answer)
-        query->repeatable &= step->code != STEP_ARRAY;
 }
 
 bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,

@@ -72,7 +72,6 @@ struct query {
     // Most keys are just the arguments, and most answers just the result; those need no walk.
     bool plain_key, plain_answer;
     bool plain;      // Both, and it is a query with no hook.
-    bool repeatable; // Asking again would give the same answer, which holds no pointer to the runtime's memory.
     uint8_t parameter_count;
     uint16_t index;                // Its slot in ICorJitInfo.
     uint64_t masks[MAX_PLAIN_KEY]; // 0 past the last argument.
