@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -11,7 +12,9 @@ enum {
 
 static bool reserve_disk(struct journal *journal, int file, size_t size)
 {
-    bool reserved = file >= 0 && posix_fallocate(file, 0, (off_t)size) == 0;
+    struct rlimit limit; // Past this, the kernel would end the program.
+    bool reserved = file >= 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur &&
+                    posix_fallocate(file, 0, (off_t)size) == 0;
     journal->reserved = reserved ? size : journal->reserved;
     return reserved;
 }
