@@ -91,11 +91,14 @@ static bool is_same_code(const struct rows *rows, size_t first, size_t end)
     return true;
 }
 
-// Whether the edge has moved just as far as some instruction before it, as if nothing had changed size since.
+// Whether the edge has moved just as far as some instruction before it in its block, as if nothing had changed size
+// since.
 static bool has_stale_shift(const struct rows *rows, const struct placed_edge *base, const struct placed_edge *diff)
 {
-    for (size_t i = base->row - MIN(base->row, LONGEST_BLOCK); i < base->row; i++) {
-        const struct aligned_row *row = &rows->items[i];
+    for (size_t i = base->row; i > base->row - MIN(base->row, LONGEST_BLOCK); i--) {
+        if (i < rows->count && rows->items[i].base && rows->items[i].base->label)
+            return false;
+        const struct aligned_row *row = &rows->items[i - 1];
         if (row->base && row->diff && row->diff->offset - row->base->offset == diff->edge->offset - base->edge->offset)
             return true;
     }

@@ -5,7 +5,8 @@
 //   - Leaving the innermost caller for external code or for a method's entry is the call that made it one.
 //
 // No step needs a partner, so callbacks, tail calls, exceptions and stacks that begin or end outside need no rules of
-// their own. A method's return to itself looks like a jump, so the depth of direct recursion is not kept.
+// their own. A method's return to itself looks like a jump, so the depth of direct recursion is not kept. And where
+// external code calls back the very method that called it, that method is lost as a caller of any earlier callbacks.
 #include "diff/profile/unwinder.h"
 
 static bool is_entry(struct code_location location)

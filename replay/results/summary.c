@@ -88,10 +88,10 @@ static void write_counts(const struct results *results, const struct totals *tot
     write_count(out, "Base results known", totals->known, ", from the recording or the cache");
     if (totals->debug_edges_checked || totals->debug_edges_not_checked || totals->with_debug_findings)
         buffer_printf(out,
-                      "Debug ranges: invalid %" PRIu64 ", slipped %" PRIu64 ", in %" PRIu64
-                      " contexts; edges checked %" PRIu64 ", not checked %" PRIu64 "\n",
-                      totals->invalid_debug_ranges, totals->slipped_debug_edges, totals->with_debug_findings,
-                      totals->debug_edges_checked, totals->debug_edges_not_checked);
+                      "Debug ranges invalid %" PRIu64 ", slipped %" PRIu64 "; edges checked %" PRIu64
+                      ", not checked %" PRIu64 "\n",
+                      totals->invalid_debug_ranges, totals->slipped_debug_edges, totals->debug_edges_checked,
+                      totals->debug_edges_not_checked);
     if (results_miss_too_often(results))
         buffer_printf(out, "More contexts missed than the -miss-limit of %g%%\n", results->run.miss_limit);
 }

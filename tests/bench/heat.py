@@ -52,6 +52,14 @@ def cost(folder):
               f" ({checks} of {len(stacks)} samples)")
 
 
+def by_own_name(counts):
+    """The runtime and the JIT spell classes and type arguments differently."""
+    merged = collections.Counter()
+    for name, count in counts.items():
+        merged[re.search(r":([^:\[]*)(\[.*)?$", name)[1]] += count
+    return merged
+
+
 def profile(folder):
     """The C# compiler, tiered: our counts against those of perf report, by the recording and by a perf map."""
     store, command = folder / "csc.db", workloads.csc(folder / "out.dll", tiered=True)
@@ -59,8 +67,10 @@ def profile(folder):
     theirs = profiling.perf_report(folder)
     print(f"perf report: {sum(theirs.values())} samples in compiled methods")
     for title, options in (("recording", []), ("perf map", ["-perf-map", *folder.glob("perf-*.map")])):
-        _, totals, _ = profiling.run(folder, "-base", workloads.jit(), "-profile", trace, *options, store, **RELEASE)
-        print(f"{title}: {totals['profile']}")
+        _, totals, rows = profiling.run(folder, "-base", workloads.jit(), "-profile", trace, *options, store, **RELEASE)
+        ours = by_own_name(profiling.samples_by_method(rows))
+        assert ours == by_own_name(theirs), (ours - by_own_name(theirs), by_own_name(theirs) - ours)
+        print(f"{title}: equal for {len(ours)} names; {totals['profile']}")
 
 
 def parser(folder):

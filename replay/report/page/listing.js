@@ -80,8 +80,9 @@ function lineElement(i) {
 }
 
 function isFoldable(i) {
-  return listing.lines[i][0] === "=" && heatOf(listing.lines[i]) < UNFOLDED_HEAT &&
-    !listing.lines.slice(Math.max(0, i - KEPT_AROUND_CHANGES), i + KEPT_AROUND_CHANGES + 1).some(isChange);
+  return listing.lines[i][0] === "=" &&
+    !listing.lines.slice(Math.max(0, i - KEPT_AROUND_CHANGES), i + KEPT_AROUND_CHANGES + 1)
+      .some(line => isChange(line) || heatOf(line) >= UNFOLDED_HEAT);
 }
 
 function fold(className, text, from, to, folded) {
