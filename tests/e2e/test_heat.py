@@ -98,8 +98,8 @@ def test_instruction_heat_needs_the_code_that_ran(spun, hot, tmp_path):
                                       "-jit2option", "RichDebugInfo=1", "-profile", trace, spun[0], expect=2)
     assert totals["samples_in_diffs"] == totals["samples_unmapped"] == 2
     assert totals["hottest"][0]["samples_on_changes"] is None and "instruction heat is unknown" in output
-    _, totals, _ = profiling.run(tmp_path, "-base", jit, *unaligned, "-jit2option", "RichDebugInfo=1", "-profile", trace,
-                                 spun[0], expect=2)
+    _, totals, _ = profiling.run(tmp_path, "-base", jit, *unaligned, "-jit2option", "RichDebugInfo=1", "-profile",
+                                 trace, spun[0], expect=2)
     assert (totals["samples_in_diffs"], totals["samples_unmapped"]) == (2, 0)
 
 
