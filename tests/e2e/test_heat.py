@@ -139,6 +139,11 @@ def test_shards_give_the_single_runs_report(spun, hot, tmp_path):
     assert "differ in their profile" in harness.replay("report", *shards, expect=255).stderr
 
 
+def test_samples_go_to_the_collection_that_ran(spun, tmp_path):
+    _, totals, rows = profiling.run(tmp_path, *NO_ALIGNING, "-profile", spun[1], harness.features(), spun[0], expect=2)
+    assert profiling.samples_by_method(rows) == spun[2] and totals["hottest"][0]["collection"] == 1
+
+
 def test_bad_profiles_are_refused_by_name(spun, hot, tmp_path):
     damaged = trace_of(tmp_path, hot, [0, 1])
     damaged.write_text(damaged.read_text() + "     7f00zz001010\n")
@@ -147,6 +152,7 @@ def test_bad_profiles_are_refused_by_name(spun, hot, tmp_path):
     for options, message in [(["-profile", damaged], "made.txt:3: "),
                              (["-profile", spun[1].parent / "perf.data"], "perf script --show-mmap-events -F +pid"),
                              (["-profile", tmp_path / "none"], "cannot read"),
+                             (["-profile", damaged, "-details", damaged], "is one of the inputs"),
                              (["-perf-map", hot[1]], "name one with -profile"),
                              (["-profile", spun[1], "-perf-map", foreign], "no method of the perf maps")]:
         result = harness.replay("-base", workloads.jit(), *options, spun[0], expect=255)

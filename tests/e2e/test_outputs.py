@@ -77,7 +77,7 @@ def test_an_output_that_cannot_be_written_leaves_none(tmp_path):
                           (["-results", tmp_path / "d.csv"], "two outputs"),
                           (["-json", tmp_path / "d.csv"], "two outputs"),
                           (["-results", tmp_path / "r.db", "-json", "/dev/full"], "No space"),
-                          ([harness.features(), "-f", tmp_path / "f.mcl"], "one collection")]:
+                          ([harness.features(tiered=True), "-f", tmp_path / "f.mcl"], "one collection")]:
         assert message in harness.replay(*job, *more, expect=255).stderr
         assert os.listdir(tmp_path) == []
 
