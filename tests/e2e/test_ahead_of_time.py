@@ -79,6 +79,31 @@ def test_the_recorder_does_not_change_the_image(target, tmp_path):
     aot.check_unchanged_by_recording(tmp_path, aot.ilc(target, tmp_path / "out.o"), tmp_path / "out.o")
 
 
+def test_a_repeated_question_still_adds_its_fixup(tmp_path):
+    # The fixups of an abandoned inline are dropped, so the compiler must see a question that the context could answer.
+    compiler = workloads.crossgen2("linux-arm64", tmp_path, ["System.Text.Json"])
+    aot.check_unchanged_by_recording(tmp_path, compiler, tmp_path / "System.Text.Json.ni.dll")
+
+
+def test_a_token_that_the_compiler_rewrites_replays(tmp_path):
+    (tmp_path / "statics.cs").write_text("""
+        public interface IOp<T> { static abstract T Apply<U>(T value); }
+        public struct Op<T> : IOp<T> {
+            [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+            public static T Apply<U>(T value) => typeof(U) == typeof(T) ? value : default;
+        }
+        public static class Calls {
+            public static T Through<TOp, T>(T value) where TOp : IOp<T> => TOp.Apply<T>(value);
+            public static T Shared<T>(T value) => Through<Op<T>, T>(value);
+        }""")
+    workloads.compile_sources(tmp_path / "statics.dll", [tmp_path / "statics.cs"], library=True)
+    store = tmp_path / "mch.db"
+    harness.record(store, workloads.crossgen2("linux-x64", tmp_path / "in", [tmp_path / "statics.dll"]))
+    assert "tokenType=0x1002" in harness.replay("show", "-c", "1-3", store).stdout
+    rows = harness.rows(tmp_path, "-base", workloads.cross_jit("linux-x64"), store)
+    assert {row["Matches recording"] for row in rows} == {"True"}
+
+
 def test_dotnet_publish_records(tmp_path):
     aot.check_publish(tmp_path, native_aot=False, binary=harness.RELEASE_REPLAY)
 
