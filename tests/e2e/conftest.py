@@ -1,7 +1,12 @@
-"""Keeps each test away from the user's cache and JIT settings."""
+"""Keeps each test away from the user's cache, JIT settings and ignored signals."""
 import os
+import signal
 
 import pytest
+
+# A shell starts a background job with these ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -224,7 +224,7 @@ def test_a_folder_that_is_only_named_like_a_spool_is_left_alone(store, left_spoo
 
 def limited(workload, size):
     """Writes past the size fail, as on a full disk. The runtime's own double mapping would count as a file."""
-    return workload.under("env", "--ignore-signal=XFSZ", "prlimit", f"--fsize={size}").with_settings(
+    return workload.under("prlimit", f"--fsize={size}").with_settings(
         DOTNET_EnableWriteXorExecute=0)
 
 
