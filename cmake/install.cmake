@@ -10,6 +10,23 @@ install(FILES scripts/replay.bash DESTINATION share/bash-completion/completions 
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/replay)
 install(DIRECTORY docs DESTINATION share/doc/replay)
 
+# Without root, ./dev unpacks the libraries that the system lacks into CMAKE_BUILD_RPATH. The install takes those along.
+if(CMAKE_BUILD_RPATH)
+  set_target_properties(replay PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/replay")
+  set_target_properties(recorder PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install(CODE "set(unpacked [[${CMAKE_BUILD_RPATH}]])")
+  install(CODE [[
+    execute_process(COMMAND ldd "$<TARGET_FILE:replay>" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "lib[^ /]+ =>" libraries "${listing}")
+    list(TRANSFORM libraries REPLACE " =>" "")
+    foreach(library IN LISTS libraries)
+      if(EXISTS "${unpacked}/${library}")
+        file(REAL_PATH "${unpacked}/${library}" file)
+        file(INSTALL "${file}" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/replay" RENAME "${library}")
+      endif()
+    endforeach()]])
+endif()
+
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The replay authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Record, replay and asmdiffs harness for the .NET JIT")

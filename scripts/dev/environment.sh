@@ -22,7 +22,7 @@ enter_unpacked_tree() {
     prepend PATH "$unpacked/wrappers" "$usr/bin" "$usr/sbin"
     prepend LD_LIBRARY_PATH "$unpacked_libraries" "$unpacked_libraries/pulseaudio" "$usr/lib"
     prepend PKG_CONFIG_PATH "$unpacked_libraries/pkgconfig" "$usr/lib/pkgconfig" "$usr/share/pkgconfig"
-    prepend CMAKE_PREFIX_PATH "$usr"
+    prepend CMAKE_PREFIX_PATH "$unpacked/wrappers" "$usr" # CMake looks here for a compiler before it looks on PATH.
     prepend PYTHONPATH "$usr/lib/python3/dist-packages"
     prepend PERL5LIB "$usr"/share/perl{5,/*.*.*} "$unpacked_libraries"/perl{5/*,/*.*.*}
     prepend FONTCONFIG_PATH "$unpacked/etc/fonts"

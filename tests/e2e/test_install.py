@@ -55,7 +55,8 @@ def test_a_moved_install_records_and_diffs_through_a_link(public, installed):
     (home / "replay").symlink_to(installed / "bin/replay")
 
     def replay(*words, expect):
-        settings = {"HOME": str(home), "REPLAY_CACHE": str(home / "cache"), "DOTNET_TieredCompilation": "0"}
+        settings = {"HOME": str(home), "REPLAY_CACHE": str(home / "cache"), "LD_LIBRARY_PATH": "",
+                    "DOTNET_TieredCompilation": "0"}
         return workloads.Command(["./replay", *words], settings).run(expect, cwd=home, **AS_ORDINARY_USER).stdout
 
     printed = replay("record", "-o", "my app.db", "--", runtime / "dotnet", program / "features.dll", expect=0)
@@ -78,8 +79,8 @@ def test_both_packages_hold_the_install_and_name_its_libraries(public, installed
     assert contents(public / "deb/usr") == contents(installed)
     assert contents(public / tarball.name.removesuffix(".tar.gz")) == contents(installed)
 
-    dynamic = output_of("readelf", "--dynamic", installed / "bin/replay", *installed.glob("lib/replay/*"))
-    assert not re.search(r"\(R(UN)?PATH\)", dynamic)
+    dynamic = output_of("readelf", "--dynamic", installed / "bin/replay", *installed.glob("lib/*/librecorder*"))
+    assert set(re.findall(r"PATH\).*\[(.*)\]", dynamic)) <= {"$ORIGIN", "$ORIGIN/../lib/replay"}
     needed = {DEBIAN_NAMES.get(name, name.replace(".so.", "")) for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)}
     assert needed == {item.split()[0] for item in output_of("dpkg-deb", "--field", deb, "Depends").split(",")}
 
