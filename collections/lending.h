@@ -4,10 +4,29 @@
 
 #include "collections/store/writer.h"
 
+#include <sys/uio.h>
+
 struct lending;
 
 // Reads all of the process's packs. The store must outlive the result.
 struct lending *lending_load(struct store *store, const struct process *process, struct error *error);
+
+// The same in steps, for a caller that keeps what was read. A new one holds no answers until it is filled or adopts.
+struct lending *lending_new(struct store *store, const struct process *process, struct error *error);
+bool lending_fill(struct lending *lending, struct store *store, const struct process *process, struct error *error);
+// Of all that filling it would read.
+struct hash lending_source_hash(const struct lending *lending, const struct store *store,
+                                const struct process *process);
+
+enum {
+    LENDING_PARTS = 4,
+};
+
+// What a filled one holds, as memory that only this build can read.
+void lending_parts(const struct lending *lending, struct iovec parts[LENDING_PARTS]);
+// Takes over the buffer that the parts lie in.
+void lending_adopt(struct lending *lending, struct buffer *memory, const struct iovec parts[LENDING_PARTS]);
+
 size_t lending_size(const struct lending *lending);
 void lending_free(struct lending *lending);
 

@@ -48,7 +48,8 @@ struct lending {
     LENDING_CONSTANTS(X)
 #undef X
     struct ledger ledger;
-    struct map times; // By context number.
+    struct buffer adopted; // Where the ledger lies, if it was not filled here.
+    struct map times;      // By context number.
 
     // The runtime gives one relocation hint for a range of addresses, and another for those on either side. There are
     // none of these where the answers show anything else.

@@ -216,8 +216,7 @@ static uint64_t constant_or_zero(const struct interface *interface, const char *
     return constant ? constant->value : 0;
 }
 
-static struct lending *load(struct store *store, const struct process *process, context_filter *skips, void *state,
-                            struct error *error)
+struct lending *lending_new(struct store *store, const struct process *process, struct error *error)
 {
     struct lending *lending = allocate_zeroed(1, sizeof *lending);
     lending->interface = process->interface;
@@ -228,8 +227,17 @@ static struct lending *load(struct store *store, const struct process *process, 
 #define X(name) lending->name = constant_or_zero(process->interface, #name);
     LENDING_CONSTANTS(X)
 #undef X
+    if (store_read_placements(store, note_time, &(struct scan){.lending = lending, .process = process}, error))
+        return lending;
+    lending_free(lending);
+    return NULL;
+}
+
+static bool fill(struct lending *lending, struct store *store, const struct process *process, context_filter *skips,
+                 void *state, struct error *error)
+{
     struct scan scan = {.lending = lending, .process = process};
-    bool read = store_read_placements(store, note_time, &scan, error);
+    bool read = true;
     vector_each (stored, &store->packs)
         if (read && stored->process == process && (read = store_read_pack(store, stored, &scan.pack, error)))
             note_pack(&scan, stored, skips, state);
@@ -238,14 +246,21 @@ static struct lending *load(struct store *store, const struct process *process, 
     map_free(&scan.noted);
     buffer_free(&scan.scratch);
     arena_free(&scan.arena);
-    if (!read)
-        lending_free(lending);
-    return read ? lending : NULL;
+    return read;
+}
+
+bool lending_fill(struct lending *lending, struct store *store, const struct process *process, struct error *error)
+{
+    return fill(lending, store, process, NULL, NULL, error);
 }
 
 struct lending *lending_load(struct store *store, const struct process *process, struct error *error)
 {
-    return load(store, process, NULL, NULL, error);
+    struct lending *lending = lending_new(store, process, error);
+    if (!lending || lending_fill(lending, store, process, error))
+        return lending;
+    lending_free(lending);
+    return NULL;
 }
 
 size_t lending_size(const struct lending *lending)
@@ -257,7 +272,9 @@ void lending_free(struct lending *lending)
 {
     if (!lending)
         return;
-    ledger_free(&lending->ledger);
+    if (!lending->adopted.bytes)
+        ledger_free(&lending->ledger);
+    buffer_free(&lending->adopted);
     map_free(&lending->times);
     arena_free(&lending->arena);
     free(lending);
@@ -299,8 +316,8 @@ static bool carry_fact(const struct lending *lending, const struct fact *fact, c
 bool lending_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
                    struct store_writer *writer, struct error *error)
 {
-    struct lending *lending = load(store, process, is_kept, state, error);
-    bool carried = lending != NULL;
+    struct lending *lending = lending_new(store, process, error);
+    bool carried = lending && fill(lending, store, process, is_kept, state, error);
     struct arena arena = {0};
     for (size_t i = 0; carried && i < lending->ledger.facts.count; i++) {
         arena_reset(&arena);

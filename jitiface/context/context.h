@@ -119,6 +119,12 @@ uint32_t context_il_size(const struct context *context);
 // All but the digest.
 struct summary summary_of(enum outcome outcome, uint32_t result, const struct output *output);
 
+// Whether two compiles ended alike, with equal outputs.
+static inline bool summaries_match(const struct summary *a, const struct summary *b)
+{
+    return a->outcome == b->outcome && a->result == b->result && hash_equal(a->digest, b->digest);
+}
+
 const char *metric_name(enum metric metric);
 const char *tier_name(enum tier tier);
 bool tier_is_min_opts(enum tier tier);

@@ -77,8 +77,3 @@ void compile_reference(struct station *station, struct attempt *attempt)
 {
     variation_compile(station, &(struct variation){.cause = CAUSE_NONE}, attempt);
 }
-
-bool summaries_match(const struct summary *a, const struct summary *b)
-{
-    return a->outcome == b->outcome && a->result == b->result && hash_equal(a->digest, b->digest);
-}

@@ -32,5 +32,3 @@ struct variation variation_plan(struct station *station, const struct attempt *r
 // Fills in the attempt. Its output and digest are in terms of the original handles.
 void variation_compile(struct station *station, struct variation *variation, struct attempt *attempt);
 void compile_reference(struct station *station, struct attempt *attempt);
-
-bool summaries_match(const struct summary *a, const struct summary *b);

@@ -17,7 +17,7 @@ bool log_prints(char letter)
 
 bool log_open(struct log *log, struct error *error)
 {
-    if (!options.log || !check_not_an_input(options.log, error))
+    if (!options.log || !check_output_path(options.log, error))
         return !options.log;
     log->file = open(options.log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     log->has_file = log->file >= 0;

@@ -61,7 +61,7 @@ bool outputs_open(struct outputs *outputs, const struct results *results, struct
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *path = *kinds[i].path;
         struct new_file *file = &outputs->files[i];
-        if (path && !(check_not_an_input(path, error) && new_file_open(file, path, 0666, error) &&
+        if (path && !(check_output_path(path, error) && new_file_open(file, path, 0666, error) &&
                       check_apart(file, options.results, error) && check_apart(file, options.log, error)))
             return false;
         for (size_t earlier = 0; earlier < i; earlier++)

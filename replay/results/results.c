@@ -53,7 +53,7 @@ bool results_begin(struct results *results, struct error *error)
 {
     struct database *database = &results->database;
     const char *path = options.results;
-    if (path && !(check_not_an_input(path, error) && new_file_open(&results->file, path, 0600, error)))
+    if (path && !(check_output_path(path, error) && new_file_open(&results->file, path, 0600, error)))
         return false;
     if (path && !results->file.temporary)
         return fail(error, "-results: %s is not a regular file", path);

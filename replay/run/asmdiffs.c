@@ -8,11 +8,6 @@
 #include "replay/run/findings.h"
 #include "replay/run/heat.h"
 
-static bool summaries_agree(const struct summary *a, const struct summary *b)
-{
-    return a->outcome == b->outcome && a->result == b->result && hash_equal(a->digest, b->digest);
-}
-
 // The explainer may be NULL.
 static void weigh(const struct explainer *explainer, struct row *row)
 {
@@ -33,7 +28,7 @@ void judge_replay(void *state, struct station *station, struct row *row)
         return;
     // A setting that is read during a compile may be one that we cannot know to differ.
     bool expected = station->settings[BASE].as_recorded && !attempt.compilation.read_settings;
-    row->facts.match = summaries_agree(&attempt.result.summary, &context->recorded) ? MATCH_YES
+    row->facts.match = summaries_match(&attempt.result.summary, &context->recorded) ? MATCH_YES
                        : expected                                                   ? MATCH_BROKEN
                                                                                     : MATCH_NO;
     if (row->facts.match == MATCH_BROKEN)
@@ -76,7 +71,7 @@ static void compile_side(struct station *station, enum side_index side, enum ans
 static unsigned reasons_between(struct station *station, const struct attempt attempts[SIDES])
 {
     const struct side_result *base = &attempts[BASE].result, *diff = &attempts[DIFF].result;
-    if (MAX(base->result, diff->result) > RESULT_SKIPPED || summaries_agree(&base->summary, &diff->summary))
+    if (MAX(base->result, diff->result) > RESULT_SKIPPED || summaries_match(&base->summary, &diff->summary))
         return 0;
     if (base->summary.outcome != OUTCOME_CODE || diff->summary.outcome != OUTCOME_CODE)
         return DIFF_OUTCOME;
@@ -157,7 +152,7 @@ static void judge_diff(void *state, struct station *station, struct row *row)
     compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
     struct side_result *base = &row->facts.sides[BASE];
     if (known.present && (attempts[DIFF].result.result > RESULT_SKIPPED ||
-                          summaries_agree(&known.summary, &attempts[DIFF].result.summary))) {
+                          summaries_match(&known.summary, &attempts[DIFF].result.summary))) {
         *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
         row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
         station_report(station, &attempts[DIFF], row);
@@ -202,7 +197,7 @@ int run_asmdiffs(struct error *error)
                                                .receive = remember_base, .conclude = show_results},
                             error);
     if (asmdiffs->wrote)
-        cache_trim();
+        cache_files_trim();
     for (size_t i = 0; i < asmdiffs->batch_count; i++)
         buffer_free(&asmdiffs->batches[i].notes);
     profile_free(asmdiffs->explainer.profile);

@@ -1,8 +1,9 @@
 // Remembers what the base side made of each context, from one run to the next. There is a file for each pack and all
-// else that shapes its compiles, named by their hash. A file that is missing or damaged only means compiling again.
+// else that shapes its compiles, named by their hash.
 #pragma once
 
 #include "replay/results/row.h"
+#include "replay/run/cache_file.h"
 #include "replay/run/side_settings.h"
 
 struct hash cache_key(const struct side *base, const struct effective_settings *settings,
@@ -28,6 +29,3 @@ void cache_load(struct cached_pack *pack, struct hash key);
 void cache_note(struct buffer *notes, uint32_t position, const struct row *row);
 // Adds them, and frees the buffer.
 void cache_add(struct hash key, struct buffer *notes);
-
-// Removes the files that were used longest ago, until the rest are within the limit.
-void cache_trim(void);

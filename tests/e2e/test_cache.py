@@ -180,3 +180,27 @@ def test_the_rows_are_the_same_with_and_without_it(tmp_path, base):
     without, cold, warm = (harness.rows(tmp_path, *arguments, *options, expect=2, binary=harness.RELEASE_REPLAY)
                            for options in (["-no-cache"], [], []))
     assert without == cold == warm
+
+
+def test_what_a_process_can_lend_is_cached_and_never_changes_a_row(tmp_path):
+    cache = Path(os.environ["REPLAY_CACHE"])
+    store = harness.features(tiered=True, ready_to_run=False)
+    arguments = ["-base", workloads.jit(), "-diff", workloads.jit("10.0.0"), "-jit2option", "EnableAVX512=0", "-p", 3]
+
+    def rows(*more):
+        return harness.rows(tmp_path, *arguments, *more, expect=None)
+
+    expected = rows("-no-cache", store)
+    assert any(row["Borrowed answers"] != "0" for row in expected) and not list(cache.iterdir())
+    assert rows(store) == expected
+    file, = cache.glob("*.lending")
+    written = file.stat()
+    assert rows(store) == expected and (file.stat().st_ino, written.st_mode & 0o777) == (written.st_ino, 0o600)
+
+    content = file.read_bytes()
+    file.write_bytes(content[:9000] + bytes(byte ^ 1 for byte in content[9000:-16]) + content[-16:])
+    assert rows(store) == expected and file.stat().st_ino != written.st_ino
+
+    harness.replay("strip", "-no-borrow", "-c", "1-100", "-o", tmp_path / "less.db", store)
+    assert rows(tmp_path / "less.db") == rows("-no-cache", tmp_path / "less.db")
+    assert len(list(cache.glob("*.lending"))) == 2

@@ -159,3 +159,11 @@ def test_verbs_that_people_guess():
     assert harness.replay("help", "record").stdout == harness.replay("record", "--help").stdout
     assert harness.replay("help").stdout == harness.replay("--help").stdout
     assert "Replayed" in harness.replay("replay", "-base", workloads.jit(), harness.features()).stdout
+
+
+def test_an_output_never_replaces_a_collection(tmp_path):
+    forgotten = harness.copy_of(harness.features(), tmp_path, "first.db")
+    for option in ("-details", "-json", "-f", "-results", "-w"):
+        result = harness.replay("-base", workloads.jit(), option, forgotten, harness.features(), expect=255)
+        assert "is a collection, so it is not replaced" in result.stderr
+    assert forgotten.read_bytes() == harness.features().read_bytes()
