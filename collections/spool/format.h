@@ -26,7 +26,7 @@ struct spooled_process {
     struct hash identity, jit_hash;
     struct target target;
     char guid[GUID_TEXT_SIZE];
-    bool described; // If not, the JIT ran unrecorded.
+    uint8_t described; // If not, the JIT ran unrecorded.
 };
 
 struct spooled_context {

@@ -23,8 +23,8 @@ def perf(*arguments):
 def record(folder, command, *options):
     """Runs the command under perf, and gives the path of its trace. The data stays in FOLDER/perf.data."""
     data, trace = Path(folder) / "perf.data", Path(folder) / "trace.txt"
-    command.under("perf", "record", "-q", "-N", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock", *options, "-o", data,
-                  "--").run()
+    command.under("perf", "record", "-q", "-N", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock", "--all-user",
+                  "--user-callchains", *options, "-o", data, "--").run()
     trace.write_text(perf("script", "-i", data, "--show-mmap-events", "-F", "+pid"))
     return trace
 
