@@ -1,6 +1,7 @@
 // A worker takes tasks until there are none.
 #include "replay/run/worker.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -11,6 +12,8 @@ enum {
     MAX_FILE_BYTES = 2000 << 20, // Ends a JIT that prints without end.
     MAX_STACK_BYTES = 64 << 20,  // And one that recurses without end, before memory runs out.
     FULL_RING_WAIT_MICROSECONDS = 100,
+    MAPPED_BLOCK_BYTES = 4 << 20, // malloc would raise this by itself, and a growing ledger then leaves holes.
+    KEPT_HEAP_BYTES = 32 << 20,
 };
 
 void worker_enter(struct worker *worker, int stage)
@@ -121,6 +124,8 @@ void worker_main(struct worker *worker, struct task unfinished)
     struct pool_job *job = worker->job;
     struct worker_board *board = worker->board;
     isolate(worker);
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     struct buffer reply = {0};
     buffer_extend(&reply, sizeof(struct reply_header));
     struct task task = unfinished;
