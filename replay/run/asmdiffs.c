@@ -2,7 +2,7 @@
 #include "replay/run/asmdiffs.h"
 
 #include "diff/verdict.h"
-#include "replay/report/report.h"
+#include "replay/report/terminal.h"
 #include "replay/run/cache.h"
 #include "replay/run/explain.h"
 #include "replay/run/findings.h"
@@ -38,8 +38,6 @@ void judge_replay(void *state, struct station *station, struct row *row)
 static bool prepare_explainer(void *state, struct run *run, struct error *error)
 {
     struct explainer *explainer = state;
-    if (options.report && !report_check_folder(options.report, error))
-        return false;
     explainer->profile = options.profile ? heat_read(run, error) : NULL;
     return explainer->profile || !options.profile;
 }
@@ -47,8 +45,7 @@ static bool prepare_explainer(void *state, struct run *run, struct error *error)
 static bool show_results(void *state, struct run *run, struct buffer *summary, struct error *error)
 {
     (void)state;
-    return terminal_write_diffs(&run->results, summary, error) &&
-           (!options.report || report_write(&run->results, options.report, error));
+    return terminal_write_diffs(&run->results, summary, error);
 }
 
 int run_replay(struct error *error)

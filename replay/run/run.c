@@ -1,6 +1,7 @@
 // The parent's course through a run.
 #include "replay/run/run.h"
 
+#include "replay/report/report.h"
 #include "replay/results/log.h"
 #include "replay/results/outputs.h"
 #include "replay/results/summary.h"
@@ -85,6 +86,7 @@ static bool conclude(struct running *running, struct error *error)
     struct buffer summary = {0}, addition = {0};
     bool done = results_finish(results, error) &&
                 (!kind->conclude || kind->conclude(kind->state, &running->run, &addition, error)) &&
+                (!options.report || report_write(results, options.report, error)) &&
                 summary_write(results, &summary, error);
     buffer_append(&summary, addition.bytes, addition.size);
     done = done && outputs_write(&running->outputs, results, error) &&
@@ -102,6 +104,7 @@ static int run_opened(struct running *running, struct error *error)
     bool done = results_create(&run->results, kind->name, kind->has_diff_columns, &run->workload, &run->sides, error) &&
                 outputs_open(&running->outputs, &run->results, error) &&
                 printed_open(&running->printed, &run->sides, error) && log_open(&running->log, error) &&
+                (!options.report || report_check_folder(options.report, error)) &&
                 (!kind->prepare || kind->prepare(kind->state, run, error)) && run_workers(running, error) &&
                 conclude(running, error);
     return done ? results_exit_code(&run->results) : EXIT_FATAL;

@@ -92,4 +92,4 @@ static int run(struct error *error)
 VERB(.name = "tpdiff", .order = 60, .usage = "-base JIT [-diff JIT] [OPTIONS] COLLECTION...",
      .summary = "Compares throughput: the instructions that each JIT executes.\n"
                 "Needs no hardware counters. Neither other counts nor other code change the exit code.",
-     .shared_options = RUN_OPTIONS, .run = run);
+     .shared_options = RUN_OPTIONS " report", .run = run);

@@ -31,7 +31,8 @@ def test_a_jit_and_its_copy_agree_whatever_the_workers_and_shards(tmp_path):
 
 def test_an_option_shows_where_it_applies(tmp_path):
     summary, printed = tpdiff(tmp_path, "-base", workloads.jit(), "-jit2option", "JitEnablePhysicalPromotion=0",
-                              "-no-borrow", "-details", tmp_path / "d.csv", expect=None)
+                              "-no-borrow", "-details", tmp_path / "d.csv", "-report", tmp_path / "out", expect=None)
+    assert f"{summary['instructions']['base']:,}" in (tmp_path / "out/summary.md").read_text()
     assert summary["exit_code"] in (0, 3) and summary["differing"] > 0
     assert close(*summary["min_opts"]["instructions"].values())
     assert not close(*summary["full_opts"]["instructions"].values())
