@@ -71,7 +71,7 @@ struct query {
     struct traits traits;
     // Most keys are just the arguments, and most answers just the result; those need no walk.
     bool plain_key, plain_answer;
-    bool plain;      // Both, and it is a query with no hook.
+    bool plain; // Both, and it is a query with no hook.
     uint8_t parameter_count;
     uint16_t index;                // Its slot in ICorJitInfo.
     uint64_t masks[MAX_PLAIN_KEY]; // 0 past the last argument.

@@ -16,7 +16,21 @@ struct filler {
     struct arena *arena;
 };
 
+static void fill(struct filler *filler, const struct step *step, size_t count, uint8_t *base);
+
 // Pointers that are there already, as the JIT's own are once the key is filled in, are kept.
+static void fill_pointer(struct filler *filler, const struct step *step, uint8_t *place)
+{
+    uint8_t *memory = step->code == STEP_ARRAY ? NULL : as_pointer(read_number(place, sizeof memory));
+    memory = memory ? memory : arena_allocate(filler->arena, ROOM, MAX(step->size, POINTEE_BYTES));
+    write_number(place, as_word(memory), sizeof memory);
+    for (size_t i = 0; i < (step->code == STEP_POINTEE ? 1 : ROOM); i++) {
+        fill(filler, step + 1, step->body, memory + i * step->size);
+        if (!step->body && step->code != STEP_POINTEE)
+            memory[i] = (uint8_t)random_below(&filler->seed, ROOM);
+    }
+}
+
 static void fill(struct filler *filler, const struct step *step, size_t count, uint8_t *base)
 {
     for (const struct step *end = step + count; step < end; step += 1 + step->body) {
@@ -27,14 +41,7 @@ static void fill(struct filler *filler, const struct step *step, size_t count, u
         } else if (step->code == STEP_CONDITION) {
             fill(filler, step + 1, step->body, base);
         } else {
-            uint8_t *memory = step->code == STEP_ARRAY ? NULL : as_pointer(read_number(place, sizeof memory));
-            memory = memory ? memory : arena_allocate(filler->arena, ROOM, MAX(step->size, POINTEE_BYTES));
-            write_number(place, as_word(memory), sizeof memory);
-            for (size_t i = 0; i < (step->code == STEP_POINTEE ? 1 : ROOM); i++) {
-                fill(filler, step + 1, step->body, memory + i * step->size);
-                if (!step->body && step->code != STEP_POINTEE)
-                    memory[i] = (uint8_t)random_below(&filler->seed, ROOM);
-            }
+            fill_pointer(filler, step, place);
         }
     }
 }
