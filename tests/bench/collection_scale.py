@@ -4,22 +4,13 @@
 
 The collections repeat a tiered and an optimized recording of the C# compiler, as tests/tools/store_grow.c says.
 """
-import os
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
 import harness
+import measure
 import workloads
-
-
-def measure(*arguments):
-    process = harness.command(*arguments).start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, arguments
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main(arguments):
@@ -31,7 +22,9 @@ def main(arguments):
             last = int(harness.replay("list", "-mcl", store).stdout.split()[-1])
             print(f"{last} contexts, {store.stat().st_size >> 20} MB")
             for verb in (["merge", "-o", output], ["verify"], ["strip", "-c", last, "-o", output], ["list"], ["stats"]):
-                print("  %-7s %7.2f s %5.0f MB" % (verb[0], *measure(*verb, store)), flush=True)
-            shows = [1000 * measure("show", "-c", 1 + last * part // 21, store)[0] for part in range(21)]
+                cost = measure.once(harness.command(*verb, store))
+                print(f"  {verb[0]:7} {cost.cpu:7.2f} s {cost.megabytes:5.0f} MB", flush=True)
+            shows = [1000 * measure.once(harness.command("show", "-c", 1 + last * part // 21, store)).cpu
+                     for part in range(21)]
             print(f"  show    {statistics.median(shows):7.1f} ms, the median of 21 contexts; at most {max(shows):.1f}")
     return 0

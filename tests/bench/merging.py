@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import harness
+import measure
 import workloads
 
 
@@ -24,21 +25,16 @@ def multiply(path, times, contexts):
     database.close()
 
 
-def measure(folder, wanted):
+def time_merge(folder, wanted):
     job = ["-base", workloads.jit(), "-jit2option", "JitEnablePhysicalPromotion=0", folder / "mch.db"]
     contexts = len(harness.rows(folder, *job, expect=None, binary=harness.RELEASE_REPLAY))
     times, files = max(2, wanted // contexts), [folder / f"{index}.db" for index in range(1, 5)]
     for index, path in enumerate(files, 1):
         harness.replay(*job, "-shard", f"{index}/4", "-results", path, expect=None, binary=harness.RELEASE_REPLAY)
         multiply(path, times, contexts)
-    with open(os.devnull, "w") as nowhere:
-        process = harness.command("report", *files, "-details", os.devnull, binary=harness.RELEASE_REPLAY).start(
-            stdout=nowhere)
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 2
+    cost = measure.once(harness.command("report", *files, "-details", os.devnull, binary=harness.RELEASE_REPLAY), (2,))
     rows, size = times * contexts, sum(path.stat().st_size for path in files)
-    print(f"{rows:9} rows, {size // rows} bytes each: {usage.ru_utime + usage.ru_stime:6.2f} s,"
-          f" {usage.ru_maxrss // 1024} MB")
+    print(f"{rows:9} rows, {size // rows} bytes each: {cost.cpu:6.2f} s, {cost.megabytes:.0f} MB")
 
 
 def main(arguments):
@@ -47,4 +43,4 @@ def main(arguments):
         harness.record(folder / "mch.db", workloads.program("features", tiered=True, ready_to_run=False),
                        binary=harness.RELEASE_REPLAY)
         for wanted in arguments or (30000, 300000, 3000000):
-            measure(folder, int(wanted))
+            time_merge(folder, int(wanted))

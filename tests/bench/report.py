@@ -6,9 +6,7 @@ By default, 5,000 and then 50,000 diffs. They are methods of the C# compiler und
 copies of the collection make up the number. The report's cost is a run with -report less the same run without it, so
 it includes the JITs' further compiles for the .dasm files.
 """
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,20 +14,12 @@ from pathlib import Path
 
 import browser
 import harness
+import measure
 import workloads
 
 OPTIONS = ("JitEnableCrossBlockLocalAssertionProp=0", "JitEnablePhysicalPromotion=0", "JitEnableHeadTailMerge=0",
            "JitEnableStrengthReduction=0", "JitAlignLoops=0", "JitEnregStructLocals=0", "FastTailCalls=0")
 SIDES = ["-no-cache", *(word for option in OPTIONS for word in ("-jit2option", option))]
-
-
-def measure(*arguments):
-    """Wall seconds, CPU seconds, and the megabytes of the largest process."""
-    start = time.monotonic()
-    process = harness.command(*arguments, binary=harness.RELEASE_REPLAY).start(stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 2, status
-    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def time_page(page):
@@ -51,11 +41,13 @@ def time_report(count, store, differing, folder):
     (folder / "diffs.mcl").write_text("".join(f"{differing[i * len(differing) // each]}\n" for i in range(each)))
     run = ["-base", workloads.jit(), *SIDES, "-c", folder / "diffs.mcl", *stores]
     report = folder / f"report-{count}"
-    plain, reported = measure(*run), measure(*run, "-report", report)
+    plain, reported = (measure.once(harness.command(*run, *more, binary=harness.RELEASE_REPLAY), (2,))
+                       for more in ([], ["-report", report]))
     sizes = [(report / name).stat().st_size for name in ("summary.md", "index.html")]
-    print(f"{len(list((report / 'diff').rglob('*.dasm'))):,} diffs: the compiles take {plain[0]:.1f} s, and the report "
-          f"{reported[0] - plain[0]:.1f} s more ({reported[1] - plain[1]:.1f} s of CPU)\n"
-          f"  largest process {reported[2]:.0f} MB, summary.md {sizes[0]:,} bytes, index.html {sizes[1] / 1e6:.1f} MB")
+    print(f"{len(list((report / 'diff').rglob('*.dasm'))):,} diffs: the compiles take {plain.wall:.1f} s, and the "
+          f"report {reported.wall - plain.wall:.1f} s more ({reported.cpu - plain.cpu:.1f} s of CPU)\n"
+          f"  largest process {reported.megabytes:.0f} MB, summary.md {sizes[0]:,} bytes, "
+          f"index.html {sizes[1] / 1e6:.1f} MB")
     time_page(report / "index.html")
 
 
