@@ -1,7 +1,7 @@
 // docs/misses.md says why each of these is asked.
 #include "collections/recorder/ahead.h"
 
-#include "collections/recorder/recording.h"
+#include "collections/recorder/queries.h"
 
 enum {
     MAX_TYPE_DEPTH = 16,
@@ -39,7 +39,7 @@ static void ask_can_inline(void *state)
 {
     const struct asking *asking = state;
     uint64_t answer = peek(asking, asking->queries->canInline, ARGUMENTS(asking->recording->method, asking->method));
-    vector_push(&asking->recording->marked_callees, (struct marked_callee){asking->method, answer});
+    vector_push(&asking->recording->ahead.marked_callees, (struct marked_callee){asking->method, answer});
 }
 
 void ask_before_mark(struct recording *recording, uint64_t method)
@@ -54,7 +54,7 @@ void ask_before_mark(struct recording *recording, uint64_t method)
 static bool is_collectible(const struct asking *asking, uint64_t class, unsigned depth)
 {
     const struct ahead_queries *queries = asking->queries;
-    struct map *lasting = &asking->recording->lasting_classes;
+    struct map *lasting = &asking->recording->ahead.lasting_classes;
     if (!class || depth > MAX_TYPE_DEPTH || map_get(lasting, class))
         return false;
     bool collectible = false;
@@ -98,9 +98,9 @@ static void ask_vector_layouts(const struct asking *asking)
     for (size_t i = 0, asked = queries->isIntrinsicType ? recording->entries.count : 0; i < asked; i++) {
         const struct entry *entry = recording->entries.items[i];
         if (entry->query != queries->isIntrinsicType->index || entry->answer_words != 1 || !*entry_answer(entry) ||
-            map_get(&recording->laid_out_classes, entry->words[0]))
+            map_get(&recording->ahead.laid_out_classes, entry->words[0]))
             continue;
-        map_put(&recording->laid_out_classes, entry->words[0], true);
+        map_put(&recording->ahead.laid_out_classes, entry->words[0], true);
         uint64_t count = LAYOUT_NODES;
         void *nodes = arena_allocate(&recording->arena, count, queries->layout_node_size);
         if (queries->layout_node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
@@ -111,7 +111,7 @@ static void ask_vector_layouts(const struct asking *asking)
 static void ask_trapped(void *state)
 {
     const struct asking *asking = state;
-    vector_each (callee, &asking->recording->marked_callees) {
+    vector_each (callee, &asking->recording->ahead.marked_callees) {
         ask(asking, asking->queries->canInline, ARGUMENTS(asking->method, callee->method));
         asking->recording->text.size = 0;
         name_method(&asking->recording->namer, callee->method, false, &asking->recording->text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jitiface/description/interface.h"
+#include "support/map.h"
 
 #define AHEAD_QUERIES(X) \
     X(canInline) \
@@ -18,6 +19,15 @@ struct ahead_queries {
 };
 
 struct ahead_queries ahead_queries_of(const struct interface *interface);
+
+struct ahead_state {
+    VECTOR(struct marked_callee {
+        uint64_t method;
+        uint64_t can_inline; // What the runtime said just before the mark.
+    }) marked_callees;
+    struct map lasting_classes; // Those that are known not to be collectible.
+    struct map laid_out_classes;
+};
 
 struct recording;
 

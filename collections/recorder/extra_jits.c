@@ -4,6 +4,7 @@
 #include "collections/recorder/extra_jits.h"
 
 #include "collections/recorder/guard.h"
+#include "collections/recorder/queries.h"
 #include "collections/spool/extras.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/improvise.h"

@@ -5,6 +5,8 @@
 #include "jitiface/capture.h"
 #include "jitiface/context/names.h"
 
+#define ON_LEAVING(function) __attribute__((cleanup(function)))
+
 // A compile can start another on the same thread, so each takes one of these from the JIT's idle list.
 struct recording {
     struct object object;
@@ -20,26 +22,16 @@ struct recording {
     struct capture capture;
     struct spooled_context spooled;
     uint64_t method;
-    bool incomplete; // Something could not be kept, so the context is lost.
-    VECTOR(struct marked_callee {
-        uint64_t method;
-        uint64_t can_inline; // What the runtime said just before the mark.
-    }) marked_callees;
-    struct map lasting_classes; // Those that are known not to be collectible.
-    struct map laid_out_classes;
+    const char *loss; // Why the context could not be kept; or NULL.
+    struct ahead_state ahead;
     struct recording *next_idle;
 };
 
 // Makes the runtime's call of compileMethod. `settings_asked` counts the settings that the JIT reads on this thread.
 uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame, const unsigned *settings_asked);
 
-// For questions that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
-void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
-// Asks the runtime only if the context has no answer yet. Returns false where the context's answer is a throw.
-bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);
-// Keeps the question and the answer that the frame holds, without asking.
-void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame);
-// Asks for the names of the output's inlinees, and of the addresses in the entries from `first` on.
-void recording_ask_names(struct recording *recording, size_t first, const struct output *output);
-
-bool recording_is_ahead_of_time(const struct recording *recording);
+// Adds `recording->words`, which begin with the key, unless the query had this same answer the last time. NULL where
+// there is no room.
+const struct entry *recording_add_entry(struct recording *recording, struct key key, enum entry_status status);
+// Gives the context up. The cause must last until the compile ends.
+void recording_lose(struct recording *recording, const char *cause);

@@ -14,6 +14,7 @@
 
 enum {
     DEFAULT_TIMEOUT = 120,
+    DEFAULT_MEMORY_MEGABYTES = 2048,
     MAX_WORKERS = 1024,
     PAGE_BYTES = 4096,
 };
@@ -48,6 +49,8 @@ const struct option shared_options[] = {
     {"p parallel", "[N]", OPTION_WORKERS, &options.workers, "Run this many workers; one for each core by default"},
     {"timeout", "SECONDS", OPTION_FRACTION, &options.timeout,
      "Give up on a compile after this long; 120 by default, 0 for never"},
+    {"memory-limit", "MB", OPTION_NUMBER, &options.memory_limit,
+     "Give up on a compile that takes more memory than this; 2048 by default, 0 for no limit"},
     {"failureLimit", "N", OPTION_NUMBER, &options.failure_limit, "Stop after this many failures"},
     {"repeatCount", "N", OPTION_NUMBER, &options.repeat_count,
      "Compile each context N times, or until it is not clean"},
@@ -60,6 +63,7 @@ const struct option shared_options[] = {
     {"perf-map", "FILE", OPTION_TEXTS, &options.perf_maps,
      "The perf-PID.map of a profiled process that was not the recorded one"},
     {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"},
+    {"force", NULL, OPTION_SWITCH, &options.force, "Replace a collection that is already there"},
     {"details", "FILE.csv", OPTION_TEXT, &options.details, "Write a row for each context"},
     {"json", "FILE", OPTION_TEXT, &options.json, "Write the summary as JSON"},
     {"f failingMCList", "FILE.mcl", OPTION_TEXT, &options.failing_list,
@@ -291,6 +295,7 @@ bool options_parse(const struct verb *verb, int count, char *const *words, int f
     cpu_set_t cores;
     options.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
     options.timeout = DEFAULT_TIMEOUT;
+    options.memory_limit = DEFAULT_MEMORY_MEGABYTES;
     options.miss_limit = -1;
     options.repeat_count = 1;
     options.argument_count = count;

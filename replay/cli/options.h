@@ -32,6 +32,7 @@ struct options {
 
     uint64_t workers;
     double timeout;
+    uint64_t memory_limit; // In megabytes; 0 for none.
     uint64_t failure_limit, repeat_count;
     const char *streaming;
 
@@ -40,6 +41,7 @@ struct options {
     word_list perf_maps;
 
     const char *output, *details, *json, *failing_list, *diff_list, *repro_prefix, *report, *results;
+    bool force;
     double miss_limit;           // In percent; below 0 for none.
     const char *verbosity, *log; // The letters are in lower case, and NULL where no log lines are to be printed.
     word_list interface_files;
@@ -73,11 +75,11 @@ extern struct options options;
 
 // Names of shared options.
 #define JIT_OPTIONS \
-    "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout applyDiff jit load iface"
+    "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout memory-limit applyDiff jit load iface"
 #define SELECTION_OPTIONS "c name m target"
 #define RUN_OPTIONS \
     JIT_OPTIONS " " SELECTION_OPTIONS \
-                " shard p failureLimit miss-limit details json f diffMCList r results v w skipCleanup"
+                " shard p failureLimit miss-limit details json f diffMCList r force results v w skipCleanup"
 
 struct verb;
 

@@ -1,0 +1,23 @@
+// Passes queries to the runtime, the recorded JIT's and the recorder's own, and adds them to the context.
+#pragma once
+
+#include "collections/recorder/recording.h"
+
+// The handlers of a recording's `object` and `namer`.
+uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned slot);
+bool recording_ask_for_name(struct namer *namer, const struct query *query, uint64_t *frame);
+
+// The recorder's own queries. `frame` is that of compileMethod.
+void recording_ask_before_compile(struct recording *recording, const uint64_t *frame);
+void recording_ask_after_compile(struct recording *recording, const uint64_t *frame);
+
+// For questions that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
+void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
+// Asks the runtime only if the context has no answer yet. Returns false where the context's answer is a throw.
+bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);
+// Keeps the question and the answer that the frame holds, without asking.
+void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame);
+// Asks for the names of the output's inlinees, and of the addresses in the entries from `first` on.
+void recording_ask_names(struct recording *recording, size_t first, const struct output *output);
+
+bool recording_is_ahead_of_time(const struct recording *recording);
