@@ -87,6 +87,27 @@ install_runtime() {
     mv "$install" "$deps/runtimes/$1"
 }
 
+# need_asp_net VERSION...: adds ASP.NET Core to the installs of those runtimes.
+need_asp_net() {
+    local version
+    need_nuget "${@/#/Microsoft.AspNetCore.App.Runtime.linux-x64/}"
+    for version; do
+        provide has_asp_net install_asp_net "$version"
+    done
+}
+
+has_asp_net() {
+    [[ -d $deps/runtimes/$1/shared/Microsoft.AspNetCore.App ]]
+}
+
+install_asp_net() {
+    local scratch
+    scratch=$(empty_scratch)
+    mkdir "$scratch/$1"
+    ln "$deps/nuget/microsoft.aspnetcore.app.runtime.linux-x64/$1"/runtimes/linux-x64/lib/*/* "$scratch/$1"
+    mv "$scratch" "$deps/runtimes/$1/shared/Microsoft.AspNetCore.App"
+}
+
 # What `dotnet publish` needs. The SDK picks these versions, so each SDK has a mark of its own.
 need_publish_packages() {
     provide has_publish_packages install_publish_packages "$deps/nuget/.publish-$(basename "$(sdk_folder)")"

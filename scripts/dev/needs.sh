@@ -31,7 +31,8 @@ need_test_tools() {
     ((EUID != 0)) || mkdir -p /run/sshd
     need_sdk
     need_runtimes 8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15 11.0.0
-    need_nuget Microsoft.NETCore.App.Ref/8.0.0 \
+    need_asp_net 10.0.15 11.0.0
+    need_nuget Microsoft.{NETCore,AspNetCore}.App.Ref/8.0.0 \
         Microsoft.NETCore.App.Crossgen2.linux-x64/{8.0.34,9.0.23,10.0.0,10.0.15,11.0.0} \
         Microsoft.NETCore.App.Runtime.{linux-arm64/10.0.15,linux-arm/8.0.6} \
         runtime.linux-x64.Microsoft.DotNet.ILCompiler/10.0.15 \

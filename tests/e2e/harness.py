@@ -21,6 +21,7 @@ def replay(*arguments, expect=0, binary=REPLAY, **options):
 
 
 def record(store, workload, *options, expect=0, binary=REPLAY, **run_options):
+    workload = workload.with_settings(**{**workloads.hidden_instruction_sets(), **workload.settings})
     return workload.under(binary, "record", "-o", store, *options, "--").run(expect, **run_options)
 
 
@@ -75,6 +76,11 @@ def features(runtime=workloads.DEFAULT, tiered=False, ready_to_run=True):
 def csc(tiered=False):
     """The C# compiler: about 7,000 optimized contexts, or twice as many tiered ones."""
     return shared(f"csc-{tiered}", lambda folder: workloads.csc(folder / "out.dll", tiered=tiered))
+
+
+def web_server(runtime=workloads.DEFAULT):
+    """ASP.NET Core under load, tiered: some thousands of contexts, with PGO."""
+    return shared(f"web-server-{runtime}", lambda _: workloads.web_server(runtime=runtime))
 
 
 def crossgen2(target, version=workloads.DEFAULT):

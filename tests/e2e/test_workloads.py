@@ -40,6 +40,15 @@ def test_without_ready_to_run_the_framework_is_optimized_too(tmp_path):
     assert "Tier0" not in methods
 
 
+@pytest.mark.parametrize("without, hidden", [("avx512", "zmm"), ("avx2", "zmm|vpbroadcast")])
+def test_instruction_sets_can_be_hidden_from_every_program(without, hidden, tmp_path, monkeypatch):
+    monkeypatch.setenv("REPLAY_TEST_WITHOUT", without)
+    for runtime in ("8.0.34", workloads.DEFAULT):
+        command = workloads.program("modes", "echo", 0, "word", runtime=runtime, ready_to_run=False)
+        _, listing = run_and_list_methods(command.with_settings(DOTNET_JitDisasm="*"), tmp_path)
+        assert "xmm" in listing and not re.search(hidden, listing)
+
+
 def test_a_child_passes_streams_and_exit_code_through():
     echo = workloads.program("modes", "echo", 3, "two words")
     result = workloads.program("modes", "child", *echo.arguments).run(expect=3, input="some input")

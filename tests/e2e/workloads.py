@@ -39,8 +39,13 @@ NATIVE_AOT_PACKS = {"linux-x64": "10.0.12", "linux-arm64": "10.0.15"}
 SMALL = ("System.Collections",)
 LARGE = ("System.Private.CoreLib", "System.Private.Xml", "System.Linq.Expressions", "System.Text.Json")
 
+_CORE, _ASP_NET = "Microsoft.NETCore.App", "Microsoft.AspNetCore.App"
+
 # Every workload runs without ICU, which a machine may lack.
 _COMMON = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+
+# For each value of REPLAY_TEST_WITHOUT, the settings that hide those instructions. .NET 10 renamed the first.
+_WITHOUT = {"": (), "avx512": ("AVX512F", "AVX512"), "avx2": ("AVX512F", "AVX512", "AVX2")}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,16 +130,25 @@ def ilc_jit(target):
     return _ilc_folder() / CROSS_JITS[target]
 
 
-def _references():
+def _references(framework_name=_CORE):
     """The reference assemblies of the oldest release, so that what is compiled against them runs on all."""
-    return sorted(_installed("nuget/microsoft.netcore.app.ref/8.0.0/ref/net8.0").glob("*.dll"))
+    return sorted(_installed(f"nuget/{framework_name.lower()}.ref/8.0.0/ref/net8.0").glob("*.dll"))
 
 
 # Programs on a live runtime.
 
 
+def hidden_instruction_sets():
+    """The settings that make a runtime see a lesser processor, if REPLAY_TEST_WITHOUT asks for one."""
+    name = os.environ.get("REPLAY_TEST_WITHOUT", "")
+    if name not in _WITHOUT:
+        raise ValueError(f"REPLAY_TEST_WITHOUT is {name}; it takes avx512 or avx2")
+    return {f"DOTNET_Enable{instruction_set}": "0" for instruction_set in _WITHOUT[name]}
+
+
 def _jit_settings(tiered, ready_to_run):
-    return {"DOTNET_TieredCompilation": str(int(tiered)), "DOTNET_ReadyToRun": str(int(ready_to_run))}
+    return {"DOTNET_TieredCompilation": str(int(tiered)), "DOTNET_ReadyToRun": str(int(ready_to_run)),
+            **hidden_instruction_sets()}
 
 
 def csc(output, sources=(PROGRAMS / "project/hello.cs",), *options, runtime=DEFAULT, tiered=False, ready_to_run=False):
@@ -145,17 +159,19 @@ def csc(output, sources=(PROGRAMS / "project/hello.cs",), *options, runtime=DEFA
                     f"-out:{output}", *options, *references, *sources], _jit_settings(tiered, ready_to_run))
 
 
-def compile_sources(output, sources, library=False):
+def compile_sources(output, sources, library=False, asp_net=False):
     """Compiles C# files now, to an assembly that every runtime can run."""
     options = ["-optimize", "-unsafe", "-warnaserror", "-target:library" if library else "-target:exe"]
+    if asp_net:
+        options += [f"-reference:{path}" for path in _references(_ASP_NET)]
     csc(output, sources, *options, runtime=None, tiered=True, ready_to_run=True).run()
-    oldest = {"name": "Microsoft.NETCore.App", "version": RUNTIMES[0]}
+    oldest = {"name": _ASP_NET if asp_net else _CORE, "version": RUNTIMES[0]}
     config = {"runtimeOptions": {"framework": oldest, "rollForward": "Major"}}
     Path(output).with_suffix(".runtimeconfig.json").write_text(json.dumps(config))
 
 
 def assembly(name):
-    """The compiled form of tests/programs/NAME: "features", "modes", "library" or "project"."""
+    """The compiled form of tests/programs/NAME."""
     sources = sorted((PROGRAMS / name).glob("*.cs"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in [*sources, Path(__file__)])).hexdigest()
     folder = RELEASE_BUILD / "programs" / f"{name}-{digest[:12]}"
@@ -163,7 +179,7 @@ def assembly(name):
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "done").exists():
-            compile_sources(folder / f"{name}.dll", sources, library=name == "library")
+            compile_sources(folder / f"{name}.dll", sources, library=name == "library", asp_net=name == "web-server")
             (folder / "done").touch()
     return folder / f"{name}.dll"
 
@@ -175,6 +191,11 @@ def program(name, *arguments, runtime=DEFAULT, tiered=False, ready_to_run=True):
     """
     path = name if isinstance(name, Path) else assembly(name)
     return Command([dotnet(runtime), path, *arguments], _jit_settings(tiered, ready_to_run))
+
+
+def web_server(rounds=12, runtime=DEFAULT, tiered=True, ready_to_run=True):
+    """ASP.NET Core under its own load, on loopback. The tests download it for 10.0.15 and 11.0.0."""
+    return program("web-server", rounds, runtime=runtime, tiered=tiered, ready_to_run=ready_to_run)
 
 
 def features_output():
@@ -245,7 +266,8 @@ def _on_project(verb, folder, *options):
     packages.parent.mkdir()
     packages.symlink_to(DEPS / "nuget")
     settings = {"NUGET_PACKAGES": str(packages), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
-                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false"}
+                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+                **hidden_instruction_sets()}
     return Command([dotnet(), verb, Path(folder) / "hello.csproj", "--disable-build-servers", "--source", folder,
                     "--output", Path(folder) / "out", *options], settings)
 
