@@ -1,4 +1,4 @@
-// Reads, hashes and atomically replaces files.
+// Reads, hashes and atomically replaces files, and works out their modes.
 #include "support/file.h"
 
 #include <errno.h>
@@ -6,10 +6,13 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
     CHUNK = 64 << 10,
+    OWNER_ONLY = 0600,
+    EVERYONE = 0666,
 };
 
 // Appends CHUNK bytes, or fewer at the end of the file. Returns how many, or -1.
@@ -108,6 +111,59 @@ void remove_tree(const char *path)
     (void)nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+struct file_access file_access_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (struct file_access){OWNER_ONLY, NO_GROUP};
+    if (getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+        return (struct file_access){status.st_mode & EVERYONE, NO_GROUP};
+    return (struct file_access){status.st_mode & EVERYONE, status.st_gid};
+}
+
+struct file_access file_access_within(struct file_access access, struct file_access limit)
+{
+    if (limit.group == NO_GROUP) { // Its list may keep anybody out.
+        limit.mode &= S_IRWXU;
+    } else if (limit.group != access.group) { // Anybody may be in one of the groups and not in the other.
+        mode_t both = limit.mode >> 3 & limit.mode & S_IRWXO;
+        limit.mode = (limit.mode & S_IRWXU) | both << 3 | both;
+    }
+    return (struct file_access){access.mode & limit.mode, access.group};
+}
+
+// The nearest folder above the path may hand down its group, or an access control list.
+static gid_t group_of_new_file(const char *path)
+{
+    char *parents = realpath(path, NULL), *slash;
+    parents = parents ? parents : copy_string(path);
+    const char *folder;
+    struct stat status = {0};
+    do {
+        slash = strrchr(parents, '/');
+        if (slash)
+            *slash = '\0';
+        folder = !slash ? "." : *parents ? parents : "/";
+    } while (stat(folder, &status) != 0 && slash);
+    bool has_list = getxattr(folder, "system.posix_acl_default", NULL, 0) > 0;
+    free(parents);
+    if (has_list)
+        return NO_GROUP;
+    return status.st_mode & S_ISGID ? status.st_gid : getegid();
+}
+
+mode_t mode_for_new_file(const char *path, struct file_access limit)
+{
+    return file_access_within((struct file_access){EVERYONE, group_of_new_file(path)}, limit).mode;
+}
+
+bool is_stream(const char *path)
+{
+    struct stat status;
+    return (strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/shm/", 9) != 0) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 static const char *temporaries[16];
 
 static void replace_temporary(const char *old, const char *new)
@@ -126,12 +182,22 @@ void new_files_remove(void)
 
 bool new_file_open(struct new_file *file, const char *path, mode_t mode, struct error *error)
 {
+    return new_file_open_if(file, path, mode, NULL, error);
+}
+
+bool new_file_open_if(struct new_file *file, const char *path, mode_t mode, replace_check *may_replace,
+                      struct error *error)
+{
     static unsigned serial;
-    struct stat status;
-    bool direct = strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/shm/", 9) != 0;
-    direct |= stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    *file = (struct new_file){0};
+    if (may_replace && !may_replace(path, error))
+        return false;
+    bool direct = is_stream(path);
     char *behind_links = direct ? NULL : realpath(path, NULL);
-    *file = (struct new_file){.path = behind_links ? behind_links : copy_string(path)};
+    *file = (struct new_file){.path = behind_links ? behind_links : copy_string(path), .may_replace = may_replace};
+    // Until the commit its owner must be able to open it again, as SQLite does.
+    if (behind_links)
+        mode &= OWNER_ONLY | mode_for_new_file(path, file_access_of(path));
     if (direct) {
         file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     } else {
@@ -156,12 +222,25 @@ bool new_file_write(struct new_file *file, struct buffer *content, struct error 
     return write_fully(file->descriptor, content->bytes, size) || fail_errno(error, "cannot write %s", file->path);
 }
 
+// A file may have appeared at the path since the opening, or changed its mode.
+static bool take_name(const struct new_file *file, struct error *error)
+{
+    if (renameat2(AT_FDCWD, file->temporary, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)
+        return true;
+    if (file->may_replace && !file->may_replace(file->path, error))
+        return false;
+    // Some file systems refuse the flag above though nothing is there, and some have no modes to change.
+    if (access(file->path, F_OK) == 0)
+        (void)chmod(file->temporary,
+                    file_access_within(file_access_of(file->temporary), file_access_of(file->path)).mode);
+    return rename(file->temporary, file->path) == 0 || fail_errno(error, "cannot write %s", file->path);
+}
+
 bool new_file_commit(struct new_file *file, struct error *error)
 {
-    bool done = close(file->descriptor) == 0 && (!file->temporary || rename(file->temporary, file->path) == 0);
+    bool done = (close(file->descriptor) == 0 || fail_errno(error, "cannot write %s", file->path)) &&
+                (!file->temporary || take_name(file, error));
     file->descriptor = -1;
-    if (!done)
-        fail_errno(error, "cannot write %s", file->path);
     new_file_discard(file);
     return done;
 }
@@ -182,7 +261,7 @@ void new_file_discard(struct new_file *file)
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error)
 {
     struct new_file file;
-    if (!new_file_open(&file, path, 0666, error))
+    if (!new_file_open(&file, path, EVERYONE, error))
         return false;
     if (write_fully(file.descriptor, bytes, size))
         return new_file_commit(&file, error);

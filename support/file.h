@@ -22,14 +22,40 @@ const char *file_name(const char *path);
 bool make_folders(const char *path, mode_t mode, struct error *error);
 void remove_tree(const char *path);
 
+// Who may read and write a file.
+struct file_access {
+    mode_t mode;
+    gid_t group; // NO_GROUP where the group's bits are for others too, as with an access control list.
+};
+
+#define NO_GROUP ((gid_t)-1)
+
+// Only the owner's, where the file is not there.
+struct file_access file_access_of(const char *path);
+// Takes away from `access` whatever would let in somebody whom `limit` keeps out.
+struct file_access file_access_within(struct file_access access, struct file_access limit);
+// The widest mode that is within the limit, given the group that a new file at the path would get.
+mode_t mode_for_new_file(const char *path, struct file_access limit);
+
+// Whether the path is a pipe or a device, or stands for a descriptor as /dev/stdout does.
+bool is_stream(const char *path);
+
+// Whether the file at the path, if there is one, may be replaced.
+typedef bool replace_check(const char *path, struct error *error);
+
 // A file being written under a temporary name beside `path`. Where `path` is a pipe or a device, such as /dev/stdout,
 // it is written directly.
 struct new_file {
     char *path, *temporary;
     int descriptor;
+    replace_check *may_replace;
 };
 
+// The file never gets a looser mode than one that it replaces.
 bool new_file_open(struct new_file *file, const char *path, mode_t mode, struct error *error);
+// The check, which may be NULL, is made now and again at the commit.
+bool new_file_open_if(struct new_file *file, const char *path, mode_t mode, replace_check *may_replace,
+                      struct error *error);
 // Writes the buffer's content and empties it.
 bool new_file_write(struct new_file *file, struct buffer *content, struct error *error);
 // Gives the file its name. The file is closed whether or not this succeeds.

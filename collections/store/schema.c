@@ -5,9 +5,17 @@
 #include "support/memory.h"
 #include "support/text.h"
 
-#include <endian.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SQLITE_HEADER_BYTES = 100,
+    APPLICATION_ID_OFFSET = 68,
+    PAGE_BYTES = 4096,
+    SNIFFED_BYTES = 16 * PAGE_BYTES, // Any intact page of a store's small tables has a zero byte.
+};
 
 const char store_schema[] =
     "PRAGMA page_size = 4096; PRAGMA application_id = 0x52504c59; PRAGMA user_version = 1;"
@@ -49,18 +57,41 @@ void schema_add_checksum(struct database *database)
     database_run(database, "PRAGMA cell_size_check = ON");
 }
 
+// Reads the first bytes of a plain file. Returns how many, which is 0 for anything else, or -1 if it is unreadable.
+static ssize_t read_start(const char *path, void *start, size_t size)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return 0;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    ssize_t got = read(file, start, size);
+    (void)close(file);
+    return got;
+}
+
+static bool has_application_id(const char *start, ssize_t size, const char id[4])
+{
+    return size >= APPLICATION_ID_OFFSET + 4 && memcmp(start + APPLICATION_ID_OFFSET, id, 4) == 0;
+}
+
 bool is_store(const char *path)
 {
-    enum {
-        APPLICATION_ID_OFFSET = 68 // In SQLite's header.
-    };
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    uint32_t id = 0;
-    bool found = file && fseek(file, APPLICATION_ID_OFFSET, SEEK_SET) == 0 && fread(&id, sizeof id, 1, file) == 1;
-    if (file)
-        (void)fclose(file);
-    return found && be32toh(id) == STORE_APPLICATION_ID;
+    char start[SQLITE_HEADER_BYTES];
+    return has_application_id(start, read_start(path, start, sizeof start), "RPLY");
+}
+
+bool may_be_store(const char *path)
+{
+    static const char first_table[] = "CREATE TABLE totals(contexts INTEGER, packs INTEGER,";
+    char start[SNIFFED_BYTES];
+    ssize_t size = read_start(path, start, sizeof start);
+    if (size <= 0)
+        return size < 0;
+    if (has_application_id(start, size, "RPLR")) // That of a results file, unless damage made it so.
+        return memmem(start, MIN((size_t)size, PAGE_BYTES), first_table, strlen(first_table)) != NULL;
+    return memchr(start, '\0', (size_t)size) != NULL;
 }
 
 bool schema_check_file(const char *path, struct error *error)

@@ -19,4 +19,7 @@ void schema_add_checksum(struct database *database);
 bool schema_check(struct database *database, struct error *error);
 // Whether the path leads to a plain file that calls itself a store, intact or not.
 bool is_store(const char *path);
+// Whether losing the file might lose a store. Damage can leave no sign of what it was, so this is true of any plain
+// file that is neither text nor a results file, or cannot be read.
+bool may_be_store(const char *path);
 bool schema_check_file(const char *path, struct error *error);

@@ -4,7 +4,6 @@
 
 #include "collections/store/schema.h"
 #include "jitiface/context/names.h"
-#include "support/file.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -166,9 +165,14 @@ struct store_writer *store_writer_append(const char *path, struct error *error)
 
 struct store_writer *store_writer_replace(const char *path, struct error *error)
 {
+    return store_writer_replace_if(path, NULL, error);
+}
+
+struct store_writer *store_writer_replace_if(const char *path, replace_check *may_replace, struct error *error)
+{
     struct store_writer *writer = allocate_zeroed(1, sizeof *writer);
     return kept_if(
-        new_file_open(&writer->file, path, PRIVATE, error) &&
+        new_file_open_if(&writer->file, path, PRIVATE, may_replace, error) &&
             (writer->file.temporary || fail(error, "cannot write a collection to %s: it is not a plain file", path)) &&
             create_tables(&writer->database, writer->file.temporary, path, error) && read_state(writer, error),
         writer);
@@ -374,8 +378,11 @@ uint32_t store_writer_count(const struct store_writer *writer)
 }
 
 // Locking the old store waits for its writer, and rolls back what a killed one left. It may be no store, or absent.
+// One that may not be replaced is not touched, and neither is its journal.
 static bool replace_store(struct new_file *file, struct error *error)
 {
+    if (file->may_replace && !file->may_replace(file->path, error))
+        return false;
     struct database old;
     database_open(&old, file->path, "", SQLITE_OPEN_READWRITE);
     database_run(&old, "BEGIN IMMEDIATE");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collections/store/store.h"
+#include "support/file.h"
 
 struct store_writer;
 
@@ -9,6 +10,8 @@ struct store_writer;
 struct store_writer *store_writer_append(const char *path, struct error *error);
 // Starts a new store, which replaces whatever is at the path.
 struct store_writer *store_writer_replace(const char *path, struct error *error);
+// The same, if the check allows it both now and at the commit.
+struct store_writer *store_writer_replace_if(const char *path, replace_check *may_replace, struct error *error);
 
 // Adds a well-formed context unless the store has one with the same hash, and gives its index either way. Adding each
 // process's contexts together makes the store smaller. The process must last until the commit.

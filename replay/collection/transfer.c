@@ -8,7 +8,6 @@
 #include "replay/cli/index_list.h"
 #include "replay/cli/verb.h"
 #include "replay/run/workload.h"
-#include "support/file.h"
 
 #include <inttypes.h>
 
@@ -245,11 +244,8 @@ static bool check_command(enum transfer_kind kind, struct error *error)
         return fail(error, "no collection is named; see --help");
     if (kind != TRANSFER_MERGE && options.arguments.count > 1)
         return fail(error, "expected one collection, not %zu; `replay merge` joins several", options.arguments.count);
-    if (kind == TRANSFER_STRIP && !has_selection())
-        return fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
-    return check_not_an_input(options.output, error) &&
-           (!options.contexts || !same_file(options.output, options.contexts) ||
-            fail(error, "%s is the list of contexts, so it cannot be written", options.output));
+    return kind != TRANSFER_STRIP || has_selection() ||
+           fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
 }
 
 // The ranges can be given to -c. A notice has a limit on its length, so there may be several.
@@ -312,7 +308,8 @@ static bool transfer_all(struct transfer *transfer)
 int run_transfer(enum transfer_kind kind, struct error *error)
 {
     struct transfer transfer = {kind, .error = error};
-    bool done = check_command(kind, error) && (transfer.writer = store_writer_replace(options.output, error)) &&
+    bool done = check_command(kind, error) &&
+                (transfer.writer = store_writer_replace_if(options.output, check_output_path, error)) &&
                 transfer_all(&transfer);
     vector_free(&transfer.lost);
     map_free(&transfer.placed);

@@ -263,7 +263,7 @@ static bool check_output(struct error *error)
     struct new_file file = {0};
     if (!options.output)
         return fail(error, "no output is named: give -o repro.db");
-    bool is_writable = check_not_an_input(options.output, error) && new_file_open(&file, options.output, 0600, error);
+    bool is_writable = output_open(&file, options.output, error);
     new_file_discard(&file);
     return is_writable;
 }

@@ -121,6 +121,7 @@ static struct finding test_of(const struct trial_rules *rules, struct station *s
     struct repro candidate = *repro;
     repro_adopt(&candidate, &usage, &station->arena);
     const char *path = arena_printf(&station->arena, "%s/%d.db", rules->folder, (int)getpid());
+    (void)unlink(path); // Left by a killed worker that had our number.
     station->failed |= !repro_save(&candidate, station->workload, path, &station->error);
     worker_enter(station->worker, STAGE_TEST);
     bool accepted = !station->failed && test_command_accepts(rules->asked.test, path);

@@ -1,10 +1,8 @@
 // Opens collections and selects contexts.
 #include "replay/run/workload.h"
 
-#include "collections/store/schema.h"
 #include "replay/cli/index_list.h"
 #include "replay/cli/options.h"
-#include "support/file.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -183,27 +181,4 @@ const struct context *workload_read(struct workload *workload, const struct batc
         workload->decoded = batch->pack;
     }
     return &workload->pack.contexts.items[batch->positions.items[item]];
-}
-
-bool check_not_an_input(const char *path, struct error *error)
-{
-    bool is_input = false;
-    for (enum side_index side = BASE; path && side < SIDES; side++)
-        is_input |= options.jits[side] && same_file(path, options.jits[side]);
-    vector_each (argument, &options.arguments)
-        is_input |= path && same_file(path, *argument);
-    vector_each (description, &options.interface_files)
-        is_input |= path && same_file(path, *description);
-    vector_each (map, &options.perf_maps)
-        is_input |= path && same_file(path, *map);
-    is_input |= path && options.profile && same_file(path, options.profile);
-    return !is_input || fail(error, "%s is one of the inputs, so it cannot be written", path);
-}
-
-bool check_output_path(const char *path, struct error *error)
-{
-    return check_not_an_input(path, error) &&
-           (!path || !is_store(path) ||
-            fail(error, "%s is a collection, so it is not replaced; is the name of an output missing before it?",
-                 path));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collections/store/store.h"
+#include "replay/run/output_file.h"
 
 struct collection {
     struct store store;
@@ -45,8 +46,3 @@ static inline uint32_t batch_index(const struct batch *batch, uint32_t item)
 {
     return batch->pack->first + batch->positions.items[item];
 }
-
-// Fails if writing to the path would replace one of the command's inputs. The path may be NULL.
-bool check_not_an_input(const char *path, struct error *error);
-// For any output but a collection: also fails if it would replace one, as `-details *.db` would.
-bool check_output_path(const char *path, struct error *error);

@@ -8,5 +8,5 @@ static int run(struct error *error)
 }
 
 VERB(.name = "merge", .order = 24, .usage = "-o NEW.db COLLECTION...",
-     .summary = "Joins collections into a new one, and leaves out duplicate contexts.", .shared_options = "o",
+     .summary = "Joins collections into a new one, and leaves out duplicate contexts.", .shared_options = "o force",
      .run = run);

@@ -29,4 +29,4 @@ VERB(.name = "minimize", .order = 50, .usage = "-base JIT [-diff JIT] [-c N] [OP
                 "Of several such contexts, it takes the smallest.\n\n"
                 "Exit codes: 0 a repro was written, 1 or 130 the best so far was written after a fault or Ctrl-C,\n"
                 "254 a JIT did not start, 255 anything else.",
-     .shared_options = JIT_OPTIONS " " SELECTION_OPTIONS " p o", .own_options = {own_options}, .run = run);
+     .shared_options = JIT_OPTIONS " " SELECTION_OPTIONS " p o force", .own_options = {own_options}, .run = run);

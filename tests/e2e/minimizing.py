@@ -35,7 +35,7 @@ class Account:
 
 
 def minimize(output, *arguments, **options):
-    return Account(harness.replay("minimize", "-o", output, *arguments, **options))
+    return Account(harness.replay("minimize", "-force", "-o", output, *arguments, **options))
 
 
 def differing(rows):

@@ -39,11 +39,12 @@ def _record(output):
 # Every verb that writes a collection in a way of its own has a row here.
 WRITERS = {
     "record": Writer(_record, lambda before, after: after[:len(before)] == before, "*-journal", 6 << 20),
-    "merge": Writer(lambda output: harness.command("merge", "-o", output, *_merged()),
+    "merge": Writer(lambda output: harness.command("merge", "-force", "-o", output, *_merged()),
                     lambda _, after: set(after) == {item for path in _merged() for item in stores.hashes(path)},
                     "*.part-*", 500 << 10),
     "minimize": Writer(lambda output: harness.command("minimize", "-base", workloads.jit(), "-jit2option",
-                                                      "EnableAVX2=0", "-o", output, harness.features()),
+                                                      "JitEnablePhysicalPromotion=0", "-force", "-o", output,
+                                                      harness.features()),
                        lambda _, after: len(after) == 1, "*.part-*", 100 << 10),
 }
 

@@ -1,0 +1,23 @@
+// The rules for every file that the user names as an output: it replaces no input, no collection unless -force is
+// given, and nobody can read it who cannot read all the command's arguments.
+#pragma once
+
+#include "jitiface/context/context.h"
+#include "support/file.h"
+
+// Fails if the path, which may be NULL, must not be written or removed. This alone decides that.
+bool check_output_path(const char *path, struct error *error);
+// The half of that which -force does not lift.
+bool check_not_an_input(const char *path, struct error *error);
+
+// The mode for a new file at the path. It has only what all the arguments, collections or results files, allow.
+mode_t output_mode(const char *path);
+bool output_make_folders(const char *path, struct error *error);
+
+// As `new_file_open`. The path is checked now, and again at the commit.
+bool output_open(struct new_file *file, const char *path, struct error *error);
+// For a file that is written as the run goes. `flags` is O_TRUNC, O_APPEND or O_EXCL. Returns a descriptor, or -1.
+int output_open_in_place(const char *path, int flags, struct error *error);
+
+// Writes a collection of one context, unless that very collection is there already.
+bool output_save_context(const char *path, const struct context *context, struct error *error);
