@@ -3,6 +3,8 @@
 
 #include "support/buffer.h"
 
+typedef VECTOR(const char *) word_list;
+
 // Walks the lines of a string, cutting it up in place. A byte-order mark, CR, LF and CRLF are all understood.
 struct lines {
     char *rest;

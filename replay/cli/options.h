@@ -2,14 +2,8 @@
 #pragma once
 
 #include "jitiface/settings.h"
-
-typedef VECTOR(const char *) word_list;
-
-enum side_index {
-    BASE,
-    DIFF,
-    SIDES,
-};
+#include "jitiface/side.h"
+#include "support/text.h"
 
 struct shard {
     uint64_t index, count; // The index is from 1. The count is 0 where there are no shards.

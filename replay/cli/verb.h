@@ -2,16 +2,7 @@
 #pragma once
 
 #include "replay/cli/options.h"
-
-// SuperPMI's. Where several apply, the lowest wins.
-enum exit_code {
-    EXIT_CLEAN = 0,
-    EXIT_FAILED = 1,
-    EXIT_DIFFS = 2,
-    EXIT_MISSES = 3,
-    EXIT_JIT_DID_NOT_START = 254,
-    EXIT_FATAL = 255,
-};
+#include "replay/results/exit_code.h"
 
 struct verb {
     const char *name; // Empty for the main job.

@@ -1,7 +1,7 @@
 // Gathers what the dead worker left and what a second try shows.
 #include "replay/run/failure.h"
 
-#include "collections/store/writer.h"
+#include "replay/run/output_file.h"
 #include "replay/triage/scene_report.h"
 #include "replay/triage/second_try.h"
 #include "replay/triage/signature.h"
@@ -156,7 +156,7 @@ static void save_context(struct triage *triage)
                            : arena_printf(&station->arena, "%s-%u.db", options.repro_prefix, station->index);
     struct context whole = trail_complete(triage->second.trail, triage->attempt->context, &station->arena);
     worker_shield(station->worker, true);
-    station->failed |= !check_not_an_input(path, &station->error) || !store_save(path, &whole, 1, &station->error);
+    station->failed |= !output_save_context(path, &whole, &station->error);
     worker_shield(station->worker, false);
     buffer_text(&triage->text, "Saved: ");
     escape_line(&triage->text, path);

@@ -18,11 +18,6 @@ bool options_have_diff_side(void)
     return options.jits[DIFF] || options.settings[DIFF].count;
 }
 
-const char *side_name(enum side_index side)
-{
-    return side == BASE ? "base" : "diff";
-}
-
 struct setting_sources side_sources(const struct side *side, const struct process *process)
 {
     return (struct setting_sources){side->settings, options.ignore_stored_config ? NULL : &process->settings};

@@ -29,6 +29,5 @@ bool options_have_diff_side(void);
 enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error);
 void sides_close(struct sides *sides);
 
-const char *side_name(enum side_index side);
 // Where the side's settings come from when it replays that process's contexts.
 struct setting_sources side_sources(const struct side *side, const struct process *process);
