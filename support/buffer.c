@@ -6,8 +6,9 @@
 
 void buffer_grow(struct buffer *buffer, size_t more)
 {
-    buffer->capacity = MAX(2 * buffer->capacity, buffer->size + more + 256);
-    buffer->bytes = reallocate(buffer->bytes, buffer->capacity, 1);
+    size_t capacity = MAX(2 * buffer->capacity, buffer->size + more + 256);
+    buffer->bytes = reallocate(buffer->bytes, capacity, 1);
+    buffer->capacity = capacity;
 }
 
 void buffer_text(struct buffer *buffer, const char *text)

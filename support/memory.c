@@ -4,9 +4,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+void (*on_out_of_memory)(void);
+
 static void *checked(void *memory)
 {
     if (!memory) {
+        if (on_out_of_memory)
+            on_out_of_memory();
         (void)fputs("replay: out of memory\n", stderr);
         _exit(255);
     }

@@ -11,6 +11,9 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+// If set, this is called before the process is ended, and may jump out instead of returning.
+extern void (*on_out_of_memory)(void);
+
 NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 NEVER_NULL char *copy_string(const char *text);

@@ -3,11 +3,20 @@
 
 #include "collections/recorder/extra_jits.h"
 #include "collections/recorder/queries.h"
+#include "collections/recorder/recovery.h"
 #include "support/clock.h"
 
 void recording_lose(struct recording *recording, const char *cause)
 {
     recording->loss = recording->loss ? recording->loss : cause;
+}
+
+void recording_try(struct recording *recording, void (*function)(void *), void *argument)
+{
+    if (recording->out_of_memory || run_while_memory_lasts(function, argument))
+        return;
+    recording->out_of_memory = true;
+    recording_lose(recording, "the recorder ran out of memory");
 }
 
 const struct entry *recording_add_entry(struct recording *recording, struct key key, enum entry_status status)

@@ -23,6 +23,8 @@ struct recording {
     struct spooled_context spooled;
     uint64_t method;
     const char *loss; // Why the context could not be kept; or NULL.
+    bool out_of_memory;
+    const uint64_t *forwarded; // The frame of the last call that the runtime has returned from.
     struct ahead_state ahead;
     struct recording *next_idle;
 };
@@ -35,3 +37,5 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame, const unsigne
 const struct entry *recording_add_entry(struct recording *recording, struct key key, enum entry_status status);
 // Gives the context up. The cause must last until the compile ends.
 void recording_lose(struct recording *recording, const char *cause);
+// Runs the function, and gives the context up if that runs out of memory. Does nothing once that has happened.
+void recording_try(struct recording *recording, void (*function)(void *), void *argument);

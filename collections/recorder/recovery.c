@@ -1,0 +1,43 @@
+// Each thread's innermost jump target is kept under a pthread key, since the first use of a loaded library's
+// thread-local data allocates.
+#include "collections/recorder/recovery.h"
+
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+
+static pthread_key_t innermost;
+static bool has_key;
+
+static void jump_out(void)
+{
+    jmp_buf *target = pthread_getspecific(innermost);
+    if (target)
+        longjmp(*target, 1);
+}
+
+__attribute__((constructor)) static void install(void)
+{
+    has_key = pthread_key_create(&innermost, NULL) == 0;
+    on_out_of_memory = has_key ? jump_out : NULL;
+}
+
+static void restore(void *const *outer)
+{
+    (void)pthread_setspecific(innermost, *outer);
+}
+
+bool run_while_memory_lasts(void (*function)(void *), void *argument)
+{
+    if (!has_key)
+        return false;
+    __attribute__((cleanup(restore))) void *outer = pthread_getspecific(innermost);
+    jmp_buf target;
+    if (setjmp(target))
+        return false;
+    if (pthread_setspecific(innermost, &target) != 0)
+        return false;
+    function(argument);
+    return true;
+}
