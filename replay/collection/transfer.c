@@ -34,6 +34,14 @@ struct transfer {
     struct arena scratch;
 };
 
+static bool keep_answers;
+
+const struct option transfer_options[] = {
+    {"keep-answers", NULL, OPTION_SWITCH, &keep_answers,
+     "Also keep answers to borrow from; they hold IL, strings and values of contexts that are left out"},
+    {0},
+};
+
 static bool has_selection(void)
 {
     return options.contexts || options.name || options.hash || options.target;
@@ -244,6 +252,8 @@ static bool check_command(enum transfer_kind kind, struct error *error)
         return fail(error, "no collection is named; see --help");
     if (kind != TRANSFER_MERGE && options.arguments.count > 1)
         return fail(error, "expected one collection, not %zu; `replay merge` joins several", options.arguments.count);
+    if (keep_answers && options.no_borrow)
+        return fail(error, "-keep-answers keeps what -no-borrow leaves out; give only one of them");
     return kind != TRANSFER_STRIP || has_selection() ||
            fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
 }
