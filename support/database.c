@@ -46,13 +46,16 @@ void database_close(struct database *database)
     database->handle = NULL;
 }
 
-bool database_check(struct database *database, struct error *error)
+bool database_check(const struct database *database, struct error *error)
 {
-    if (!database->failed)
-        return true;
+    if (database->failed)
+        *error = database->error;
+    return !database->failed;
+}
+
+void database_forget_failure(struct database *database)
+{
     database->failed = false;
-    *error = database->error;
-    return false;
 }
 
 void database_run(struct database *database, const char *sql)

@@ -19,8 +19,10 @@ bool database_open(struct database *database, const char *path, const char *name
 // Finalizes any statements, and rolls back any transaction.
 void database_close(struct database *database);
 
-// Returns whether all has gone well since the last check; if not, passes the failure on and forgets it.
-bool database_check(struct database *database, struct error *error);
+// Returns whether all has gone well; if not, passes the failure on.
+bool database_check(const struct database *database, struct error *error);
+// For a reader that goes on after damage.
+void database_forget_failure(struct database *database);
 
 void database_run(struct database *database, const char *sql);
 // NULL after a failure, which the other functions accept.

@@ -6,6 +6,7 @@
 #include "collections/store/image.h"
 
 #include "collections/store/schema.h"
+#include "support/buffer.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -13,8 +14,7 @@
 #include <unistd.h>
 
 enum {
-    PAGE_BYTES = 4096,
-    PAGE_COUNT_OFFSET = 28,
+    PAGE_BYTES = STORE_PAGE_BYTES,
     FORMAT_OFFSET = 60,
     LAST_LIKELY_FORMAT = 100,
 
@@ -158,39 +158,44 @@ static uint32_t build_tables(uint8_t *image, uint32_t pages)
 }
 
 // Returns the file's length in pages, or 0. Zeroed pages follow it, enough for the new ones.
-static uint32_t map_file(struct store *store)
+static uint32_t map_file(struct store_file *view, const char *path)
 {
-    int file = open(store->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), flags = MAP_PRIVATE | MAP_NORESERVE;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), flags = MAP_PRIVATE | MAP_NORESERVE;
     if (file < 0)
         return 0;
     struct stat status;
     size_t size = fstat(file, &status) == 0 ? align_up((uint64_t)status.st_size, PAGE_BYTES) : 0;
-    store->image_size = size + size / (CHILDREN / 2) + (size_t)CHILDREN * PAGE_BYTES;
-    void *image = mmap(NULL, store->image_size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
-    store->image = image == MAP_FAILED ? NULL : image;
-    bool mapped = store->image && mmap(image, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, 0) == image;
+    size_t room = size + size / (CHILDREN / 2) + (size_t)CHILDREN * PAGE_BYTES;
+    void *image = mmap(NULL, room, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
+    if (image != MAP_FAILED)
+        store_file_of_image(view, path, image, room);
+    bool mapped = image != MAP_FAILED && mmap(image, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, 0) == image;
     (void)close(file);
     return mapped ? (uint32_t)(size / PAGE_BYTES) : 0;
 }
 
-bool image_open(struct store *store)
+static bool write_first_page(uint8_t *image)
 {
-    uint32_t pages = map_file(store);
-    uint8_t *image = store->image;
-    uint32_t format = pages ? get_number(image + FORMAT_OFFSET, 4) : 0;
-    if (!pages || (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT))
-        return false;
-    struct database *database = &store->database;
-    database_open(database, "", store->path, SQLITE_OPEN_READWRITE);
-    schema_add_checksum(database);
-    database_run(database, store_schema);
-    uint8_t *empty = database->failed ? NULL : sqlite3_serialize(database->handle, "main", NULL, 0);
+    struct database database;
+    database_open(&database, "", "", SQLITE_OPEN_READWRITE);
+    schema_add_checksum(&database);
+    database_run(&database, store_schema);
+    uint8_t *empty = database.failed ? NULL : sqlite3_serialize(database.handle, "main", NULL, 0);
+    database_close(&database);
     if (!empty)
         return false;
     memcpy(image, empty, PAGE_BYTES);
     sqlite3_free(empty);
-    pages = build_tables(image, pages);
-    put_number(image + PAGE_COUNT_OFFSET, 4, pages);
-    int64_t size = (int64_t)pages * PAGE_BYTES;
-    return sqlite3_deserialize(database->handle, "main", image, size, size, SQLITE_DESERIALIZE_READONLY) == SQLITE_OK;
+    return true;
+}
+
+bool image_open(struct store_file *file, const char *path)
+{
+    uint32_t pages = map_file(file, path);
+    uint8_t *image = file->mapping;
+    uint32_t format = pages ? get_number(image + FORMAT_OFFSET, 4) : 0;
+    if (!pages || (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT) || !write_first_page(image))
+        return false;
+    put_number(image + STORE_PAGE_COUNT_OFFSET, 4, build_tables(image, pages));
+    return true;
 }

@@ -10,22 +10,47 @@
 
 enum {
     LONGEST_GAP = 500, // A table ends where this many rows in a row are not there.
+    MAX_DAMAGE_NOTES = 20,
 };
 
 static const struct process lost_process = {.jit_name = ""};
 
+void salvage_note(struct salvage *salvage, const char *message)
+{
+    bool known = false;
+    vector_each (note, &salvage->damage)
+        known |= strcmp(*note, message) == 0;
+    if (!known && salvage->damage.count < MAX_DAMAGE_NOTES)
+        arena_push(&salvage->arena, &salvage->damage, arena_string(&salvage->arena, message));
+}
+
+void salvage_free(struct salvage *salvage)
+{
+    map_free(&salvage->suspect_packs);
+    arena_free(&salvage->arena);
+    *salvage = (struct salvage){0};
+}
+
+bool salvage_suspects(const struct salvage *salvage, const struct stored_pack *stored)
+{
+    return !stored->process->pid || map_get(&salvage->suspect_packs, (uint64_t)stored->id);
+}
+
+static struct database *database_of(struct store *store)
+{
+    return &store_file_connect(&store->file)->database;
+}
+
 static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
 {
-    bool found = database_step(&store->database, row);
-    store->database.failed = false;
-    return found;
+    return row && database_step(database_of(store), row);
 }
 
 // Moves to the next row that can be read, whose id replaces `*id`.
 static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
 {
     for (int64_t next = *id + 1; next <= *id + LONGEST_GAP; next++) {
-        database_bind(&store->database, row, "i", next);
+        database_bind(database_of(store), row, "i", next);
         if (step_despite_damage(store, row))
             return *id = next, true;
     }
@@ -35,41 +60,40 @@ static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
 static bool row_vouches_for(struct store *store, int64_t id, struct hash hash)
 {
     sqlite3_stmt *row =
-        database_prepare(&store->database, "SELECT 1 FROM descriptions WHERE id = ?1 AND"
-                                           " (hash = ?2 OR checksum = checksum(id, guid, release, ?2))");
-    database_bind(&store->database, row, "ib", id, &hash, sizeof hash);
+        database_prepare(database_of(store), "SELECT 1 FROM descriptions WHERE id = ?1 AND"
+                                             " (hash = ?2 OR checksum = checksum(id, guid, release, ?2))");
+    database_bind(database_of(store), row, "ib", id, &hash, sizeof hash);
     bool vouches = step_despite_damage(store, row);
     sqlite3_finalize(row);
     return vouches;
 }
 
 // The stored text, or else the same text among the built-in descriptions.
-static struct interface *salvage_description(struct store *store, int64_t id)
+static const struct interface *salvage_description(struct store *store, int64_t id)
 {
     struct error error;
-    sqlite3_stmt *row = database_prepare(&store->database, "SELECT text FROM descriptions WHERE id = ?");
-    database_bind(&store->database, row, "i", id);
+    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT text FROM descriptions WHERE id = ?");
+    database_bind(database_of(store), row, "i", id);
     char *text = step_despite_damage(store, row) ? description_in_column(row, 0) : copy_string("");
     sqlite3_finalize(row);
-    struct interface *interface =
-        row_vouches_for(store, id, hash_bytes(text, strlen(text))) ? interface_load(text, &error) : NULL;
+    const struct interface *interface =
+        row_vouches_for(store, id, hash_bytes(text, strlen(text))) ? shared_interface(text, &error) : NULL;
     free(text);
     for (const struct builtin_description *abi = builtin_abis; !interface && abi->file_name; abi++) {
-        interface = interface_from_abi(abi->text, &error);
-        if (interface && !row_vouches_for(store, id, interface->hash)) {
-            interface_free(interface);
-            interface = NULL;
-        }
+        struct interface *builtin = interface_from_abi(abi->text, &error);
+        if (builtin && row_vouches_for(store, id, builtin->hash))
+            interface = shared_interface(builtin->text, &error);
+        interface_free(builtin);
     }
     return interface;
 }
 
 static void salvage_descriptions(struct store *store)
 {
-    sqlite3_stmt *row = database_prepare(&store->database, "SELECT id FROM descriptions WHERE id = ?");
+    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT id FROM descriptions WHERE id = ?");
     for (int64_t id = 0; next_row(store, row, &id);)
         while ((int64_t)store->interfaces.count < id) {
-            struct interface *found =
+            const struct interface *found =
                 (int64_t)store->interfaces.count + 1 == id ? salvage_description(store, id) : NULL;
             vector_push(&store->interfaces, found);
         }
@@ -79,7 +103,7 @@ static void salvage_descriptions(struct store *store)
 // A process whose row is damaged gets no pid, which marks its packs as suspect, and an identity of its own.
 static void salvage_processes(struct store *store)
 {
-    sqlite3_stmt *row = select_checked(store, "processes", PROCESS_COLUMNS, "", "WHERE id = ?");
+    sqlite3_stmt *row = select_checked(database_of(store), "processes", PROCESS_COLUMNS, "", "WHERE id = ?");
     for (int64_t id = 0; next_row(store, row, &id);) {
         while ((int64_t)store->processes.count + 1 < id)
             vector_push(&store->processes, lost_process);
@@ -96,36 +120,39 @@ static void salvage_processes(struct store *store)
 static void add_pack(struct store *store, struct stored_pack pack)
 {
     pack.process = pack.process ? pack.process : &lost_process;
-    pack.suspect |= !pack.process->pid;
     pack.first = store->context_count + 1;
     store->context_count += pack.count;
     vector_push(&store->packs, pack);
 }
 
 // Adds a pack whose row is damaged, if its data says how many contexts it has. The last of them is at most `last`.
-static bool guess_pack(struct store *store, sqlite3_stmt *row, int64_t id, uint32_t last)
+static bool guess_pack(struct salvage *salvage, struct store *store, sqlite3_stmt *row, int64_t id, uint32_t last)
 {
     struct error error;
     struct context_row first;
-    database_bind(&store->database, row, "i", id);
+    database_bind(database_of(store), row, "i", id);
     struct stored_pack stored = step_despite_damage(store, row) ? pack_in_row(store, row) : (struct stored_pack){0};
-    store_read_row(store, store->context_count + 1, &first, &store->arena, &error);
-    stored = (struct stored_pack){id, first.process, .hash = stored.hash, .suspect = true};
-    (void)store_read_pack_data(store, &stored, &store->pack_data, &error);
+    if (!store_read_row(store, store->context_count + 1, &first, &store->arena, &error))
+        return salvage_note(salvage, error.message), false;
+    stored = (struct stored_pack){id, first.process, .hash = stored.hash};
+    map_put(&salvage->suspect_packs, (uint64_t)id, true);
+    struct buffer data = {0};
+    (void)store_read_pack_data(store, &stored, &data, &error);
     struct pack pack = {0};
-    bool decoded =
-        first.process && pack_decode(&pack, first.process, store->pack_data.bytes, store->pack_data.size, &error);
+    bool decoded = pack_decode(&pack, first.process, data.bytes, data.size, &error);
     stored.count = (uint32_t)MIN(MIN(pack.contexts.count, MAX_PACK_CONTEXTS), last - store->context_count);
     pack_free(&pack);
+    buffer_free(&data);
     if (decoded)
         add_pack(store, stored);
     return decoded;
 }
 
 // Accounts for the contexts up to `last`, whose packs follow the one with this id and have no intact rows.
-static void fill_gap(struct store *store, sqlite3_stmt *row, int64_t id, int64_t end_id, uint32_t last)
+static void fill_gap(struct salvage *salvage, struct store *store, sqlite3_stmt *row, int64_t id, int64_t end_id,
+                     uint32_t last)
 {
-    while (++id < end_id && store->context_count < last && guess_pack(store, row, id, last))
+    while (++id < end_id && store->context_count < last && guess_pack(salvage, store, row, id, last))
         continue;
     while (store->context_count < last)
         add_pack(store, (struct stored_pack){.count = MIN(last - store->context_count, MAX_PACK_CONTEXTS)});
@@ -134,46 +161,48 @@ static void fill_gap(struct store *store, sqlite3_stmt *row, int64_t id, int64_t
 // The number of contexts by the totals, or else by the last intact row.
 static uint32_t salvage_totals(struct store *store)
 {
-    sqlite3_stmt *row = select_checked(store, "totals", TOTALS_COLUMNS, "", "");
+    sqlite3_stmt *row = select_checked(database_of(store), "totals", TOTALS_COLUMNS, "", "");
     bool intact = step_despite_damage(store, row) && sqlite3_column_int(row, 0);
     int64_t contexts = intact ? sqlite3_column_int64(row, 1) : 0;
     store->placement_rows = intact ? sqlite3_column_int64(row, 3) : 0;
     sqlite3_finalize(row);
     if (intact)
         return (uint32_t)contexts;
-    for (int64_t id = 0; next_row(store, store->select_row, &id);)
-        contexts = sqlite3_column_int(store->select_row, 0) ? id : contexts;
-    row = database_prepare(&store->database, "SELECT id FROM placements WHERE id = ?");
+    row = select_checked(database_of(store), "contexts", CONTEXT_COLUMNS, "", "WHERE id = ?");
+    for (int64_t id = 0; next_row(store, row, &id);)
+        contexts = sqlite3_column_int(row, 0) ? id : contexts;
+    sqlite3_finalize(row);
+    row = database_prepare(database_of(store), "SELECT id FROM placements WHERE id = ?");
     while (next_row(store, row, &store->placement_rows))
         continue;
     sqlite3_finalize(row);
     return (uint32_t)contexts;
 }
 
-static void salvage_packs(struct store *store)
+static void salvage_packs(struct salvage *salvage, struct store *store)
 {
     uint32_t total = salvage_totals(store);
-    sqlite3_stmt *row = select_checked(store, "packs", PACK_COLUMNS, "", "WHERE id = ?");
+    sqlite3_stmt *row = select_checked(database_of(store), "packs", PACK_COLUMNS, "", "WHERE id = ?");
     int64_t last_intact = 0;
     for (int64_t id = 0; next_row(store, row, &id);) {
         struct stored_pack pack = pack_in_row(store, row);
         if (!sqlite3_column_int(row, 0) || pack.first <= store->context_count || pack.count > MAX_PACK_CONTEXTS)
             continue;
-        fill_gap(store, row, last_intact, id, pack.first - 1);
+        fill_gap(salvage, store, row, last_intact, id, pack.first - 1);
         add_pack(store, pack);
         last_intact = id;
     }
-    fill_gap(store, row, last_intact, INT64_MAX, total);
+    fill_gap(salvage, store, row, last_intact, INT64_MAX, total);
     sqlite3_finalize(row);
 }
 
 // One damaged inner page can hide many packs.
 static bool finds_every_pack(struct store *store, struct error *error)
 {
-    sqlite3_stmt *row = database_prepare(&store->database, "SELECT 1 FROM pack_data WHERE id = ?");
+    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT 1 FROM pack_data WHERE id = ?");
     bool found = true;
     vector_each (stored, &store->packs) {
-        database_bind(&store->database, row, "i", stored->id);
+        database_bind(database_of(store), row, "i", stored->id);
         found = found && (step_despite_damage(store, row) ||
                           fail(error, "%s is damaged: its table of packs lacks some", store->path));
     }
@@ -181,39 +210,41 @@ static bool finds_every_pack(struct store *store, struct error *error)
     return found;
 }
 
-bool store_salvage(struct store *store, const char *path, struct error *error)
+bool salvage_open(struct salvage *salvage, struct store *store, const char *path, struct error *error)
 {
     if (store_open(store, path, error) && finds_every_pack(store, error))
-        return store->salvaging = true;
+        return true;
     store_close(store);
-    *store = (struct store){.path = path, .salvaging = true};
-    store_note_damage(store, error->message);
-    struct error later;
-    if (!image_open(store) || !prepare_reads(store, &later))
+    *store = (struct store){.path = path};
+    salvage_note(salvage, error->message);
+    if (!image_open(&store->file, path) || database_of(store)->failed)
         return false;
     salvage_descriptions(store);
     salvage_processes(store);
-    salvage_packs(store);
+    salvage_packs(salvage, store);
     return store->processes.count && store->context_count;
 }
 
-static bool matches_its_row(struct store *store, const struct context *context, uint32_t index, struct arena *arena)
+static bool matches_its_row(struct salvage *salvage, struct store *store, const struct context *context, uint32_t index,
+                            struct arena *arena)
 {
     struct error error;
     struct context_row row;
-    return store_read_row(store, index, &row, arena, &error) && row.process == context->process &&
-           context_check(context, &error) && hash_equal(context_hash(context), row.hash);
+    if (!store_read_row(store, index, &row, arena, &error))
+        return salvage_note(salvage, error.message), false;
+    return row.process == context->process && context_check(context, &error) &&
+           hash_equal(context_hash(context), row.hash);
 }
 
 // Returns whether all of them do.
-static bool keep_those_that_match(struct store *store, const struct stored_pack *stored, struct pack *pack,
-                                  bool data_is_intact)
+static bool keep_those_that_match(struct salvage *salvage, struct store *store, const struct stored_pack *stored,
+                                  struct pack *pack, bool data_is_intact)
 {
     struct arena arena = {0};
     bool all = stored->count > 0;
     for (uint32_t i = 0; i < stored->count; i++) {
         struct context *context = &pack->contexts.items[i];
-        if (!context->count || !matches_its_row(store, context, stored->first + i, &arena)) {
+        if (!context->count || !matches_its_row(salvage, store, context, stored->first + i, &arena)) {
             context->count = 0;
             all = false;
         } else if (!data_is_intact) {
@@ -225,25 +256,27 @@ static bool keep_those_that_match(struct store *store, const struct stored_pack 
     return all;
 }
 
-void store_salvage_pack(struct store *store, const struct stored_pack *stored, struct pack *pack)
+void salvage_pack(struct salvage *salvage, struct store *store, const struct stored_pack *stored, struct pack *pack)
 {
     struct error error;
-    const struct buffer *data = &store->pack_data;
-    bool intact = store_read_pack_data(store, stored, &store->pack_data, &error);
+    struct buffer data = {0};
+    bool intact = store_read_pack_data(store, stored, &data, &error), suspect = salvage_suspects(salvage, stored);
     if (!intact)
-        store_note_damage(store, error.message);
-    bool decoded = stored->process->interface && pack_decode(pack, stored->process, data->bytes, data->size, &error);
-    if (intact && decoded && !stored->suspect && pack->contexts.count == stored->count &&
+        salvage_note(salvage, error.message);
+    bool decoded = stored->process->interface && pack_decode(pack, stored->process, data.bytes, data.size, &error);
+    buffer_free(&data);
+    if (intact && decoded && !suspect && pack->contexts.count == stored->count &&
         pack_check(pack, stored->process, &error))
         return;
-    if (intact && !stored->suspect) {
+    if (intact && !suspect) {
         fail(&error, "it does not fit its description");
         fail_in_pack(store, stored, &error);
-        store_note_damage(store, error.message);
+        salvage_note(salvage, error.message);
     }
     pack->contexts.count = decoded ? MIN(pack->contexts.count, stored->count) : 0;
     while (pack->contexts.count < stored->count)
         vector_push(&pack->contexts, (struct context){0});
-    if (!keep_those_that_match(store, stored, pack, intact) || !intact || !pack_check(pack, stored->process, &error))
+    if (!keep_those_that_match(salvage, store, stored, pack, intact) || !intact ||
+        !pack_check(pack, stored->process, &error))
         pack->entries.count = 0;
 }

@@ -13,8 +13,7 @@
 enum {
     SQLITE_HEADER_BYTES = 100,
     APPLICATION_ID_OFFSET = 68,
-    PAGE_BYTES = 4096,
-    SNIFFED_BYTES = 16 * PAGE_BYTES, // Any intact page of a store's small tables has a zero byte.
+    SNIFFED_BYTES = 16 * STORE_PAGE_BYTES, // Any intact page of a store's small tables has a zero byte.
 };
 
 const char store_schema[] =
@@ -90,7 +89,7 @@ bool may_be_store(const char *path)
     if (size <= 0)
         return size < 0;
     if (has_application_id(start, size, "RPLR")) // That of a results file, unless damage made it so.
-        return memmem(start, MIN((size_t)size, PAGE_BYTES), first_table, strlen(first_table)) != NULL;
+        return memmem(start, MIN((size_t)size, STORE_PAGE_BYTES), first_table, strlen(first_table)) != NULL;
     return memchr(start, '\0', (size_t)size) != NULL;
 }
 
@@ -114,13 +113,19 @@ bool schema_check_file(const char *path, struct error *error)
                 size ? "it is not an SQLite file, or its header is damaged" : "it is empty");
 }
 
+// SQLite reports damage to its schema as an error in our statement.
+bool schema_check_reads(const struct database *database, struct error *error)
+{
+    return database_check(database, error) ||
+           (sqlite3_errcode(database->handle) == SQLITE_ERROR && fail_within(error, "%s is damaged", database->name));
+}
+
 bool schema_check(struct database *database, struct error *error)
 {
     int64_t application = database_number(database, "PRAGMA application_id");
     int64_t format = database_number(database, "PRAGMA user_version");
-    int code = sqlite3_errcode(database->handle);
-    if (!database_check(database, error))
-        return code == SQLITE_ERROR && fail_within(error, "%s is damaged", database->name);
+    if (!schema_check_reads(database, error))
+        return false;
     if (application != STORE_APPLICATION_ID)
         return fail(error, "%s is not a collection: it is some other SQLite file, or its header is damaged",
                     database->name);

@@ -7,6 +7,8 @@ enum {
     STORE_APPLICATION_ID = 0x52504c59, // "RPLY"
     STORE_FORMAT = 1,
     STORE_TABLES = 7,
+    STORE_PAGE_BYTES = 4096,
+    STORE_PAGE_COUNT_OFFSET = 28, // In SQLite's header.
 };
 
 extern const char store_schema[];
@@ -15,6 +17,8 @@ extern const char store_schema[];
 // small column holds that of the columns before it.
 void schema_add_checksum(struct database *database);
 
+// As `database_check`, for statements on a store's tables.
+bool schema_check_reads(const struct database *database, struct error *error);
 // Whether the file is a store in a format that this build reads. Says what else it seems to be.
 bool schema_check(struct database *database, struct error *error);
 // Whether the path leads to a plain file that calls itself a store, intact or not.

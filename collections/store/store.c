@@ -4,7 +4,6 @@
 #include "collections/store/rows.h"
 #include "collections/store/schema.h"
 
-#include <sys/mman.h>
 #include <zstd.h>
 
 static bool damaged(const struct store *store, const char *what, struct error *error)
@@ -12,20 +11,14 @@ static bool damaged(const struct store *store, const char *what, struct error *e
     return fail(error, "%s is damaged: %s", store->path, what);
 }
 
-// SQLite reports damage to its schema as an error in our statement.
-static bool check_database(struct store *store, struct error *error)
-{
-    int code = sqlite3_errcode(store->database.handle);
-    return database_check(&store->database, error) ||
-           (code == SQLITE_ERROR && fail_within(error, "%s is damaged", store->path));
-}
-
-sqlite3_stmt *select_checked(struct store *store, const char *table, const char *columns, const char *more,
+sqlite3_stmt *select_checked(struct database *database, const char *table, const char *columns, const char *more,
                              const char *clause)
 {
-    return database_prepare(&store->database,
-                            arena_printf(&store->arena, "SELECT checksum = checksum(%s), %s%s FROM %s %s", columns,
-                                         columns, more, table, clause));
+    struct buffer sql = {0};
+    buffer_printf(&sql, "SELECT checksum = checksum(%s), %s%s FROM %s %s", columns, columns, more, table, clause);
+    sqlite3_stmt *statement = database_prepare(database, buffer_string(&sql));
+    buffer_free(&sql);
+    return statement;
 }
 
 typedef bool row_reader(struct store *store, sqlite3_stmt *row, struct error *error);
@@ -33,14 +26,28 @@ typedef bool row_reader(struct store *store, sqlite3_stmt *row, struct error *er
 static bool read_table(struct store *store, const char *table, const char *columns, const char *more, row_reader *read,
                        struct error *error)
 {
-    sqlite3_stmt *row = select_checked(store, table, columns, more, "ORDER BY rowid");
-    bool read_all = row || check_database(store, error);
-    while (read_all && database_step(&store->database, row))
+    struct database *database = &store_file_connect(&store->file)->database;
+    sqlite3_stmt *row = select_checked(database, table, columns, more, "ORDER BY rowid");
+    bool read_all = schema_check_reads(database, error);
+    while (read_all && database_step(database, row))
         read_all = (sqlite3_column_int(row, 0) ||
                     fail(error, "%s is damaged: a row of its %s fails its checksum", store->path, table)) &&
                    read(store, row, error);
     sqlite3_finalize(row);
-    return read_all && check_database(store, error);
+    return read_all && schema_check_reads(database, error);
+}
+
+const struct interface *shared_interface(const char *text, struct error *error)
+{
+    static VECTOR(const struct interface *) loaded;
+    struct hash hash = hash_bytes(text, strlen(text));
+    vector_each (known, &loaded)
+        if (hash_equal((*known)->hash, hash))
+            return *known;
+    const struct interface *interface = interface_load(text, error);
+    if (interface)
+        vector_push(&loaded, interface);
+    return interface;
 }
 
 char *description_in_column(sqlite3_stmt *row, int column)
@@ -59,7 +66,7 @@ static bool read_description(struct store *store, sqlite3_stmt *row, struct erro
     char *text = description_in_column(row, 5);
     bool intact = hash_equal(hash, hash_bytes(text, strlen(text))) &&
                   sqlite3_column_int64(row, 1) == (int64_t)store->interfaces.count + 1;
-    struct interface *interface = intact ? interface_load(text, error) : NULL;
+    const struct interface *interface = intact ? shared_interface(text, error) : NULL;
     free(text);
     if (!interface)
         return intact ? fail_within(error, "%s holds a description that this replay cannot use", store->path)
@@ -125,86 +132,56 @@ static bool read_totals(struct store *store, sqlite3_stmt *row, struct error *er
            damaged(store, "its last packs are missing", error);
 }
 
-// A writer that was killed leaves a journal, and only a connection that may write can roll it back.
-static bool recover(const char *path)
+static struct connection *connect_to(struct store *store)
 {
-    struct database database;
-    if (database_open(&database, path, path, SQLITE_OPEN_READWRITE))
-        database_number(&database, "PRAGMA user_version");
-    database_close(&database);
-    return !database.failed;
+    struct connection *connection = store_file_connect(&store->file);
+    struct database *database = &connection->database;
+    if (!connection->select_data)
+        connection->select_data = database_prepare(database, "SELECT data FROM pack_data WHERE id = ?");
+    if (!connection->select_row)
+        connection->select_row = select_checked(database, "contexts", CONTEXT_COLUMNS, "", "WHERE id = ?");
+    return connection;
 }
 
-bool prepare_reads(struct store *store, struct error *error)
+static bool read_small_tables(struct store *store, struct error *error)
 {
-    store->select_data = database_prepare(&store->database, "SELECT data FROM pack_data WHERE id = ?");
-    store->select_row =
-        select_checked(store, "contexts", "id, process, name, tier, il_size, code_size, hash", "", "WHERE id = ?");
-    return check_database(store, error);
+    return read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) &&
+           read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) &&
+           read_table(store, "packs", PACK_COLUMNS, "", read_pack_row, error) &&
+           read_table(store, "totals", TOTALS_COLUMNS, "", read_totals, error);
 }
 
 bool store_open(struct store *store, const char *path, struct error *error)
 {
     *store = (struct store){.path = path, .placement_rows = -1};
-    struct database *database = &store->database;
-    if (!schema_check_file(path, error))
+    if (!schema_check_file(path, error) || !store_file_open(&store->file, path, error) ||
+        !schema_check(&store_file_connect(&store->file)->database, error))
         return false;
-    database_open(database, path, path, SQLITE_OPEN_READONLY);
-    database_number(database, "PRAGMA user_version");
-    if (sqlite3_extended_errcode(database->handle) == SQLITE_READONLY_ROLLBACK) {
-        database->failed = false;
-        if (!recover(path))
-            return fail(error,
-                        "%s was being written when its writer was killed; open it once with the right to write to it "
-                        "and to its folder, or save it with `replay copy`",
-                        path);
-    }
-    schema_add_checksum(database);
-    // Pages are read once, in order, and a run may have a hundred stores open.
-    database_run(database, "PRAGMA cache_size = -128; BEGIN");
-    if (!schema_check(database, error) ||
-        !read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) ||
-        !read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) ||
-        !read_table(store, "packs", PACK_COLUMNS, "", read_pack_row, error) ||
-        !read_table(store, "totals", TOTALS_COLUMNS, "", read_totals, error))
-        return false;
-    database_run(database, "COMMIT");
-    return prepare_reads(store, error) &&
+    store_lock(store);
+    bool read = read_small_tables(store, error);
+    store_unlock(store);
+    return read && schema_check_reads(&connect_to(store)->database, error) &&
            (store->placement_rows >= 0 || damaged(store, "its totals are missing", error));
 }
 
 void store_close(struct store *store)
 {
-    database_close(&store->database);
-    if (store->image)
-        munmap(store->image, store->image_size);
-    vector_each (interface, &store->interfaces)
-        interface_free(*interface);
+    store_file_close(&store->file);
     vector_free(&store->interfaces);
     vector_free(&store->processes);
     vector_free(&store->packs);
-    buffer_free(&store->pack_data);
     arena_free(&store->arena);
 }
 
 // Neither reports a failure: without the lock, each read takes its own.
 void store_lock(struct store *store)
 {
-    sqlite3_exec(store->database.handle, "BEGIN", NULL, NULL, NULL);
+    database_run(&store_file_connect(&store->file)->database, "BEGIN");
 }
 
 void store_unlock(struct store *store)
 {
-    sqlite3_exec(store->database.handle, "ROLLBACK", NULL, NULL, NULL);
-}
-
-void store_note_damage(struct store *store, const char *message)
-{
-    bool known = false;
-    vector_each (note, &store->damage)
-        known |= strcmp(*note, message) == 0;
-    if (!known && store->damage.count < MAX_DAMAGE_NOTES)
-        arena_push(&store->arena, &store->damage, arena_string(&store->arena, message));
+    database_run(&store_file_connect(&store->file)->database, "ROLLBACK");
 }
 
 const struct stored_pack *store_pack_of(const struct store *store, uint32_t index)
@@ -223,6 +200,8 @@ const struct stored_pack *store_pack_of(const struct store *store, uint32_t inde
 
 bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error)
 {
+    if (store_file_has_changed(&store->file))
+        return fail_within(error, "%s was overwritten while it was being read, or is damaged", store->path);
     if (!stored->count)
         return fail_within(error, "%s is damaged: a pack of answers for lending", store->path);
     return fail_within(error, "%s is damaged: the pack of contexts %u-%u", store->path, stored->first,
@@ -232,15 +211,17 @@ bool fail_in_pack(const struct store *store, const struct stored_pack *stored, s
 bool store_read_pack_data(struct store *store, const struct stored_pack *stored, struct buffer *data,
                           struct error *error)
 {
-    sqlite3_stmt *row = store->select_data;
-    database_bind(&store->database, row, "i", stored->id);
+    struct connection *connection = connect_to(store);
+    struct database *database = &connection->database;
+    sqlite3_stmt *row = connection->select_data;
+    database_bind(database, row, "i", stored->id);
     data->size = 0;
-    if (database_step(&store->database, row)) {
+    if (database_step(database, row)) {
         const void *bytes = sqlite3_column_blob(row, 0);
         buffer_append(data, bytes, (size_t)sqlite3_column_bytes(row, 0));
     }
     sqlite3_reset(row);
-    return (database_check(&store->database, error) &&
+    return (database_check(database, error) &&
             (hash_equal(hash_bytes(data->bytes, data->size), stored->hash) ||
              fail(error, "its data %s", data->size ? "fails its checksum" : "is missing"))) ||
            fail_in_pack(store, stored, error);
@@ -248,19 +229,23 @@ bool store_read_pack_data(struct store *store, const struct stored_pack *stored,
 
 bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error)
 {
-    struct buffer *data = &store->pack_data;
-    return store_read_pack_data(store, stored, data, error) &&
-           ((pack_decode(pack, stored->process, data->bytes, data->size, error) &&
-             (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"))) ||
-            fail_in_pack(store, stored, error));
+    struct buffer data = {0};
+    bool read = store_read_pack_data(store, stored, &data, error) &&
+                ((pack_decode(pack, stored->process, data.bytes, data.size, error) &&
+                  (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"))) ||
+                 fail_in_pack(store, stored, error));
+    buffer_free(&data);
+    return read;
 }
 
 bool store_read_row(struct store *store, uint32_t index, struct context_row *row, struct arena *arena,
                     struct error *error)
 {
-    sqlite3_stmt *found = store->select_row;
-    database_bind(&store->database, found, "i", (int64_t)index);
-    bool intact = database_step(&store->database, found) && sqlite3_column_int(found, 0) &&
+    struct connection *connection = connect_to(store);
+    struct database *database = &connection->database;
+    sqlite3_stmt *found = connection->select_row;
+    database_bind(database, found, "i", (int64_t)index);
+    bool intact = database_step(database, found) && sqlite3_column_int(found, 0) &&
                   sqlite3_column_int64(found, 1) == index && process_in(store, found, 2);
     *row = (struct context_row){.name = "", .tier = ""};
     if (intact) {
@@ -271,13 +256,9 @@ bool store_read_row(struct store *store, uint32_t index, struct context_row *row
         column_copy(found, 7, &row->hash, sizeof row->hash);
     }
     sqlite3_reset(found);
-    if (database_check(&store->database, error) &&
-        (intact ||
-         fail(error, "%s is damaged: the row of context %u is missing or fails its checksum", store->path, index)))
-        return true;
-    if (store->salvaging)
-        store_note_damage(store, error->message);
-    return store->salvaging;
+    return database_check(database, error) &&
+           (intact ||
+            fail(error, "%s is damaged: the row of context %u is missing or fails its checksum", store->path, index));
 }
 
 // Returns whether the row is intact.
@@ -302,17 +283,17 @@ static bool visit_placements(struct store *store, sqlite3_stmt *row, placement_v
 
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error)
 {
-    sqlite3_stmt *row = select_checked(store, "placements", "id, process, data", "", "WHERE id = ?");
-    bool intact = check_database(store, error);
-    for (int64_t id = 1; row && id <= store->placement_rows && (intact || store->salvaging); id++) {
-        database_bind(&store->database, row, "i", id);
-        bool found = database_step(&store->database, row) && sqlite3_column_int64(row, 1) == id &&
+    struct database *database = &store_file_connect(&store->file)->database;
+    sqlite3_stmt *row = select_checked(database, "placements", "id, process, data", "", "WHERE id = ?");
+    bool intact = schema_check_reads(database, error);
+    for (int64_t id = 1; row && id <= store->placement_rows; id++) {
+        database_forget_failure(database);
+        database_bind(database, row, "i", id);
+        bool found = database_step(database, row) && sqlite3_column_int64(row, 1) == id &&
                      visit_placements(store, row, visit, state);
-        intact &= database_check(&store->database, error) &&
-                  (found || damaged(store, "its placements fail their checksums", error));
+        intact = intact && database_check(database, error) &&
+                 (found || damaged(store, "its placements fail their checksums", error));
     }
     sqlite3_finalize(row);
-    if (!intact && store->salvaging)
-        store_note_damage(store, error->message);
-    return intact || store->salvaging;
+    return intact;
 }

@@ -1,36 +1,27 @@
 // Reads a collection. Everything that it hands out has passed its checksum. Contexts are numbered from 1.
 //
-// A store holds no lock between calls, so a forked child may go on using it.
+// A store holds no lock between calls and needs no descriptor of its own, and a forked child may go on using it.
 #pragma once
 
+#include "collections/store/connection.h"
 #include "collections/store/pack.h"
-#include "support/database.h"
 
 struct stored_pack {
     int64_t id;
     const struct process *process;
     uint32_t first, count; // Its contexts.
     struct hash hash;      // Of its data.
-    bool suspect;          // Its row, or its process's, is damaged. Only salvage.h makes such a pack.
 };
 
 struct store {
     const char *path;
-    struct database database;
+    struct store_file file;
     uint32_t context_count;
     int64_t placement_rows;
-    VECTOR(struct interface *) interfaces;
+    VECTOR(const struct interface *) interfaces; // Shared among stores, and never freed.
     VECTOR(struct process) processes;
     VECTOR(struct stored_pack) packs; // In the order of their contexts.
-    sqlite3_stmt *select_data, *select_row;
-    struct buffer pack_data;
     struct arena arena;
-
-    // For salvage.h.
-    bool salvaging;
-    VECTOR(const char *) damage;
-    void *image;
-    size_t image_size;
 };
 
 // Close it even where this fails.
@@ -45,9 +36,6 @@ bool store_read_pack_data(struct store *store, const struct stored_pack *stored,
                           struct error *error);
 // Puts the store and the pack's contexts before the message.
 bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error);
-
-// Adds to `damage`, up to a limit.
-void store_note_damage(struct store *store, const char *message);
 
 // Reads between these two share one lock, which makes many small ones much faster. Writers wait meanwhile.
 void store_lock(struct store *store);
@@ -73,4 +61,5 @@ struct placement {
 };
 
 typedef void placement_visitor(void *state, const struct process *process, struct placement placement);
+// Visits those of every intact row, even where it fails for another.
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error);

@@ -41,7 +41,7 @@ bool pack_check(const struct pack *pack, const struct process *process, struct e
 // Each statement gives a row for each damage, with its description.
 static void verify_by(struct verifier *verifier, const char *sql)
 {
-    struct database *database = &verifier->store->database;
+    struct database *database = &store_file_connect(&verifier->store->file)->database;
     sqlite3_stmt *row = database_prepare(database, sql);
     while (database_step(database, row))
         expect(verifier, fail(&verifier->error, "%s is damaged: %s", database->name, column_text(row, 0)));
@@ -52,7 +52,7 @@ static void verify_by(struct verifier *verifier, const char *sql)
 // A change that SQLite accepts, as to a column's type, would alter what a later recording stores.
 static void verify_schema(struct verifier *verifier)
 {
-    struct database *database = &verifier->store->database;
+    struct database *database = &store_file_connect(&verifier->store->file)->database;
     sqlite3_stmt *row = database_prepare(
         database, "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND instr(?, sql || ';') > 0");
     database_bind(database, row, "t", store_schema);

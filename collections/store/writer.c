@@ -43,12 +43,6 @@ struct store_writer {
     struct context_names names;
 };
 
-// A failure stays, so that no commit can follow one.
-static bool is_sound(const struct store_writer *writer, struct error *error)
-{
-    return !writer->database.failed || fail(error, "%s", writer->database.error.message);
-}
-
 static void insert(struct store_writer *writer, sqlite3_stmt *statement)
 {
     database_step(&writer->database, statement);
@@ -290,7 +284,7 @@ bool store_writer_add_spare(struct store_writer *writer, const struct process *p
     for (uint32_t done = 0; done < count; done += SPARE_ENTRIES_AT_ONCE)
         pack_add_spare_entries(pack_with_room(writer), process->interface, entries + done,
                                MIN(count - done, SPARE_ENTRIES_AT_ONCE));
-    return is_sound(writer, error);
+    return database_check(&writer->database, error);
 }
 
 static uint32_t index_of(const struct store_writer *writer, struct hash hash)
@@ -315,7 +309,7 @@ bool store_writer_add(struct store_writer *writer, const struct context *context
     struct hash hash = context_hash(context);
     *index = index_of(writer, hash);
     if (*index)
-        return is_sound(writer, error);
+        return database_check(&writer->database, error);
 
     pack_add_context(pack_with_room(writer), context);
     context_names_load(&writer->names, context);
@@ -326,7 +320,7 @@ bool store_writer_add(struct store_writer *writer, const struct context *context
                               context->recorded.metrics[METRIC_CODE_BYTES],
                               hash};
     *index = insert_row(writer, &row);
-    return is_sound(writer, error);
+    return database_check(&writer->database, error);
 }
 
 bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pack *stored, const struct buffer *data,
@@ -363,7 +357,7 @@ bool store_writer_place(struct store_writer *writer, const struct process *proce
     writer->last_placement = placement;
     if (writer->placements.size > PLACEMENT_ROW_BYTES)
         write_placements(writer);
-    return is_sound(writer, error);
+    return database_check(&writer->database, error);
 }
 
 bool store_writer_has_from(const struct store_writer *writer, uint32_t index, const struct process *process)
@@ -400,7 +394,7 @@ bool store_writer_commit(struct store_writer *writer, struct error *error)
     database_bind(database, row, "iii", (int64_t)writer->packed, writer->pack_count, writer->placement_rows);
     insert(writer, row);
     database_run(database, "COMMIT");
-    bool committed = is_sound(writer, error);
+    bool committed = database_check(&writer->database, error);
     database_close(database);
     committed = committed && (!writer->file.path || replace_store(&writer->file, error));
     store_writer_abandon(writer);

@@ -25,8 +25,9 @@ struct transfer {
 
     // Of the input that is open.
     struct store *store;
-    bool *wanted;      // By context.
-    uint32_t *indices; // By context: its number in the output, or 0. NULL while only gone code is placed.
+    struct salvage *salvage; // NULL where damage is refused.
+    bool *wanted;            // By context.
+    uint32_t *indices;       // By context: its number in the output, or 0. NULL while only gone code is placed.
     bool has_gone_code, failed_to_place;
 
     struct pack pack;
@@ -67,18 +68,32 @@ static bool choose(struct transfer *transfer, struct workload *workload)
     return selected;
 }
 
-// Where this cannot be done, decoding the pack will show why.
+// Whether the transfer goes on after this failure to read.
+static bool survives(struct transfer *transfer, const struct error *failure)
+{
+    if (!transfer->salvage)
+        return *transfer->error = *failure, false;
+    salvage_note(transfer->salvage, failure->message);
+    return true;
+}
+
+// Where this cannot be done, decoding the pack will show why, or make its rows again.
 static bool copy_whole(struct transfer *transfer, const struct stored_pack *stored)
 {
     struct store *store = transfer->store;
-    struct error ignored;
+    struct error failure;
+    if ((transfer->salvage && salvage_suspects(transfer->salvage, stored)) ||
+        !store_read_pack_data(store, stored, &transfer->data, &failure))
+        return false;
     arena_reset(&transfer->scratch);
     struct context_row *rows = arena_new(&transfer->scratch, struct context_row, stored->count + 1);
+    bool intact = true;
     store_lock(store);
-    bool intact = !stored->suspect && store_read_pack_data(store, stored, &transfer->data, &ignored);
     for (uint32_t i = 0; intact && i < stored->count; i++)
-        intact = store_read_row(store, stored->first + i, &rows[i], &transfer->scratch, &ignored) && rows[i].process;
+        intact = store_read_row(store, stored->first + i, &rows[i], &transfer->scratch, &failure);
     store_unlock(store);
+    if (!intact && transfer->salvage)
+        salvage_note(transfer->salvage, failure.message);
     return intact &&
            store_writer_copy_pack(transfer->writer, stored, &transfer->data, rows, transfer->indices + stored->first);
 }
@@ -86,8 +101,8 @@ static bool copy_whole(struct transfer *transfer, const struct stored_pack *stor
 static bool read_pack(struct transfer *transfer, const struct stored_pack *stored)
 {
     struct store *store = transfer->store;
-    if (store->salvaging)
-        return store_salvage_pack(store, stored, &transfer->pack), true;
+    if (transfer->salvage)
+        return salvage_pack(transfer->salvage, store, stored, &transfer->pack), true;
     return store_read_pack(store, stored, &transfer->pack, transfer->error) &&
            (pack_check(&transfer->pack, stored->process, transfer->error) ||
             fail_in_pack(store, stored, transfer->error));
@@ -125,15 +140,13 @@ static bool is_kept(void *state, uint32_t index)
                                  store_pack_of(transfer->store, index)->process);
 }
 
+// Were it the writer that failed, the commit would too.
 static bool carry_answers(struct transfer *transfer, const struct process *process)
 {
-    struct store *store = transfer->store;
-    if (options.no_borrow || !process->interface ||
-        lending_carry(store, process, is_kept, transfer, transfer->writer, transfer->error))
-        return true;
-    if (store->salvaging)
-        store_note_damage(store, transfer->error->message); // Were it the writer that failed, the commit would too.
-    return store->salvaging;
+    struct error failure;
+    return options.no_borrow || !process->interface ||
+           lending_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
+           survives(transfer, &failure);
 }
 
 // What becomes of one process of the input.
@@ -197,9 +210,8 @@ static void place(void *state, const struct process *process, struct placement p
 
 static bool transfer_placements(struct transfer *transfer)
 {
-    struct error reading;
-    bool read = store_read_placements(transfer->store, place, transfer, &reading) ||
-                fail(transfer->error, "%s", reading.message);
+    struct error failure;
+    bool read = store_read_placements(transfer->store, place, transfer, &failure) || survives(transfer, &failure);
     store_writer_flush(transfer->writer);
     return read && !transfer->failed_to_place;
 }
@@ -225,22 +237,26 @@ static bool transfer_open_store(struct transfer *transfer, struct workload *work
         choose(transfer, workload) && transfer_packs(transfer, &workload->arena) && transfer_placements(transfer);
     if (transfer->has_gone_code)
         arena_push(&options.arena, &transfer->with_gone_code, store->path);
-    vector_each (damage, &store->damage)
-        print_notice("%s", *damage);
-    transfer->met_damage |= store->damage.count > 0;
     return done;
 }
 
 static bool transfer_from(struct transfer *transfer, const char *path)
 {
+    struct salvage salvage = {0};
     struct collection collection = {0};
-    struct workload workload = {.collections = {&collection, 1, 1}};
     transfer->store = &collection.store;
-    bool done =
-        (transfer->kind == TRANSFER_COPY ? store_salvage : store_open)(transfer->store, path, transfer->error) &&
-        transfer_open_store(transfer, &workload);
+    transfer->salvage = transfer->kind == TRANSFER_COPY ? &salvage : NULL;
+    struct workload workload = {.collections = {&collection, 1, 1}, .salvage = transfer->salvage};
+    bool opened = transfer->salvage ? salvage_open(&salvage, transfer->store, path, transfer->error)
+                                    : store_open(transfer->store, path, transfer->error);
+    bool done = opened && transfer_open_store(transfer, &workload);
+    for (size_t i = 0; opened && i < salvage.damage.count; i++)
+        print_notice("%s", salvage.damage.items[i]);
+    transfer->met_damage |= salvage.damage.count > 0;
     workload_close(&workload);
+    salvage_free(&salvage);
     transfer->store = NULL;
+    transfer->salvage = NULL;
     return done;
 }
 

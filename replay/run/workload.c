@@ -89,8 +89,12 @@ static bool is_wanted(struct selector *selector, struct store *store, uint32_t i
     if (*wanted)
         return true;
     arena_reset(&selector->scratch);
-    if (!store_read_row(store, index, &row, &selector->scratch, error))
-        return false;
+    if (!store_read_row(store, index, &row, &selector->scratch, error)) {
+        struct salvage *salvage = selector->workload->salvage;
+        if (salvage)
+            salvage_note(salvage, error->message);
+        return salvage != NULL;
+    }
     *wanted = (!options.name || name_matches(selector->pattern, row.name, &selector->scratch)) &&
               (!options.hash || strncasecmp(hash_text(row.hash).digits, options.hash, strlen(options.hash)) == 0);
     return true;

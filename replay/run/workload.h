@@ -1,7 +1,7 @@
 // The collections named on the command line, and the contexts that its options select from them.
 #pragma once
 
-#include "collections/store/store.h"
+#include "collections/store/salvage.h"
 #include "replay/run/output_file.h"
 
 struct collection {
@@ -22,6 +22,7 @@ struct workload {
     VECTOR(struct batch) batches;
     uint64_t context_count; // In the batches.
     struct arena arena;
+    struct salvage *salvage; // If this is set, a damaged row is noted there and is not selected, rather than failing.
 
     // The pack last read.
     struct pack pack;

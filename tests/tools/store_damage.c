@@ -31,6 +31,7 @@ struct reading {
 static struct reading intact, now;
 static struct error error;
 static struct pack pack;
+static struct salvage salvage;
 static uint64_t trial;
 
 static void require(bool holds, const char *what)
@@ -120,10 +121,10 @@ static void compare_reading(void)
 static uint32_t save_pack(struct store *store, const struct stored_pack *stored)
 {
     uint32_t saved = 0;
-    store_salvage_pack(store, stored, &pack);
+    salvage_pack(&salvage, store, stored, &pack);
     for (uint32_t i = 0, index = stored->first; i < stored->count; i++, index++) {
         const struct context *context = &pack.contexts.items[i];
-        require(context->count || (index <= intact.count && !now.contexts[index] && store->damage.count),
+        require(context->count || (index <= intact.count && !now.contexts[index] && salvage.damage.count),
                 "a context that can be read is lost, or one is lost in silence");
         if (!context->count)
             continue;
@@ -139,11 +140,12 @@ static uint32_t save_store(const char *path)
 {
     struct store store;
     uint32_t saved = 0;
-    if (store_salvage(&store, path, &error))
+    if (salvage_open(&salvage, &store, path, &error))
         vector_each (stored, &store.packs)
             saved += save_pack(&store, stored);
-    require(saved == intact.count || store.damage.count, "contexts are lost in silence");
+    require(saved == intact.count || salvage.damage.count, "contexts are lost in silence");
     store_close(&store);
+    salvage_free(&salvage);
     return saved;
 }
 

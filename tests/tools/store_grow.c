@@ -25,12 +25,13 @@ static bool repeat_pack(const struct stored_pack *stored)
 {
     static struct context_row rows[MAX_PACK_CONTEXTS];
     struct arena arena = {0};
-    bool read = store_read_pack(&store, stored, &pack, &error);
+    static struct buffer data;
+    bool read = store_read_pack(&store, stored, &pack, &error) && store_read_pack_data(&store, stored, &data, &error);
     for (uint32_t i = 0; read && i < stored->count; i++) {
         read = store_read_row(&store, stored->first + i, &rows[i], &arena, &error);
         rows[i].hash = context_hash(&pack.contexts.items[i]);
     }
-    read = read && (store_writer_copy_pack(writer, stored, &store.pack_data, rows, indices + stored->first) ||
+    read = read && (store_writer_copy_pack(writer, stored, &data, rows, indices + stored->first) ||
                     fail(&error, "a pack repeats a context"));
     arena_free(&arena);
     return read;

@@ -8,7 +8,9 @@
 
 #include "tests/unit/testing.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -66,10 +68,11 @@ static uint32_t count_saved(void)
 {
     struct store store;
     struct pack pack = {0};
+    struct salvage salvage = {0};
     uint32_t saved = 0;
-    assert_true(store_salvage(&store, "a.db", &error));
+    assert_true(salvage_open(&salvage, &store, "a.db", &error));
     vector_each (stored, &store.packs) {
-        store_salvage_pack(&store, stored, &pack);
+        salvage_pack(&salvage, &store, stored, &pack);
         for (uint32_t i = 0; i < stored->count; i++) {
             const struct context *context = &pack.contexts.items[i];
             saved += context->count > 0;
@@ -79,6 +82,7 @@ static uint32_t count_saved(void)
     }
     pack_free(&pack);
     store_close(&store);
+    salvage_free(&salvage);
     return saved;
 }
 
@@ -209,9 +213,86 @@ TEST(each_damage_is_named_and_the_rest_is_saved)
     }
 }
 
+static bool reads_as_written(struct store *store)
+{
+    struct pack pack = {0};
+    bool same = store_read_pack(store, store_pack_of(store, COUNT), &pack, &error) &&
+                hash_equal(context_hash(&pack.contexts.items[9]), context_hash(&contexts[COUNT - 1]));
+    pack_free(&pack);
+    return same;
+}
+
+static int lowest_free_descriptor(void)
+{
+    int descriptor = dup(STDERR_FILENO);
+    assert_int_equal(close(descriptor), 0);
+    return descriptor;
+}
+
+// Whether the child inherits no descriptor of the store, and reads it all the same.
+static bool a_child_reads(struct store *store, int first_descriptor)
+{
+    pid_t child = fork();
+    if (!child)
+        _exit(lowest_free_descriptor() != first_descriptor || !reads_as_written(store));
+    int status;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+TEST(a_reader_and_its_children_keep_the_file_that_was_opened)
+{
+    int first_descriptor = lowest_free_descriptor();
+    struct store stores[3];
+    for (size_t i = 0; i < COUNT_OF(stores); i++)
+        assert_true(store_open(&stores[i], "a.db", &error));
+    assert_ptr_equal(stores[0].interfaces.items[0], stores[1].interfaces.items[0]);
+    assert_true(a_child_reads(&stores[0], first_descriptor));
+
+    struct store_writer *writer = store_writer_append("a.db", &error);
+    for (uint32_t i = 0; i < PLACEMENTS; i++)
+        assert_true(store_writer_place(writer, &processes[1], placement_number(i), &error));
+    assert_true(store_writer_commit(writer, &error) && store_save("a.db", contexts + 1, 1, &error));
+    assert_true(a_child_reads(&stores[1], first_descriptor) && reads_as_written(&stores[1]));
+
+    assert_int_equal(unlink("a.db"), 0);
+    assert_true(a_child_reads(&stores[2], first_descriptor) && reads_as_written(&stores[2]));
+    for (size_t i = 0; i < COUNT_OF(stores); i++)
+        store_close(&stores[i]);
+}
+
+TEST(a_store_that_is_overwritten_under_a_reader_is_called_that)
+{
+    struct store store;
+    struct buffer other = {0};
+    assert_int_equal(utimensat(AT_FDCWD, "a.db", (struct timespec[2]){0}, 0), 0);
+    assert_true(store_open(&store, "a.db", &error) && store_save("b.db", contexts, 1, &error) &&
+                file_read("b.db", SIZE_MAX, &other, &error));
+    int file = open("a.db", O_WRONLY | O_TRUNC | O_CLOEXEC);
+    assert_true(write_fully(file, other.bytes, other.size) && close(file) == 0);
+    assert_false(reads_as_written(&store));
+    assert_contains(error.message, "a.db was overwritten while it was being read");
+    buffer_free(&other);
+    store_close(&store);
+}
+
+TEST(a_failure_of_a_database_stays_once_it_is_read)
+{
+    struct database database;
+    database_open(&database, "a.db", "a.db", SQLITE_OPEN_READWRITE);
+    database_run(&database, "BEGIN; DELETE FROM packs; DELETE FROM absent");
+    assert_false(database_check(&database, &error));
+    database_run(&database, "COMMIT");
+    assert_false(database_check(&database, &error));
+    database_close(&database);
+    assert_string_equal(first_damage(), "");
+}
+
 #define WITH_STORE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN_TESTS(WITH_STORE(contexts_come_back_by_number_from_a_private_file),
           WITH_STORE(a_duplicate_gets_the_first_number_and_other_settings_are_no_duplicate),
           WITH_STORE(an_abandoned_write_changes_nothing), WITH_STORE(placements_come_back_in_order),
-          WITH_STORE(each_damage_is_named_and_the_rest_is_saved))
+          WITH_STORE(each_damage_is_named_and_the_rest_is_saved),
+          WITH_STORE(a_reader_and_its_children_keep_the_file_that_was_opened),
+          WITH_STORE(a_store_that_is_overwritten_under_a_reader_is_called_that),
+          WITH_STORE(a_failure_of_a_database_stays_once_it_is_read))
