@@ -38,6 +38,7 @@ command_test() {
 
 command_bench() {
     need_test_tools
+    [[ ${1:-} != soak ]] || need_soak_programs
     export REPLAY_BUILD=$root/build REPLAY_RELEASE_BUILD=$root/build
     enter_test_environment
     build "$REPLAY_RELEASE_BUILD" -DBUILD_TESTING=ON >&2

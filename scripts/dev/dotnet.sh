@@ -2,6 +2,7 @@
 #   dotnet/             a link to the install that holds the SDK
 #   nuget/              the packages
 #   runtimes/VERSION/   an install of one runtime
+#   drivers/DIGEST/     a driver of the soak, with its packages
 
 need_sdk() {
     provide has_sdk install_sdk
@@ -26,9 +27,9 @@ install_sdk() {
     ln -sfn "$install" "$deps/dotnet"
 }
 
-# restore PROJECT ARG...: downloads from the user's own NuGet sources.
-restore() {
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 quietly "$deps/dotnet/dotnet" restore "$@" --packages "$deps/nuget" \
+# run_sdk VERB PROJECT ARG...: what it downloads comes from the user's own NuGet sources.
+run_sdk() {
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 NUGET_PACKAGES=$deps/nuget quietly "$deps/dotnet/dotnet" "$@" \
         --disable-build-servers -p:NuGetAudit=false
 }
 
@@ -60,7 +61,7 @@ install_nuget() {
         done
         echo '</ItemGroup></Project>'
     } >"$project"
-    restore "$project"
+    run_sdk restore "$project"
 }
 
 # need_runtimes VERSION...
@@ -123,7 +124,32 @@ install_publish_packages() {
     scratch=$(empty_scratch)
     cp "$root/tests/programs/project/hello.csproj" "$scratch"
     for kind in PublishReadyToRun PublishAot; do
-        restore "$scratch/hello.csproj" --runtime linux-x64 "-p:$kind=true"
+        run_sdk restore "$scratch/hello.csproj" --runtime linux-x64 "-p:$kind=true"
+
+# The soak's drivers, each with its packages. A link names the build of the present sources.
+need_drivers() {
+    local source digest
+    for source in "$root"/tests/programs/drivers/*.cs; do
+        digest=$(cat "$source" "${source%/*}/drivers.csproj" | sha256sum)
+        provide has_driver install_driver "$source" "$deps/drivers/${digest:0:12}"
+        mkdir -p "$root/build/drivers"
+        ln -sfn "$deps/drivers/${digest:0:12}" "$root/build/drivers/$(basename "$source" .cs)"
+    done
+}
+
+has_driver() {
+    [[ -d $2 ]]
+}
+
+install_driver() {
+    local scratch name
+    scratch=$(empty_scratch) name=$(basename "$1" .cs)
+    say "downloading from NuGet, and building: the driver $name"
+    cp "$1" "${1%/*}/drivers.csproj" "$scratch"
+    run_sdk publish "$scratch/drivers.csproj" "-p:Driver=$name" --runtime linux-x64 --output "$scratch/out"
+    mkdir -p "$deps/drivers"
+    mv "$scratch/out" "$2"
+}
     done
     touch "$1"
 }

@@ -13,6 +13,7 @@ prepend() {
 
 enter_environment() {
     export REPLAY_DEPS=$deps DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
+    export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true DOTNET_GENERATE_ASPNET_CERTIFICATE=false
     prepend PATH /usr/sbin
     [[ ! -d $unpacked ]] || enter_unpacked_tree
 }

@@ -39,3 +39,8 @@ need_test_tools() {
         Microsoft.NETCore.App.Runtime.NativeAOT.{linux-x64/10.0.12,linux-arm64/10.0.15}
     need_publish_packages
 }
+
+need_soak_programs() {
+    need_asp_net 8.0.34 9.0.23
+    need_drivers
+}

@@ -44,6 +44,10 @@ _CORE, _ASP_NET = "Microsoft.NETCore.App", "Microsoft.AspNetCore.App"
 # Every workload runs without ICU, which a machine may lack.
 _COMMON = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
 
+# No telemetry, no check for updates, and no changes to the user's certificates.
+SDK_SETTINGS = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
+                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false"}
+
 # For each value of REPLAY_TEST_WITHOUT, the settings that hide those instructions. .NET 10 renamed the first.
 _WITHOUT = {"": (), "avx512": ("AVX512F", "AVX512"), "avx2": ("AVX512F", "AVX512", "AVX2")}
 
@@ -130,7 +134,7 @@ def ilc_jit(target):
     return _ilc_folder() / CROSS_JITS[target]
 
 
-def _references(framework_name=_CORE):
+def references(framework_name=_CORE):
     """The reference assemblies of the oldest release, so that what is compiled against them runs on all."""
     return sorted(_installed(f"nuget/{framework_name.lower()}.ref/8.0.0/ref/net8.0").glob("*.dll"))
 
@@ -146,25 +150,34 @@ def hidden_instruction_sets():
     return {f"DOTNET_Enable{instruction_set}": "0" for instruction_set in _WITHOUT[name]}
 
 
-def _jit_settings(tiered, ready_to_run):
+def jit_settings(tiered, ready_to_run):
     return {"DOTNET_TieredCompilation": str(int(tiered)), "DOTNET_ReadyToRun": str(int(ready_to_run)),
             **hidden_instruction_sets()}
 
 
-def csc(output, sources=(PROGRAMS / "project/hello.cs",), *options, runtime=DEFAULT, tiered=False, ready_to_run=False):
-    """The C# compiler, on a runtime of 10 or later. By default the JIT optimizes every method that it runs."""
+def sdk_tool(path, *arguments, runtime=DEFAULT):
+    """A program in the SDK's folder, on a runtime of 10 or later, or with runtime=None on the SDK's own."""
     host = [dotnet(runtime), "exec", *(["--fx-version", runtime] if runtime else [])]
-    references = [f"-reference:{path}" for path in _references()]
-    return Command([*host, _installed("dotnet/sdk/10.*/Roslyn/bincore/csc.dll"), "-nologo", "-deterministic",
-                    f"-out:{output}", *options, *references, *sources], _jit_settings(tiered, ready_to_run))
+    return Command([*host, _installed(f"dotnet/sdk/10.*/{path}"), *arguments], SDK_SETTINGS)
 
 
-def compile_sources(output, sources, library=False, asp_net=False):
-    """Compiles C# files now, to an assembly that every runtime can run."""
+def csc(output, sources=(PROGRAMS / "project/hello.cs",), *options, runtime=DEFAULT, tiered=False, ready_to_run=False,
+        against=None):
+    """The C# compiler, on a runtime of 10 or later. By default the JIT optimizes every method that it runs."""
+    libraries = [f"-reference:{path}" for path in against or references()]
+    return sdk_tool("Roslyn/bincore/csc.dll", "-nologo", "-deterministic", f"-out:{output}", *options, *libraries,
+                    *sources, runtime=runtime).with_settings(**jit_settings(tiered, ready_to_run))
+
+
+def compile_sources(output, sources, library=False, asp_net=False, runtime_async=False):
+    """Compiles C# files now, to an assembly that every runtime can run; with runtime_async, only .NET 11."""
     options = ["-optimize", "-unsafe", "-warnaserror", "-target:library" if library else "-target:exe"]
     if asp_net:
-        options += [f"-reference:{path}" for path in _references(_ASP_NET)]
-    csc(output, sources, *options, runtime=None, tiered=True, ready_to_run=True).run()
+        options += [f"-reference:{path}" for path in references(_ASP_NET)]
+    if runtime_async:
+        options += ["-features:runtime-async=on"]
+    against = sorted(framework("11.0.0").glob("*.dll")) if runtime_async else None
+    csc(output, sources, *options, runtime=None, tiered=True, ready_to_run=True, against=against).run()
     oldest = {"name": _ASP_NET if asp_net else _CORE, "version": RUNTIMES[0]}
     config = {"runtimeOptions": {"framework": oldest, "rollForward": "Major"}}
     Path(output).with_suffix(".runtimeconfig.json").write_text(json.dumps(config))
@@ -179,7 +192,8 @@ def assembly(name):
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "done").exists():
-            compile_sources(folder / f"{name}.dll", sources, library=name == "library", asp_net=name == "web-server")
+            compile_sources(folder / f"{name}.dll", sources, library=name == "library", asp_net=name == "web-server",
+                            runtime_async=name == "runtime-async")
             (folder / "done").touch()
     return folder / f"{name}.dll"
 
@@ -190,7 +204,7 @@ def program(name, *arguments, runtime=DEFAULT, tiered=False, ready_to_run=True):
     With ready_to_run=False the JIT compiles the framework's methods too, which gives many more contexts.
     """
     path = name if isinstance(name, Path) else assembly(name)
-    return Command([dotnet(runtime), path, *arguments], _jit_settings(tiered, ready_to_run))
+    return Command([dotnet(runtime), path, *arguments], jit_settings(tiered, ready_to_run))
 
 
 def web_server(rounds=12, runtime=DEFAULT, tiered=True, ready_to_run=True):
@@ -265,9 +279,7 @@ def _on_project(verb, folder, *options):
     packages = Path(folder) / "obj/packages"
     packages.parent.mkdir()
     packages.symlink_to(DEPS / "nuget")
-    settings = {"NUGET_PACKAGES": str(packages), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
-                "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
-                **hidden_instruction_sets()}
+    settings = {"NUGET_PACKAGES": str(packages), **SDK_SETTINGS, **hidden_instruction_sets()}
     return Command([dotnet(), verb, Path(folder) / "hello.csproj", "--disable-build-servers", "--source", folder,
                     "--output", Path(folder) / "out", *options], settings)
 
