@@ -2,10 +2,24 @@
 
 # need_debian PACKAGE...
 need_debian() {
-    if command -v dpkg-query >/dev/null; then
-        provide has_debian install_debian "$@"
+    if ((EUID == 0)); then
+        provide_debian install_debian "$@"
     else
-        say "this system has no dpkg, so its equivalents of these must be installed already: $*"
+        need_unpacked "$@"
+    fi
+}
+
+# need_unpacked PACKAGE...: for those that are, or depend on, a system service. Not even root installs them.
+need_unpacked() {
+    provide_debian unpack_debian "$@"
+}
+
+# provide_debian INSTALL PACKAGE...
+provide_debian() {
+    if command -v dpkg-query >/dev/null; then
+        provide has_debian "$@"
+    else
+        say "this system has no dpkg, so its equivalents of these must be installed already: ${*:2}"
     fi
     enter_environment
 }
@@ -26,15 +40,10 @@ has_debian() {
 install_debian() {
     local missing
     mapfile -t missing < <(missing_packages "$@")
-    if ((EUID == 0)); then
-        say "installing ${missing[*]}"
-        quietly apt-get update
-        DEBIAN_FRONTEND=noninteractive quietly apt-get -o DPkg::Lock::Timeout=600 install --yes \
-            --no-install-recommends "${missing[@]}"
-    else
-        say "unpacking into $unpacked: ${missing[*]}"
-        unpack_debian "${missing[@]}"
-    fi
+    say "installing ${missing[*]}"
+    quietly apt-get update
+    DEBIAN_FRONTEND=noninteractive quietly apt-get -o DPkg::Lock::Timeout=600 install --yes \
+        --no-install-recommends "${missing[@]}"
 }
 
 # Whether the system's package sources offer PACKAGE at VERSION or later.

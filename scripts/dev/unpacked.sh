@@ -1,5 +1,5 @@
-# Debian packages without root. apt, with a private state folder, downloads what the system lacks, and dpkg-deb unpacks
-# it into one tree. What names a place under / is then pointed at the tree; environment.sh does the rest.
+# Debian packages without an install. apt, with a private state folder, downloads what the system lacks, and dpkg-deb
+# unpacks it into one tree. What names a place under / is then pointed at the tree; environment.sh does the rest.
 
 unpacked=$deps/debian
 unpacked_libraries=$unpacked/usr/lib/x86_64-linux-gnu
@@ -10,13 +10,15 @@ unpacked_packages() {
 }
 
 unpack_debian() {
-    local archive names=() name
+    local archive missing names=() name
+    mapfile -t missing < <(missing_packages "$@")
+    say "unpacking into $unpacked: ${missing[*]}"
     mkdir -p "$deps"/apt/{lists,archives}/partial "$unpacked"/usr/{bin,sbin,lib,lib64}
     for name in bin sbin lib lib64; do
         ln -sfn "usr/$name" "$unpacked/$name"
     done
     quietly apt-get "${private_apt[@]}" update
-    quietly apt-get "${private_apt[@]}" install --download-only --yes --no-install-recommends "$@"
+    quietly apt-get "${private_apt[@]}" install --download-only --yes --no-install-recommends "${missing[@]}"
     for archive in "$deps"/apt/archives/*.deb; do
         name=${archive##*/}
         names+=("${name%%_*}")
@@ -25,7 +27,8 @@ unpack_debian() {
     mapfile -t names < <(missing_packages "${names[@]}")
     for name in "${names[@]}"; do
         for archive in "$deps/apt/archives/${name}_"*.deb; do
-            dpkg-deb --fsys-tarfile "$archive" | tar --extract --keep-directory-symlink --directory "$unpacked"
+            dpkg-deb --fsys-tarfile "$archive" |
+                tar --extract --keep-directory-symlink --no-same-{owner,permissions} --directory "$unpacked"
         done
     done
     repair_links
