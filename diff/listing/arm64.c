@@ -1,6 +1,8 @@
 // Listings of arm64 code. Capstone prints aliases, so instructions are recognised by their bits.
 #include "diff/listing/machine.h"
 
+#include "support/text.h"
+
 #include <stdio.h>
 
 static uint32_t length(const uint8_t *bytes, uint32_t room)
@@ -69,8 +71,11 @@ static void mark_partner(struct decoding *decoding)
 }
 
 // Capstone prints the frame and link registers by number, and a negative post-index as 64 bits without a sign.
+// Version 4 also prints `movz` for `mov`.
 static void spell_as_the_jit_does(struct decoding *decoding)
 {
+    if (starts_with(decoding->text, "movz ") && !strstr(decoding->text, "lsl"))
+        decoding_replace(decoding, decoding->text, decoding->text + strlen("movz"), "mov");
     for (char *at = strchr(decoding->text, 'x'); at; at = strchr(at + 1, 'x')) {
         const char *name = at[1] == '2' && at[2] == '9' ? "fp" : at[1] == '3' && at[2] == '0' ? "lr" : NULL;
         if (name && at > decoding->text && (at[-1] == ' ' || at[-1] == '['))

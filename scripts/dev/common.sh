@@ -27,6 +27,11 @@ install_if_still_missing() {
     "$1" "${@:3}" || "$2" "${@:3}"
 }
 
+# The check of a step that leaves a file to say that it is done.
+has_mark() {
+    [[ -f $1 ]]
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     local output

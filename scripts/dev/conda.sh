@@ -1,24 +1,36 @@
 # What Debian 12 lacks and conda-forge has: capstone 5, and the .NET SDK for dotnet.sh.
 
-# conda_install FOLDER PACKAGE OTHERWISE: OTHERWISE tells a user without a conda client what else would do.
+conda_client() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
+# conda_install FOLDER PACKAGE
 conda_install() {
-    local client
-    client=$(command -v micromamba || command -v mamba || command -v conda) ||
-        die "$2 comes from conda-forge: put micromamba, mamba or conda on PATH, or $3"
     say "installing $2 from conda-forge into $1"
     rm -rf "$1"
-    CONDA_PKGS_DIRS=$deps/conda quietly "$client" create --yes --prefix "$1" --override-channels \
+    CONDA_PKGS_DIRS=$deps/conda quietly "$(conda_client)" create --yes --prefix "$1" --override-channels \
         --channel conda-forge "$2"
 }
 
+# Version 5 if it can be had, and otherwise the system's 4.
 need_capstone() {
-    if ! has_capstone && debian_offers libcapstone-dev 5; then
+    if has_capstone_5; then
+        return
+    elif [[ $(conda_client) ]] && ! debian_offers libcapstone-dev 5; then
+        provide has_capstone_5 install_capstone
+    else
         need_debian libcapstone-dev
+        has_capstone_5 || provide has_mark explain_capstone_4 "$deps/.capstone-4"
     fi
-    provide has_capstone install_capstone
 }
 
-has_capstone() {
+explain_capstone_4() {
+    say "building with capstone 4: listings will show most AVX-512 and the arm64 atomics as bytes."
+    say "verdicts are the same. With micromamba, mamba or conda on PATH, the next build takes capstone 5."
+    touch "$1"
+}
+
+has_capstone_5() {
     [[ -d $deps/capstone ]] || pkg-config --atleast-version 5 capstone
 }
 
@@ -26,7 +38,7 @@ has_capstone() {
 install_capstone() {
     local scratch
     scratch=$(empty_scratch)
-    conda_install "$scratch/conda" libcapstone=5 "install capstone 5 where pkg-config finds it"
+    conda_install "$scratch/conda" libcapstone=5
     mkdir -p "$scratch"/capstone/{include,lib}
     cp -r "$scratch/conda/include/capstone" "$scratch/capstone/include"
     cp "$scratch/conda/lib/libcapstone.a" "$scratch/capstone/lib"

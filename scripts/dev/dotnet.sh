@@ -21,7 +21,8 @@ install_sdk() {
     if [[ $(cd / && dotnet --version 2>/dev/null) == 10.* ]]; then
         install=$(dirname "$(realpath "$(command -v dotnet)")")
     else
-        conda_install "$deps/conda-dotnet" dotnet-sdk=10 "put the .NET 10 SDK on PATH"
+        [[ $(conda_client) ]] || die "put the .NET 10 SDK on PATH, or micromamba, mamba or conda to install it with"
+        conda_install "$deps/conda-dotnet" dotnet-sdk=10
         install=$deps/conda-dotnet/lib/dotnet
     fi
     ln -sfn "$install" "$deps/dotnet"
@@ -111,11 +112,7 @@ install_asp_net() {
 
 # What `dotnet publish` needs. The SDK picks these versions, so each SDK has a mark of its own.
 need_publish_packages() {
-    provide has_publish_packages install_publish_packages "$deps/nuget/.publish-$(basename "$(sdk_folder)")"
-}
-
-has_publish_packages() {
-    [[ -f $1 ]]
+    provide has_mark install_publish_packages "$deps/nuget/.publish-$(basename "$(sdk_folder)")"
 }
 
 install_publish_packages() {
@@ -125,6 +122,9 @@ install_publish_packages() {
     cp "$root/tests/programs/project/hello.csproj" "$scratch"
     for kind in PublishReadyToRun PublishAot; do
         run_sdk restore "$scratch/hello.csproj" --runtime linux-x64 "-p:$kind=true"
+    done
+    touch "$1"
+}
 
 # The soak's drivers, each with its packages. A link names the build of the present sources.
 need_drivers() {
@@ -149,7 +149,4 @@ install_driver() {
     run_sdk publish "$scratch/drivers.csproj" "-p:Driver=$name" --runtime linux-x64 --output "$scratch/out"
     mkdir -p "$deps/drivers"
     mv "$scratch/out" "$2"
-}
-    done
-    touch "$1"
 }

@@ -161,7 +161,7 @@ static bool is_exotic(const cs_insn *instruction)
 {
     return strstr(instruction->op_str, "cr") || strstr(instruction->op_str, "dr") ||
            strncmp(instruction->mnemonic, "xcrypt", 6) == 0 || strncmp(instruction->mnemonic, "xsha", 4) == 0 ||
-           word_in(instruction->mnemonic, " ud0 ud1 xstore montmul extrq insertq ") ||
+           word_in(instruction->mnemonic, " ud0 ud1 ud2b xstore montmul extrq insertq ") ||
            (instruction->bytes[0] == 0x66 &&
             (strchr("jc", instruction->mnemonic[0]) || strstr(instruction->mnemonic, "ret")));
 }
