@@ -17,11 +17,12 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as name:
         seed, store, output = (Path(name) / file for file in ("seed.db", "store.db", "out.db"))
         harness.replay("merge", "-o", seed, harness.csc(), harness.csc(tiered=True))
+        replace = ["-force", "-o", output]
         for count in map(int, arguments or [100_000, 1_000_000]):
             workloads.Command([workloads.BUILD / "tests/store_grow", seed, store, count], {}).run()
             last = int(harness.replay("list", "-mcl", store).stdout.split()[-1])
             print(f"{last} contexts, {store.stat().st_size >> 20} MB")
-            for verb in (["merge", "-o", output], ["verify"], ["strip", "-c", last, "-o", output], ["list"], ["stats"]):
+            for verb in (["merge", *replace], ["verify"], ["strip", "-c", last, *replace], ["list"], ["stats"]):
                 cost = measure.once(harness.command(*verb, store))
                 print(f"  {verb[0]:7} {cost.cpu:7.2f} s {cost.megabytes:5.0f} MB", flush=True)
             shows = [1000 * measure.once(harness.command("show", "-c", 1 + last * part // 21, store)).cpu

@@ -28,7 +28,7 @@ def main(_arguments):
             version = database.execute("PRAGMA user_version").fetchone()[0]
         store = workloads.ROOT / f"tests/fixtures/formats/{version}.db"
         store.parent.mkdir(exist_ok=True)
-        harness.replay("merge", "-o", store, *parts)
+        harness.replay("merge", "-force", "-o", store, *parts)
     store.with_suffix(".txt").write_text(harness.replay("list", store).stdout)
     print(f"wrote {store} and its listing")
     return 0

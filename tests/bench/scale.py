@@ -40,7 +40,7 @@ def main(arguments):
             verbs = {"replay": ["-base", jit, store],
                      "asmdiffs": ["-base", jit, "-jit2option", speed.OPTION, "-results", results, store],
                      "report": ["report", "-o", folder / "report", results],
-                     "merge": ["merge", "-o", folder / "merged.db", store], "verify": ["verify", store]}
+                     "merge": ["merge", "-force", "-o", folder / "merged.db", store], "verify": ["verify", store]}
             for name, verb in verbs.items():
                 cost = measure.once(harness.command(*verb), (0, 2, 3))
                 print(f"  {name:10} {cost.wall:7.2f} s {cost.cpu / count * 1e6:7.1f} CPU us a context"

@@ -71,16 +71,16 @@ def measure_replay(title, folder, store, jit, older, rounds):
 
 
 def verbs(folder, store, jit):
-    out, results, middle = folder / "out.db", folder / "results.db", str(count_of(store) // 2)
+    out, results, middle = ["-force", "-o", folder / "out.db"], folder / "results.db", str(count_of(store) // 2)
     option = ["-base", jit, "-jit2option", OPTION]
     return {"replay": ["-base", jit, store], "replay -c": ["-base", jit, "-c", middle, store],
             "asmdiffs": [*option, "-results", results, store], "report": ["report", "-o", folder / "report", results],
             "tpdiff": ["tpdiff", *option, "-shard", "1/8", store],
             "determinism": ["determinism", "-base", jit, "-shard", "1/8", store],
-            "minimize": ["minimize", *option, "-o", out, store],
+            "minimize": ["minimize", *option, *out, store],
             "list": ["list", store], "show -c": ["show", "-c", middle, store], "stats": ["stats", store],
-            "verify": ["verify", store], "merge": ["merge", "-o", out, store],
-            "copy -c": ["copy", "-c", middle, "-o", out, store], "strip -c": ["strip", "-c", middle, "-o", out, store]}
+            "verify": ["verify", store], "merge": ["merge", *out, store],
+            "copy -c": ["copy", "-c", middle, *out, store], "strip -c": ["strip", "-c", middle, *out, store]}
 
 
 def measure_verbs(folder, collections):
