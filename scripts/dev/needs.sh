@@ -25,9 +25,9 @@ need_lint_tools() {
 
 need_test_tools() {
     need_test_libraries
-    need_debian python3-pytest python3-pytest-xdist sqlite3 gdb linux-perf llvm openssh-client libnss-wrapper procps \
-        git binutils util-linux mount mandoc
-    need_unpacked openssh-server rsync parallel chromium
+    need_debian python3-pytest python3-pytest-xdist sqlite3 gdb linux-perf llvm libnss-wrapper procps git binutils \
+        util-linux mount mandoc
+    need_unpacked openssh-server openssh-client rsync parallel chromium
     # An sshd that root starts needs this folder, which only the system service makes.
     ((EUID != 0)) || mkdir -p /run/sshd
     need_sdk
