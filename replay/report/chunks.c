@@ -170,6 +170,7 @@ static void append_metrics(struct writer *writer)
     }
     reported_totals metrics = {0};
     reported_add_row(&metrics, &row, &writer->arena);
+    reported_drop_unmeasured(&metrics, SIDES);
     vector_each (metric, &metrics) {
         if (metric->sums[BASE] != metric->sums[DIFF]) {
             begin_line(&writer->chunk, &heading, " ", metric->name);

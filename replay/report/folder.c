@@ -33,25 +33,58 @@ static enum ownership ownership_of(const char *path)
     return marked ? OURS : FOREIGN;
 }
 
+struct dasm_visit {
+    bool remove;
+    mode_t mode; // Keeps only the bits that every file and folder visited has.
+};
+
+static void narrow_mode(mode_t *mode, int parent, const char *name)
+{
+    struct stat status;
+    if (fstatat(parent, name, &status, 0) == 0)
+        *mode &= status.st_mode | S_IRWXU;
+}
+
 // Counts the files named N.dasm in the folder and, at the top, in the folders of collections. Follows no links.
-static size_t visit_dasm(int parent, const char *name, bool top, bool remove)
+static size_t visit_dasm(int parent, const char *name, bool top, struct dasm_visit *visit)
 {
     int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!entries)
         return 0;
+    narrow_mode(&visit->mode, parent, name);
     size_t count = 0;
     for (const struct dirent *entry; (entry = readdir(entries));) {
         size_t digits = strspn(entry->d_name, DIGITS);
-        if (digits && strcmp(entry->d_name + digits, ".dasm") == 0)
-            count += !remove || unlinkat(descriptor, entry->d_name, 0) == 0;
+        bool is_dasm = digits && strcmp(entry->d_name + digits, ".dasm") == 0;
+        if (is_dasm && visit->mode & (S_IRWXG | S_IRWXO))
+            narrow_mode(&visit->mode, descriptor, entry->d_name);
+        if (is_dasm)
+            count += !visit->remove || unlinkat(descriptor, entry->d_name, 0) == 0;
         else if (digits && top && entry->d_name[digits] == '-')
-            count += visit_dasm(descriptor, entry->d_name, false, remove);
+            count += visit_dasm(descriptor, entry->d_name, false, visit);
     }
     (void)closedir(entries);
-    if (remove && count)
+    if (visit->remove && count)
         (void)unlinkat(parent, name, AT_REMOVEDIR); // Only if it is empty now.
     return count;
+}
+
+mode_t folder_file_mode(const struct results *results, const char *folder, struct arena *arena)
+{
+    const char *summary = arena_printf(arena, "%s/" SUMMARY_FILE, folder);
+    struct dasm_visit visit = {.mode = results->paths.mode_of(summary)};
+    narrow_mode(&visit.mode, AT_FDCWD, summary);
+    narrow_mode(&visit.mode, AT_FDCWD, arena_printf(arena, "%s/" PAGE_FILE, folder));
+    for (enum side_index side = BASE; side < SIDES; side++)
+        visit_dasm(AT_FDCWD, arena_printf(arena, "%s/%s", folder, side_name(side)), true, &visit);
+    return visit.mode;
+}
+
+bool folder_make(const char *folder, mode_t file_mode, struct error *error)
+{
+    mode_t readers = file_mode & (S_IRUSR | S_IRGRP | S_IROTH);
+    return make_folders(folder, file_mode | readers >> 2, error);
 }
 
 static const char *find_foreign(const char *folder, struct arena *arena)
@@ -65,7 +98,8 @@ static const char *find_foreign(const char *folder, struct arena *arena)
         const char *path = arena_printf(arena, "%s/%s", folder, side_name(side));
         struct stat status;
         if (lstat(path, &status) == 0 &&
-            (!S_ISDIR(status.st_mode) || (!page && !summary && visit_dasm(AT_FDCWD, path, true, false))))
+            (!S_ISDIR(status.st_mode) ||
+             (!page && !summary && visit_dasm(AT_FDCWD, path, true, &(struct dasm_visit){0}))))
             return path;
     }
     return NULL;
@@ -94,16 +128,16 @@ const char *folder_of_collection(const struct results *results, size_t collectio
     return arena_printf(arena, "%zu-%s/", collection + 1, name);
 }
 
-static bool write_file(const char *path, const struct buffer *text, struct error *error)
+static bool write_file(const char *path, mode_t mode, const struct buffer *text, struct error *error)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     bool written = file >= 0 && write_fully(file, text->bytes, text->size);
     written &= file < 0 || close(file) == 0;
     return written || fail_errno(error, "cannot write %s", path);
 }
 
 static bool write_dasm(struct results *results, size_t collection, enum side_index side, const char *folder,
-                       struct error *error)
+                       mode_t mode, struct error *error)
 {
     sqlite3_stmt *dasm =
         database_prepare(&results->database, "SELECT context, data FROM attachments WHERE collection = ? AND kind = ?");
@@ -116,7 +150,7 @@ static bool write_dasm(struct results *results, size_t collection, enum side_ind
         path.size = 0;
         buffer_printf(&path, "%s%u.dasm", folder, (unsigned)sqlite3_column_int64(dasm, 0));
         written = (text.size || fail(error, "the results are damaged: they lack %s", buffer_string(&path))) &&
-                  (!first || make_folders(folder, 0777, error)) && write_file(buffer_string(&path), &text, error);
+                  (!first || folder_make(folder, mode, error)) && write_file(buffer_string(&path), mode, &text, error);
     }
     sqlite3_finalize(dasm);
     buffer_free(&path);
@@ -124,16 +158,17 @@ static bool write_dasm(struct results *results, size_t collection, enum side_ind
     return written;
 }
 
-bool folder_replace_dasm(struct results *results, const char *folder, struct error *error)
+bool folder_replace_dasm(struct results *results, const char *folder, mode_t mode, struct error *error)
 {
     struct arena arena = {0};
     bool written = true;
     for (enum side_index side = BASE; side < SIDES; side++) {
         const char *top = arena_printf(&arena, "%s/%s", folder, side_name(side));
-        visit_dasm(AT_FDCWD, top, true, true);
+        visit_dasm(AT_FDCWD, top, true, &(struct dasm_visit){.remove = true});
         for (size_t i = 0; written && i < results->collections.count; i++)
-            written = write_dasm(results, i, side,
-                                 arena_printf(&arena, "%s/%s", top, folder_of_collection(results, i, &arena)), error);
+            written =
+                write_dasm(results, i, side,
+                           arena_printf(&arena, "%s/%s", top, folder_of_collection(results, i, &arena)), mode, error);
     }
     arena_free(&arena);
     return written && database_check(&results->database, error);

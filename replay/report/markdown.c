@@ -3,6 +3,7 @@
 
 #include "replay/report/attachments.h"
 #include "replay/results/summary_heat.h"
+#include "replay/results/verdict.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -149,23 +150,14 @@ static void write_findings(struct view *view, size_t limit, struct buffer *out)
 // One command for all the collections.
 static void write_repro(struct view *view, struct buffer *out)
 {
-    const struct results *results = view->results;
-    struct buffer command = {0};
-    results_quote_start(results, &command);
-    buffer_text(&command, results->run.selection);
-    for (size_t i = 0; i < results->collections.count; i++) {
-        const char *path = results->collections.items[i].path;
-        buffer_text(&command, *path == '-' ? " ./" : " ");
-        escape_shell(&command, path);
-    }
+    const char *command = results_command(view->results, NULL, view->results->run.selection, ALL_COLLECTIONS);
     buffer_text(out, "### To repeat this\n\n");
     size_t start = out->size;
-    write_block(view, "sh", buffer_string(&command), SIZE_MAX, out);
+    write_block(view, "sh", command, SIZE_MAX, out);
     if (out->size - start > MAX_REPRO_BYTES) {
         out->size = start;
         buffer_text(out, "The command is too long for this summary. index.html has one for each context.\n");
     }
-    buffer_free(&command);
 }
 
 void markdown_write(struct view *view, struct buffer *out)
@@ -174,6 +166,9 @@ void markdown_write(struct view *view, struct buffer *out)
     vector_each (remark, &view->remarks)
         buffer_printf(out, "%s\n", *remark);
     buffer_byte(out, '\n');
+    const char *cure = results_cure(view->results);
+    if (cure)
+        write_block(view, "sh", cure, MAX_REPRO_BYTES / 4, out);
     vector_each (section, &view->sections)
         if (out->size + MAX_SECTION_BYTES + MAX_REPRO_BYTES <= MAX_BYTES)
             write_section(view, section, out);

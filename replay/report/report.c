@@ -11,19 +11,20 @@ struct files {
     struct new_file summary, page;
 };
 
-static bool open_in(struct new_file *file, const char *folder, const char *name, struct error *error)
+static bool open_in(struct new_file *file, const char *folder, const char *name, mode_t mode, struct error *error)
 {
     struct buffer path = {0};
     buffer_printf(&path, "%s/%s", folder, name);
-    bool opened = new_file_open(file, buffer_string(&path), 0666, error);
+    bool opened = new_file_open(file, buffer_string(&path), mode, error);
     buffer_free(&path);
     return opened;
 }
 
-static bool open_files(struct files *files, const char *folder, struct error *error)
+static bool open_files(struct files *files, const char *folder, mode_t mode, struct error *error)
 {
-    return make_folders(folder, 0777, error) && folder_check(folder, error) &&
-           open_in(&files->summary, folder, SUMMARY_FILE, error) && open_in(&files->page, folder, PAGE_FILE, error);
+    return folder_make(folder, mode, error) && folder_check(folder, error) &&
+           open_in(&files->summary, folder, SUMMARY_FILE, mode, error) &&
+           open_in(&files->page, folder, PAGE_FILE, mode, error);
 }
 
 static void discard_files(struct files *files)
@@ -34,8 +35,10 @@ static void discard_files(struct files *files)
 
 bool report_check_folder(const char *folder, struct error *error)
 {
+    if (is_standard_output(folder))
+        return true;
     struct files files = {0};
-    bool existed = access(folder, F_OK) == 0, usable = open_files(&files, folder, error);
+    bool existed = access(folder, F_OK) == 0, usable = open_files(&files, folder, 0666, error);
     discard_files(&files);
     if (!existed)
         (void)rmdir(folder);
@@ -48,28 +51,43 @@ static bool write_views(struct results *results, struct files *files, struct err
     struct buffer summary = {0};
     view_open(&view, results);
     markdown_write(&view, &summary);
-    bool written = new_file_write(&files->summary, &summary, error) && page_write(&view, &files->page, error);
+    bool written = new_file_write(&files->summary, &summary, error) &&
+                   (!files->page.path || page_write(&view, &files->page, error));
     view_close(&view);
     buffer_free(&summary);
     return written && database_check(&results->database, error);
 }
 
 // The .dasm files cannot be replaced in one step, so the folder says meanwhile that it holds no whole report.
-static bool withdraw_earlier(const struct files *files, struct error *error)
+static bool withdraw_earlier(const struct files *files, mode_t mode, struct error *error)
 {
-    static const char notice[] = REPORT_MARK "\nThis report was not finished.\n";
-    if (!file_replace(files->summary.path, notice, strlen(notice), error))
-        return false;
-    (void)unlink(files->page.path);
-    return true;
+    struct new_file notice = {0};
+    struct buffer text = {0};
+    buffer_text(&text, REPORT_MARK "\nThis report was not finished.\n");
+    bool written = new_file_open(&notice, files->summary.path, mode, error) && new_file_write(&notice, &text, error) &&
+                   new_file_commit(&notice, error);
+    if (written)
+        (void)unlink(files->page.path);
+    new_file_discard(&notice);
+    buffer_free(&text);
+    return written;
+}
+
+static bool write_folder(struct results *results, struct files *files, const char *folder, struct error *error)
+{
+    mode_t mode = folder_file_mode(results, folder, &results->arena);
+    return open_files(files, folder, mode, error) && write_views(results, files, error) &&
+           withdraw_earlier(files, mode, error) && folder_replace_dasm(results, folder, mode, error) &&
+           new_file_commit(&files->page, error) && new_file_commit(&files->summary, error);
 }
 
 bool report_write(struct results *results, const char *folder, struct error *error)
 {
     struct files files = {0};
-    bool written = open_files(&files, folder, error) && write_views(results, &files, error) &&
-                   withdraw_earlier(&files, error) && folder_replace_dasm(results, folder, error) &&
-                   new_file_commit(&files.page, error) && new_file_commit(&files.summary, error);
+    bool written = is_standard_output(folder)
+                       ? output_paths_open(&results->paths, &files.summary, folder, 0666, error) &&
+                             write_views(results, &files, error)
+                       : write_folder(results, &files, folder, error);
     discard_files(&files);
     return written;
 }

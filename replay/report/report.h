@@ -1,4 +1,5 @@
-// The folder that -report writes: summary.md, index.html, and base/N.dasm and diff/N.dasm for each diff.
+// The folder that -report writes: summary.md, index.html, and base/N.dasm and diff/N.dasm for each diff. Where the
+// folder is "-", summary.md alone goes to the standard output.
 #pragma once
 
 #include "replay/results/results.h"

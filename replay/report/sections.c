@@ -39,8 +39,8 @@ static void add_sides(struct view *view)
 // What the run is about: bytes of code, or for a tpdiff the instructions that the JIT executed.
 static uint64_t measure(const struct view *view, const struct totals *totals, enum side_index side)
 {
-    return results_count_instructions(view->results) ? totals->instructions[side]
-                                                     : totals->metrics[side][METRIC_CODE_BYTES];
+    return results_are_of(view->results, "tpdiff") ? totals->instructions[side]
+                                                   : totals->metrics[side][METRIC_CODE_BYTES];
 }
 
 static const char *measured_change(struct view *view, const struct totals *totals)
@@ -66,7 +66,7 @@ static void add_collections(struct view *view, const char *title, unsigned tiers
 {
     const struct results *results = view->results;
     struct totals all = slice_totals(results, (struct slice){0, results->collections.count, tiers});
-    const char *unit = results_count_instructions(results) ? "instructions" : "bytes";
+    const char *unit = results_are_of(results, "tpdiff") ? "instructions" : "bytes";
     struct section section = {title, "nothing compared", .types = results->has_diff_columns ? "cnnnnnnnnn" : "cnnnnn"};
     if (results->has_diff_columns)
         ADD_ROW(view, &section, "Collection", "Compared", "Differing", "Smaller", "Larger", "Missed", "Failed",
@@ -104,12 +104,13 @@ static void add_metrics(struct view *view)
     ADD_ROW(view, &section, "Metric", "Base", "Diff", "Change", "%");
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         add_count(view, &section, names[metric], totals.metrics[BASE][metric], totals.metrics[DIFF][metric]);
-    if (totals.differing)
+    if (database_number(&results->database, "SELECT sum(base_count) FROM diffs"))
         add_count(view, &section, "Instructions in differing methods",
                   database_number(&results->database, "SELECT sum(base_count) FROM diffs"),
                   database_number(&results->database, "SELECT sum(diff_count) FROM diffs"));
     reported_totals reported = results_reported(results);
     reported_drop_own(&reported);
+    reported_drop_unmeasured(&reported, results->run.side_count);
     vector_each (metric, &reported) {
         double base = metric->sums[BASE], diff = metric->sums[DIFF];
         if (!results->has_diff_columns || base != diff || strcmp(metric->name, "PerfScore") == 0)
@@ -172,6 +173,7 @@ static const struct {
     {"Misses", "ncnc",
      BY_CAUSE("iif(instr(failure, '('), substr(failure, 1, instr(failure, '(') - 1), failure)", "result = 'Miss'"),
      false},
+    {"Contexts without code", "ncnc", BY_CAUSE("no_code", "no_code IS NOT NULL"), false},
     {"Functions of the JIT that changed most", "nnc",
      "SELECT printf('%+,d', diff - base) AS Change, printf('%,d', base) AS [Base instructions], name AS Function"
      " FROM (" CHANGED_FUNCTIONS " LIMIT 20)",

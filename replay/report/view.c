@@ -3,6 +3,7 @@
 
 #include "replay/report/attachments.h"
 #include "replay/report/sections.h"
+#include "replay/results/verdict.h"
 
 #include <math.h>
 
@@ -71,32 +72,8 @@ const char *view_collection(struct view *view, size_t collection)
 
 const char *view_repro(struct view *view, uint32_t collection, uint32_t context)
 {
-    struct buffer command = {0};
-    if (collection < view->results->collections.count)
-        results_repro(view->results, collection, context, &command);
-    const char *text = arena_string(&view->arena, buffer_string(&command));
-    buffer_free(&command);
-    return text;
-}
-
-static const char *headline(struct view *view, const struct totals *totals)
-{
-    const char *compared = view_number(view, totals->compared);
-    uint64_t base = totals->metrics[BASE][METRIC_CODE_BYTES], diff = totals->metrics[DIFF][METRIC_CODE_BYTES];
-    if (!totals->compared)
-        return "Nothing was compared";
-    if (results_count_instructions(view->results))
-        return arena_printf(&view->arena, "Instructions executed in the JIT for %s compared contexts: %s", compared,
-                            view_percent(view, (double)totals->instructions[BASE], (double)totals->instructions[DIFF]));
-    if (!view->results->has_diff_columns)
-        return arena_printf(&view->arena, "%s of %s replayed contexts match the recording",
-                            view_number(view, totals->matching), compared);
-    if (!totals->differing)
-        return arena_printf(&view->arena, "No diffs in %s compared contexts", compared);
-    const char *share = base == diff ? "" : view_percent(view, (double)base, (double)diff);
-    return arena_printf(&view->arena, "%s of %s compared contexts differ: %s bytes of code%s%s%s",
-                        view_number(view, totals->differing), compared, view_change(view, (int64_t)(diff - base)),
-                        *share ? " (" : "", share, *share ? ")" : "");
+    return results_command(view->results, NULL, context ? arena_printf(&view->arena, " -c %u", context) : "",
+                           collection);
 }
 
 static void add_remarks(struct view *view, const struct totals *totals)
@@ -120,10 +97,10 @@ static void add_remarks(struct view *view, const struct totals *totals)
         const char *what;
         uint64_t count;
     } others[] = {
-        {"Shards, of which this is only one", results->run.shard.count},
+        {"Shards, of which this is only one", results->run.shards},
         {"Contexts not tried, since the run was cut short", results_not_tried(results)},
-        {"Contexts left out, as they are of another release or target", results_unfit(results)},
-        {"Contexts for which the recording JIT did not make the recorded output", totals->broken},
+        {"Contexts left out, as they are of another release or target", results_left_out(results)},
+        {"Contexts for which the recording JIT did not make the recorded output", totals->mismatched},
         {"Invalid debug ranges", totals->invalid_debug_ranges},
         {"Edges of debug ranges that slipped", totals->slipped_debug_edges},
         {"Edges of debug ranges checked", totals->debug_edges_checked},
@@ -142,7 +119,7 @@ void view_open(struct view *view, struct results *results)
     *view = (struct view){.results = results};
     database_run(&results->database, make_tables);
     struct totals totals = results_totals(results);
-    view->headline = headline(view, &totals);
+    view->headline = results_verdict(results);
     add_remarks(view, &totals);
     sections_add_all(view);
 }

@@ -43,6 +43,7 @@ static const struct column trailing_columns[] = {
     {"Debug findings", "findings", ALWAYS},
     {"Samples", "samples", WITH_A_PROFILE},
     {"Collection", "collection_path(collection)", WITH_SEVERAL_COLLECTIONS},
+    {"No code", "no_code", ALWAYS},
     {0},
 };
 

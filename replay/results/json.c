@@ -3,6 +3,7 @@
 
 #include "replay/report/attachments.h"
 #include "replay/results/summary_heat.h"
+#include "replay/results/verdict.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -94,9 +95,9 @@ static void write_run(struct json *json, const struct run_description *run)
 #undef X
         end(json, '}');
     }
-    if (run->shard.count) {
-        count(json, "shard", run->shard.index);
-        count(json, "shards", run->shard.count);
+    if (run->shards) {
+        count(json, "shard", run->shard);
+        count(json, "shards", run->shards);
     }
 }
 
@@ -112,10 +113,9 @@ static void write_pair(struct json *json, const struct results *results, const c
 static void write_totals(struct json *json, struct results *results, struct slice slice)
 {
     struct totals totals = slice_totals(results, slice);
-#define X(name) count(json, #name, totals.name);
-    TALLIES(X)
-#undef X
-    if (results_count_instructions(results))
+    for (size_t i = 0; tally_names[i]; i++)
+        count(json, tally_names[i], (union totals_view){totals}.numbers[i]);
+    if (results_are_of(results, "tpdiff"))
         write_pair(json, results, "instructions", (double)totals.instructions[BASE], (double)totals.instructions[DIFF]);
     begin(json, "metrics", '{');
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -134,7 +134,7 @@ static void write_collections(struct json *json, struct results *results, size_t
     uint64_t taken = 0, unfit = 0;
     for (size_t i = first; i < first + number; i++) {
         taken += results->collections.items[i].taken;
-        unfit += results->collections.items[i].unfit;
+        unfit += results->collections.items[i].left_out;
     }
     struct slice slice = {first, number, ALL_TIERS};
     struct totals totals = slice_totals(results, slice);
@@ -187,7 +187,7 @@ static void write_lists(struct json *json, struct results *results)
         write_query(json, results, "hottest",
                     "SELECT collection, context, name, tier, reasons, samples, samples_on_changes FROM rows"
                     " WHERE samples" HOTTEST " 100");
-    if (results_count_instructions(results))
+    if (results_are_of(results, "tpdiff"))
         write_query(json, results, "functions", CHANGED_FUNCTIONS " LIMIT 100");
 }
 
@@ -195,10 +195,14 @@ void json_write(struct results *results, struct buffer *out)
 {
     struct json json = {.out = out};
     begin(&json, NULL, '{');
+    const char *cure = results_cure(results);
+    text(&json, "verdict", results_verdict(results));
+    if (cure)
+        text(&json, "cure", cure);
     count(&json, "format", JSON_FORMAT);
     text(&json, "kind", results->kind);
     count(&json, "exit_code", (uint64_t)results_exit_code(results));
-    truth(&json, "complete", !results_not_tried(results) && results->run.shard.count <= 1);
+    truth(&json, "complete", !results_not_tried(results) && results->run.shards <= 1);
     write_run(&json, &results->run);
     write_collections(&json, results, 0, results->collections.count);
     begin(&json, "collections", '[');

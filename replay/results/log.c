@@ -3,39 +3,31 @@
 
 #include "support/escape.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
-bool log_prints(char letter)
+static bool log_prints(const struct log *log, char letter)
 {
-    const char *letters = options.verbosity;
+    const char *letters = log->verbosity;
     return letters && !strchr(letters, 'q') && (strchr(letters, 'a') || strchr(letters, letter));
-}
-
-bool log_open(struct log *log, struct error *error)
-{
-    if (!options.log || !check_output_path(options.log, error))
-        return !options.log;
-    log->file = open(options.log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    log->has_file = log->file >= 0;
-    return log->has_file || fail_errno(error, "cannot write %s", options.log);
 }
 
 // Empties the buffer.
 static bool emit(struct log *log, struct buffer *text, bool printed, struct error *error)
 {
-    if (log->has_file && !write_fully(log->file, text->bytes, text->size))
-        return fail_errno(error, "cannot write %s", options.log);
-    text->size = printed ? text->size : 0;
-    return print_buffer(text, error);
+    size_t size = text->size;
+    text->size = 0;
+    if (log->path && !write_fully(log->file, text->bytes, size))
+        return fail_errno(error, "cannot write %s", log->path);
+    return !printed || write_fully(log->console, text->bytes, size) ||
+           fail_errno(error, "cannot write to the standard %s", log->console == STDOUT_FILENO ? "output" : "error");
 }
 
 bool log_line(struct log *log, char letter, struct error *error, const char *format, ...)
 {
-    if (!log->has_file && !log_prints(letter))
+    if (!log->path && !log_prints(log, letter))
         return true;
     struct error text;
     va_list arguments;
@@ -44,7 +36,7 @@ bool log_line(struct log *log, char letter, struct error *error, const char *for
     va_end(arguments);
     escape_line(&log->line, text.message);
     buffer_byte(&log->line, '\n');
-    return emit(log, &log->line, log_prints(letter), error);
+    return emit(log, &log->line, log_prints(log, letter), error);
 }
 
 bool log_row(struct log *log, const struct row *row, struct error *error)
@@ -68,21 +60,21 @@ bool log_row(struct log *log, const struct row *row, struct error *error)
 bool log_conclusion(struct log *log, const struct results *results, struct buffer *summary, struct error *error)
 {
     struct totals totals = results_totals(results);
-    uint64_t tried = totals_tried(&totals), unfit = results_unfit(results);
+    uint64_t tried = totals_tried(&totals), left_out = results_left_out(results);
     char diffs[32] = "";
     if (results->has_diff_columns)
         (void)snprintf(diffs, sizeof diffs, "  Diffs %" PRIu64, totals.differing);
-    return emit(log, summary, !options.verbosity || log_prints('n'), error) &&
+    return emit(log, summary, !log->verbosity || log_prints(log, 'n'), error) &&
            log_line(log, 'n', error,
                     "Loaded %" PRIu64 "  Jitted %" PRIu64 "  FailedCompile %" PRIu64 "  Excluded %" PRIu64
                     "  Missing %" PRIu64 "%s",
-                    tried + unfit, tried - totals.skipped, totals.failed + totals.broken + totals.missed,
-                    unfit + totals.skipped, totals.missed, diffs);
+                    tried + left_out, tried - totals.skipped, totals.failed + totals.mismatched + totals.missed,
+                    left_out + totals.skipped, totals.missed, diffs);
 }
 
 void log_close(struct log *log)
 {
-    if (log->has_file)
+    if (log->path)
         (void)close(log->file);
     buffer_free(&log->line);
 }

@@ -6,15 +6,13 @@
 
 // All zeroes is closed.
 struct log {
-    bool has_file;
+    const char *verbosity; // The letters of -v in lower case; or NULL, which prints only the summary.
+    int console;           // Where to print.
+    const char *path;      // Of the open `file`, or NULL.
     int file;
     struct buffer line;
 };
 
-// Whether -v lets messages of that letter be printed.
-bool log_prints(char letter);
-
-bool log_open(struct log *log, struct error *error);
 // One line.
 PRINTF_LIKE(4) bool log_line(struct log *log, char letter, struct error *error, const char *format, ...);
 bool log_row(struct log *log, const struct row *row, struct error *error);

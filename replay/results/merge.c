@@ -2,7 +2,6 @@
 #include "replay/results/merge.h"
 
 #include "replay/results/results_file.h"
-#include "support/escape.h"
 
 #include <inttypes.h>
 
@@ -41,7 +40,7 @@ static const char *shard_difference(const struct results *a, const struct result
             return "selection of contexts";
     if (memcmp(&a->run.profile, &b->run.profile, sizeof a->run.profile) != 0)
         return "profile";
-    return a->run.shard.count != b->run.shard.count ? "number of shards" : NULL;
+    return a->run.shards != b->run.shards ? "number of shards" : NULL;
 }
 
 static bool fail_as_mismatched(const struct part *a, const struct part *b, const char *difference, struct error *error)
@@ -67,7 +66,7 @@ static bool find_family(struct parts *parts, struct part *part, struct error *er
 static int by_family_and_shard(const void *a, const void *b)
 {
     const struct part *first = a, *second = b;
-    uint64_t left = first->results.run.shard.index, right = second->results.run.shard.index;
+    uint64_t left = first->results.run.shard, right = second->results.run.shard;
     return first->family != second->family ? (first->family > second->family) - (first->family < second->family)
                                            : (left > right) - (left < right);
 }
@@ -75,10 +74,10 @@ static int by_family_and_shard(const void *a, const void *b)
 static bool fail_as_incomplete(const struct parts *family, struct error *error)
 {
     const struct results *first = &family->items[0].results;
-    uint64_t count = first->run.shard.count, missing = count - family->count, named = 0;
+    uint64_t count = first->run.shards, missing = count - family->count, named = 0;
     struct buffer list = {0};
     for (size_t index = 1, at = 0; named < MIN(missing, MISSING_SHARDS_NAMED); index++) {
-        if (at < family->count && family->items[at].results.run.shard.index == index)
+        if (at < family->count && family->items[at].results.run.shard == index)
             at++;
         else
             buffer_printf(&list, "%s%zu/%" PRIu64, named++ ? ", " : "", index, count);
@@ -92,22 +91,23 @@ static bool fail_as_incomplete(const struct parts *family, struct error *error)
 // The parts are in the order of their shards.
 static bool check_family(const struct parts *family, struct error *error)
 {
-    const struct shard *shard = &family->items[0].results.run.shard;
+    uint64_t shards = family->items[0].results.run.shards;
     for (const struct part *part = family->items + 1; part < family->items + family->count; part++) {
-        uint64_t index = part->results.run.shard.index;
+        uint64_t index = part->results.run.shard;
         if (!index)
             return fail(error, "%s and %s both hold the whole run; name only one", part[-1].path, part->path);
-        if (index == part[-1].results.run.shard.index)
+        if (index == part[-1].results.run.shard)
             return fail(error, "%s and %s are both shard %" PRIu64 "/%" PRIu64 "; name only one", part[-1].path,
-                        part->path, index, shard->count);
+                        part->path, index, shards);
     }
-    return family->count >= shard->count || fail_as_incomplete(family, error);
+    return family->count >= shards || fail_as_incomplete(family, error);
 }
 
 // Where `numbered`, the first column is the collection's number.
-static void copy_table(struct database *to, struct database *from, const char *table, bool numbered, int64_t offset)
+static void copy_table(struct database *to, struct database *from, const char *columns, const char *table,
+                       bool numbered, int64_t offset)
 {
-    char *sql = sqlite3_mprintf("SELECT * FROM %s", table);
+    char *sql = sqlite3_mprintf("SELECT %s FROM %s", columns, table);
     sqlite3_stmt *row = database_prepare(from, sql);
     int count = sqlite3_column_count(row);
     sqlite3_stmt *insert = row ? results_prepare_insert(to, table, (size_t)count) : NULL;
@@ -136,12 +136,14 @@ static bool add_part(struct results *merged, struct part *part, size_t offset, s
         sum++;
     }
     struct database from;
-    database_open(&from, part->path, part->path, SQLITE_OPEN_READONLY);
-    copy_table(&merged->database, &from, "rows", true, (int64_t)offset);
-    copy_table(&merged->database, &from, "attachments", true, (int64_t)offset);
-    copy_table(&merged->database, &from, "functions", false, 0);
+    struct buffer columns = {0};
+    results_row_columns(&columns);
+    bool opened = results_file_open(&from, part->path, error);
+    copy_table(&merged->database, &from, arena_take(&merged->arena, &columns), "rows", true, (int64_t)offset);
+    copy_table(&merged->database, &from, "*", "attachments", true, (int64_t)offset);
+    copy_table(&merged->database, &from, "*", "functions", false, 0);
     database_close(&from);
-    return database_check(&from, error) && database_check(&merged->database, error);
+    return opened && database_check(&from, error) && database_check(&merged->database, error);
 }
 
 // The runs read one trace, each against its own collections.
@@ -163,7 +165,7 @@ static bool add_family(struct results *merged, const struct parts *family, struc
                    (struct collection_results){.path = arena_string(&merged->arena, collection->path),
                                                .identity = collection->identity,
                                                .selected = collection->selected,
-                                               .unfit = collection->unfit});
+                                               .left_out = collection->left_out});
     vector_each (part, family)
         if (!add_part(merged, part, offset, error))
             return false;
@@ -204,62 +206,39 @@ static bool load_parts(struct parts *parts, const word_list *paths, struct error
 // No one command made merged results, so they get the one that would have.
 static void restate_command(struct results *results)
 {
-    struct buffer command = {0};
-    results_quote_start(results, &command);
-    buffer_text(&command, results->run.selection);
-    vector_each (collection, &results->collections) {
-        buffer_text(&command, *collection->path == '-' ? " ./" : " ");
-        escape_shell(&command, collection->path);
-    }
-    results->run.command = arena_string(&results->arena, buffer_string(&command));
-    buffer_free(&command);
+    results->run.command = results_command(results, NULL, results->run.selection, ALL_COLLECTIONS);
 }
 
-static bool join(struct results *merged, struct parts *parts, struct error *error)
+static bool join(struct results *merged, struct parts *parts, const struct output_paths *outputs, struct error *error)
 {
     struct results *first = &parts->items[0].results;
     *merged = (struct results){
         .kind = first->kind, .run = first->run, .has_diff_columns = first->has_diff_columns, .arena = first->arena};
     first->arena = (struct arena){0};
-    merged->run.shard = (struct shard){0};
+    merged->run.shard = merged->run.shards = 0;
     merged->run.profile = (struct profile_counts){0};
-    if (!results_begin(merged, error))
+    if (!results_open(merged, outputs, error))
         return false;
     for (size_t at = 0; at < parts->count; at += family_at(parts, at).count) {
         struct parts family = family_at(parts, at);
         if (!add_family(merged, &family, error))
             return false;
     }
-    if (parts->count > 1 || first->run.shard.count)
+    if (parts->count > 1 || first->run.shards)
         restate_command(merged);
     return results_finish(merged, error);
 }
 
-bool results_merge(struct results *merged, const word_list *paths, struct error *error)
+bool results_merge(struct results *merged, const word_list *paths, const struct output_paths *outputs,
+                   struct error *error)
 {
     *merged = (struct results){0};
     struct parts parts = {allocate_zeroed(paths->count, sizeof *parts.items), 0};
-    bool done = load_parts(&parts, paths, error) && join(merged, &parts, error);
+    bool done = load_parts(&parts, paths, error) && join(merged, &parts, outputs, error);
     vector_each (part, &parts)
         results_close(&part->results);
     free(parts.items);
     return done;
-}
-
-static bool relocate_collection(struct results *results, const char *path)
-{
-    struct store store;
-    struct error ignored;
-    bool opened = store_open(&store, path, &ignored), found = false;
-    struct hash identity = opened ? collection_identity(&store) : (struct hash){0};
-    store_close(&store);
-    vector_each (collection, &results->collections) {
-        if (opened && hash_equal(collection->identity, identity)) {
-            collection->path = path;
-            found = true;
-        }
-    }
-    return found;
 }
 
 // Two sides may be copies of one file, which then take the paths in the order given.
@@ -279,13 +258,15 @@ static bool relocate_jit(struct results *results, const char *path, struct hash 
     return false;
 }
 
-bool results_relocate(struct results *results, const char *path, struct error *error)
+bool results_relocate(struct results *results, const char *path, struct hash identity, struct error *error)
 {
-    struct hash content;
-    if (!relocate_collection(results, path) &&
-        !(file_hash(path, &content, error) &&
-          (relocate_jit(results, path, content) || fail(error, "%s is no JIT or collection of these results", path))))
-        return false;
+    bool found = relocate_jit(results, path, identity);
+    vector_each (collection, &results->collections) {
+        if (hash_equal(collection->identity, identity)) {
+            collection->path = path;
+            found = true;
+        }
+    }
     restate_command(results);
-    return true;
+    return found || fail(error, "%s is no JIT or collection of these results", path);
 }

@@ -6,7 +6,12 @@
 
 // All zeroes has none.
 struct outputs {
-    struct new_file files[4];
+    struct output_file {
+        const char *path;
+        // What it leaves in `out` is still to be written.
+        bool (*write)(struct results *results, struct new_file *file, struct buffer *out, struct error *error);
+        struct new_file file;
+    } items[4];
 };
 
 bool outputs_open(struct outputs *outputs, const struct results *results, struct error *error);

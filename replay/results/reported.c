@@ -61,6 +61,22 @@ int reported_by_name(const void *a, const void *b)
     return strcmp(((const struct reported_total *)a)->name, ((const struct reported_total *)b)->name);
 }
 
+void reported_drop_unmeasured(reported_totals *totals, size_t sides)
+{
+    bool reports[SIDES] = {[DIFF] = sides == 1};
+    vector_each (total, totals)
+        for (enum side_index side = BASE; side < SIDES; side++)
+            reports[side] |= total->sums[side] != 0;
+    size_t kept = 0;
+    vector_each (total, totals) {
+        size_t counted = (size_t)(total->sums[BASE] != 0) + (total->sums[DIFF] != 0);
+        // A count can fall to 0, but no code has a score of 0.
+        if (reports[BASE] && reports[DIFF] && counted >= (strcmp(total->name, "PerfScore") == 0 ? sides : 1))
+            totals->items[kept++] = *total;
+    }
+    totals->count = kept;
+}
+
 void reported_drop_own(reported_totals *totals)
 {
     size_t kept = 0;

@@ -20,5 +20,8 @@ void reported_add_totals(reported_totals *totals, const reported_totals *more, s
 
 // For qsort and bsearch.
 int reported_by_name(const void *a, const void *b);
+// Removes those that a side did not measure: a JIT reports every metric that it knows, with 0 for those that only a
+// Checked build works out.
+void reported_drop_unmeasured(reported_totals *totals, size_t sides);
 // Removes those that have the name of a metric that we measure ourselves.
 void reported_drop_own(reported_totals *totals);

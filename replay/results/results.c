@@ -14,20 +14,27 @@ sqlite3_stmt *results_prepare_insert(struct database *database, const char *tabl
     return insert;
 }
 
+// In the order of `insert_row`.
+void results_row_columns(struct buffer *out)
+{
+    buffer_text(out,
+                "collection, context, size, name, tier, min_opts, hash, result, matches, reasons, failure, borrowed,"
+                " clean, findings, invalid_ranges, samples, samples_on_changes");
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        buffer_printf(out, ", %s_result, %s_instructions", side_name(side), side_name(side));
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            buffer_printf(out, ", %s_%s", side_name(side), metric_name(metric));
+    }
+    buffer_text(out, ", code_bytes, no_code, miss_query, miss_kind, example_rank");
+}
+
 static void create_tables(struct results *results)
 {
     struct buffer sql = {0};
-    buffer_text(&sql,
-                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
-                "CREATE TABLE attachments(collection, context, kind, data);"
-                "CREATE TABLE functions(name, base, diff);"
-                "CREATE TABLE rows(collection, context, size, name, tier, min_opts, hash, result, matches, reasons,"
-                " failure, borrowed, clean, findings, invalid_ranges, samples, samples_on_changes");
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        buffer_printf(&sql, ", %s_result, %s_instructions", side_name(side), side_name(side));
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            buffer_printf(&sql, ", %s_%s", side_name(side), metric_name(metric));
-    }
+    buffer_text(&sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+                      "CREATE TABLE attachments(collection, context, kind, data);"
+                      "CREATE TABLE functions(name, base, diff); CREATE TABLE rows(");
+    results_row_columns(&sql);
     buffer_text(&sql, ")");
     struct database *database = &results->database;
     database_run(database, buffer_string(&sql));
@@ -49,15 +56,16 @@ static void name_place(sqlite3_context *call, int count, sqlite3_value **values)
         sqlite3_result_text(call, sqlite3_mprintf("%s#%lld", name, sqlite3_value_int64(values[1])), -1, sqlite3_free);
 }
 
-bool results_begin(struct results *results, struct error *error)
+bool results_open(struct results *results, const struct output_paths *paths, struct error *error)
 {
     struct database *database = &results->database;
-    const char *path = options.results;
-    if (path && !(check_output_path(path, error) && new_file_open(&results->file, path, 0600, error)))
+    results->paths = *paths;
+    if (paths->results && !output_paths_open(paths, &results->file, paths->results, 0600, error))
         return false;
-    if (path && !results->file.temporary)
-        return fail(error, "-results: %s is not a regular file", path);
-    if (database_open(database, path ? results->file.temporary : "", path ? path : "the temporary file of results",
+    const char *path = results->file.temporary;
+    if (paths->results && !path && !is_standard_output(paths->results))
+        return fail(error, "-results: %s is not a regular file", paths->results);
+    if (database_open(database, path ? path : "", path ? paths->results : "the temporary file of results",
                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) {
         sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, name_place, NULL, NULL);
         sqlite3_create_function(database->handle, "place", 2, SQLITE_UTF8, results, name_place, NULL, NULL);
@@ -66,32 +74,43 @@ bool results_begin(struct results *results, struct error *error)
     return database_check(database, error);
 }
 
-struct hash collection_identity(const struct store *store)
+// A JIT that skips a method says nothing of its code, unless it is the one that compiled it when it was recorded.
+static bool is_compared(const struct row *row)
 {
-    struct hash identity = {0};
-    vector_each (pack, &store->packs)
-        identity = hash_more(identity, (struct hash[]){pack->hash, pack->process->identity}, 2 * sizeof identity);
-    return identity;
+    return row_result(row) == RESULT_SUCCESS || row->facts.reasons || row->facts.match == MATCH_BROKEN;
 }
 
-bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
-                    const struct sides *sides, struct error *error)
+// The size of the base's code, or where it made none of the recorded code. 0 where neither is known.
+static uint32_t code_bytes(const struct row *row)
 {
-    *results = (struct results){
-        .kind = kind, .has_diff_columns = has_diff_columns, .keeps_clean_rows = options.details || options.results};
-    results->run = run_describe(sides, &results->arena);
-    vector_each (collection, &workload->collections)
-        arena_push(&results->arena, &results->collections,
-                   (struct collection_results){.path = collection->store.path,
-                                               .identity = collection_identity(&collection->store),
-                                               .selected = collection->selected,
-                                               .unfit = collection->unfit});
-    vector_each (batch, &workload->batches)
-        results->collections.items[batch->collection].taken += batch->positions.count;
-    return results_begin(results, error);
+    uint32_t base = row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES];
+    return base ? base : row->recorded_bytes;
 }
 
-static void tally_findings_and_heat(struct totals *totals, const struct row *row, bool compared)
+static void tally_contexts(struct totals *totals, const struct row *row)
+{
+    const struct row_facts *facts = &row->facts;
+    enum result result = row_result(row);
+    bool compared = is_compared(row), inconclusive = !compared && result != RESULT_ERROR;
+    totals->compared += compared;
+    totals->differing += facts->reasons != 0;
+    totals->missed += result == RESULT_MISS;
+    totals->skipped += result == RESULT_SKIPPED && !compared;
+    totals->failed += result == RESULT_ERROR;
+    totals->failed_in_base += facts->sides[BASE].result == RESULT_ERROR;
+    totals->failed_in_diff += facts->sides[DIFF].result == RESULT_ERROR;
+    totals->matching += compared && facts->match == MATCH_YES;
+    totals->not_matching += compared && facts->match >= MATCH_NO;
+    totals->mismatched += facts->match == MATCH_BROKEN;
+    totals->cached += facts->sides[BASE].known;
+    totals->without_code += row_is_without_code(row);
+    totals->rejected += row_is_without_code(row) && facts->sides[BASE].summary.outcome == OUTCOME_REJECTED;
+    totals->tried_bytes += code_bytes(row);
+    totals->inconclusive_bytes += inconclusive ? code_bytes(row) : 0;
+    totals->of_unknown_size += inconclusive && !code_bytes(row);
+}
+
+static void tally_findings_and_samples(struct totals *totals, const struct row *row)
 {
     const struct row_facts *facts = &row->facts;
     totals->with_debug_findings += row_findings(row) != 0;
@@ -100,7 +119,7 @@ static void tally_findings_and_heat(struct totals *totals, const struct row *row
     totals->debug_edges_checked += facts->debug.checked;
     totals->debug_edges_not_checked += facts->debug.not_checked;
     totals->samples += facts->heat.samples;
-    totals->samples_not_compared += compared ? 0 : facts->heat.samples;
+    totals->samples_not_compared += is_compared(row) ? 0 : facts->heat.samples;
     totals->samples_in_diffs += facts->reasons ? facts->heat.samples : 0;
     totals->samples_on_changes += facts->heat.on_changes;
     totals->samples_unmapped += facts->heat.unmapped ? facts->heat.samples : 0;
@@ -111,22 +130,12 @@ static void tally(struct results *results, const struct row *row)
     const struct row_facts *facts = &row->facts;
     struct collection_results *collection = &results->collections.items[facts->collection];
     struct totals *totals = &collection->totals[tier_is_min_opts(facts->tier)];
-    enum result result = row_result(row);
-    bool compared = result == RESULT_SUCCESS || facts->reasons;
-    totals->compared += compared;
-    totals->differing += facts->reasons != 0;
-    totals->missed += result == RESULT_MISS;
-    totals->failed += result == RESULT_ERROR;
-    totals->skipped += result == RESULT_SKIPPED && !compared;
-    totals->matching += facts->match == MATCH_YES;
-    totals->not_matching += facts->match >= MATCH_NO;
-    totals->broken += facts->match == MATCH_BROKEN;
-    totals->known += facts->sides[BASE].known;
+    tally_contexts(totals, row);
     for (enum side_index side = BASE; side < SIDES; side++) {
         totals->borrowed_answers += facts->sides[side].borrowed;
         totals->made_up_answers += facts->sides[side].made_up;
     }
-    tally_findings_and_heat(totals, row, compared);
+    tally_findings_and_samples(totals, row);
     if (!row_is_measured(row))
         return;
     reported_add_row(&collection->reported[tier_is_min_opts(facts->tier)], row, &results->arena);
@@ -141,31 +150,65 @@ static void tally(struct results *results, const struct row *row)
     totals->regressed += facts->reasons && diff > base;
 }
 
-static void insert_row(struct results *results, const struct row *row, const struct context_row *stored)
+// A statement, and how many of its parameters are bound.
+struct binder {
+    sqlite3_stmt *statement;
+    int count;
+};
+
+static void bind_number(struct binder *binder, uint64_t number)
 {
-    static const char *const matches[] = {NULL, "True", "False", "False"};
+    sqlite3_bind_int64(binder->statement, ++binder->count, (int64_t)number);
+}
+
+static void bind_text(struct binder *binder, const char *text)
+{
+    sqlite3_bind_text(binder->statement, ++binder->count, text, -1, SQLITE_STATIC);
+}
+
+static void bind_side(struct binder *binder, const struct side_result *side)
+{
+    bind_text(binder, result_name(side->result));
+    bind_number(binder, side->instructions);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        bind_number(binder, side->summary.metrics[metric]);
+}
+
+static void insert_row(struct results *results, const struct row *row)
+{
     const struct row_facts *facts = &row->facts;
     struct buffer reasons = {0};
     diff_reasons_text(&reasons, facts->reasons);
-    struct hash_text hash = hash_text(stored->hash);
-    sqlite3_stmt *insert = results->insert_row;
-    const char *types = "iiittitttttiiiiii";
-    database_bind(
-        &results->database, insert, types, (int64_t)facts->collection, (int64_t)facts->context, (int64_t)facts->size,
-        stored->name, tier_name(facts->tier), (int64_t)tier_is_min_opts(facts->tier), hash.digits,
-        result_name(row_result(row)), matches[facts->match % COUNT_OF(matches)], buffer_string(&reasons), row->failure,
-        (int64_t)facts->sides[BASE].borrowed + facts->sides[DIFF].borrowed, (int64_t)row_is_clean(row),
-        (int64_t)row_findings(row), (int64_t)facts->debug.invalid, facts->heat.samples, facts->heat.on_changes);
-    int column = (int)strlen(types);
+    struct hash_text hash = hash_text(row->hash);
+    struct binder *insert = &(struct binder){results->insert_row, 0};
+    sqlite3_reset(insert->statement);
+    bind_number(insert, facts->collection);
+    bind_number(insert, facts->context);
+    bind_number(insert, facts->size);
+    bind_text(insert, row->name);
+    bind_text(insert, tier_name(facts->tier));
+    bind_number(insert, tier_is_min_opts(facts->tier));
+    bind_text(insert, hash.digits);
+    bind_text(insert, result_name(row_result(row)));
+    bind_text(insert, !is_compared(row) || !facts->match ? NULL : facts->match == MATCH_YES ? "True" : "False");
+    bind_text(insert, buffer_string(&reasons));
+    bind_text(insert, row->failure);
+    bind_number(insert, (uint64_t)facts->sides[BASE].borrowed + facts->sides[DIFF].borrowed);
+    bind_number(insert, row_is_clean(row));
+    bind_number(insert, row_findings(row));
+    bind_number(insert, facts->debug.invalid);
+    bind_number(insert, facts->heat.samples);
+    bind_number(insert, facts->heat.on_changes);
     if (facts->heat.unmapped)
-        sqlite3_bind_null(insert, column);
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        sqlite3_bind_text(insert, ++column, result_name(facts->sides[side].result), -1, SQLITE_STATIC);
-        sqlite3_bind_int64(insert, ++column, (int64_t)facts->sides[side].instructions);
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            sqlite3_bind_int64(insert, ++column, facts->sides[side].summary.metrics[metric]);
-    }
-    database_step(&results->database, insert);
+        sqlite3_bind_null(insert->statement, insert->count);
+    bind_side(insert, &facts->sides[BASE]);
+    bind_side(insert, &facts->sides[DIFF]);
+    bind_number(insert, code_bytes(row));
+    bind_text(insert, row->no_code);
+    bind_text(insert, row->miss_query);
+    bind_text(insert, row->miss_kind);
+    bind_number(insert, row_example_rank(row));
+    database_step(&results->database, insert->statement);
     buffer_free(&reasons);
 }
 
@@ -186,24 +229,28 @@ static struct attachment without_zeroes(struct attachment metrics, struct arena 
 
 bool results_keep(const struct results *results, const struct row *row)
 {
-    return results->keeps_clean_rows || !row_is_clean(row) || row->facts.heat.samples;
+    return results->paths.details || results->paths.results || !row_is_clean(row) || row->facts.heat.samples ||
+           row_is_without_code(row);
 }
 
-bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error)
+static bool is_either(const char *kind, const char *base, const char *diff)
+{
+    return strcmp(kind, base) == 0 || strcmp(kind, diff) == 0;
+}
+
+bool results_add_row(struct results *results, const struct row *row, struct error *error)
 {
     const struct row_facts *facts = &row->facts;
     tally(results, row);
     if (!results_keep(results, row))
         return true;
-    struct context_row stored;
+    insert_row(results, row);
     arena_reset(&results->scratch);
-    if (!store_read_row(store, facts->context, &stored, &results->scratch, error))
-        return false;
-    insert_row(results, row, &stored);
     vector_each (attachment, &row->attachments) {
-        if (ends_with(attachment->kind, " printed"))
+        if (is_either(attachment->kind, ATTACHMENT_PRINTED(BASE), ATTACHMENT_PRINTED(DIFF)))
             continue;
-        bool thin = ends_with(attachment->kind, " metrics") && row_is_clean(row);
+        bool thin =
+            row_is_clean(row) && is_either(attachment->kind, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF));
         struct attachment kept = thin ? without_zeroes(*attachment, &results->scratch) : *attachment;
         database_bind(&results->database, results->insert_attachment, "iitb", (int64_t)facts->collection,
                       (int64_t)facts->context, kept.kind, kept.bytes, kept.size);

@@ -1,14 +1,27 @@
 // Saves and loads the description, the collections and the totals.
 #include "replay/results/results_file.h"
 
+#include "replay/results/format_1.h"
+
 #include <inttypes.h>
-#include <stdio.h>
 
 enum {
     RESULTS_APPLICATION_ID = 0x52504c52,
-    RESULTS_FORMAT = 1,
+    RESULTS_FORMAT = 2,
     TOTALS_KEY_COLUMNS = 2,
 };
+
+// In the order of `struct totals`, after the key.
+static void totals_columns(struct buffer *out)
+{
+    buffer_text(out, "collection, min_opts");
+    for (const char *const *name = tally_names; *name; name++)
+        buffer_printf(out, ", %s", *name);
+    for (enum side_index side = BASE; side < SIDES; side++)
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            buffer_printf(out, ", %s_%s", side_name(side), metric_name(metric));
+    buffer_text(out, ", base_instructions, diff_instructions");
+}
 
 static void create_tables(struct database *database)
 {
@@ -23,14 +36,9 @@ static void create_tables(struct database *database)
                       "CREATE TABLE interface_files(path);"
                       "CREATE TABLE collections(collection, path, identity, selected, taken, unfit);"
                       "CREATE TABLE reported(collection, min_opts, name, base, diff);"
-                      "CREATE TABLE totals(collection, min_opts");
-#define X(name) buffer_text(&sql, ", " #name);
-    TALLIES(X)
-#undef X
-    for (enum side_index side = BASE; side < SIDES; side++)
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            buffer_printf(&sql, ", %s_%s", side_name(side), metric_name(metric));
-    buffer_text(&sql, ", base_instructions, diff_instructions); CREATE TABLE profile(");
+                      "CREATE TABLE totals(");
+    totals_columns(&sql);
+    buffer_text(&sql, "); CREATE TABLE profile(");
 #define X(name) buffer_text(&sql, #name ",");
     PROFILE_COUNTS(X)
 #undef X
@@ -61,7 +69,7 @@ static void save_run(struct results *results)
     INSERT(database, "run", "ttittbtiiiidiii", run->version, results->kind, (int64_t)results->has_diff_columns,
            run->command, run->selection, &run->selection_hash, sizeof run->selection_hash, run->verb_options,
            (int64_t)run->private_copy, (int64_t)run->borrows, (int64_t)run->ignores_stored_config, run->rebase,
-           run->miss_limit, run->shard.index, run->shard.count, (int64_t)run->checks_debug);
+           run->miss_limit, run->shard, run->shards, (int64_t)run->checks_debug);
     sqlite3_stmt *profile = results_prepare_insert(database, "profile", sizeof run->profile / sizeof(uint64_t));
     int column = 0;
 #define X(name) sqlite3_bind_int64(profile, ++column, (int64_t)run->profile.name);
@@ -89,6 +97,17 @@ static void save_totals(struct database *database, int64_t number, int64_t min_o
         INSERT(database, "reported", "iitdd", number, min_opts, total->name, total->sums[BASE], total->sums[DIFF]);
 }
 
+// For the standard output, where SQLite cannot write.
+static bool copy_out(struct results *results, struct error *error)
+{
+    sqlite3_int64 size;
+    uint8_t *bytes = sqlite3_serialize(results->database.handle, "main", &size, 0);
+    bool written = bytes ? new_file_write(&results->file, &(struct buffer){.bytes = bytes, .size = (size_t)size}, error)
+                         : fail(error, "-results: the results are too large for the standard output; name a file");
+    sqlite3_free(bytes);
+    return written;
+}
+
 bool results_save(struct results *results, struct error *error)
 {
     if (!results->file.path)
@@ -100,12 +119,13 @@ bool results_save(struct results *results, struct error *error)
     vector_each (collection, &results->collections) {
         int64_t number = collection - results->collections.items;
         INSERT(database, "collections", "itbiii", number, collection->path, &collection->identity,
-               sizeof collection->identity, collection->selected, collection->taken, collection->unfit);
+               sizeof collection->identity, collection->selected, collection->taken, collection->left_out);
         save_totals(database, number, false, collection);
         save_totals(database, number, true, collection);
     }
     database_run(database, "COMMIT");
-    return database_check(database, error) && new_file_commit(&results->file, error);
+    return database_check(database, error) && (results->file.temporary || copy_out(results, error)) &&
+           new_file_commit(&results->file, error);
 }
 
 // Takes a row's columns one after another.
@@ -154,10 +174,10 @@ static bool load_run(struct results *results, struct columns *columns)
     run->ignores_stored_config = next_number(columns);
     run->rebase = next_number(columns);
     run->miss_limit = next_fraction(columns);
-    run->shard.index = next_number(columns);
-    run->shard.count = next_number(columns);
+    run->shard = next_number(columns);
+    run->shards = next_number(columns);
     run->checks_debug = next_number(columns);
-    return run->shard.index <= run->shard.count && !run->shard.index == !run->shard.count;
+    return run->shard <= run->shards && !run->shard == !run->shards;
 }
 
 static bool load_profile(struct results *results, struct columns *columns)
@@ -204,7 +224,7 @@ static bool load_collection(struct results *results, struct columns *columns)
     collection.identity = next_hash(columns);
     collection.selected = next_number(columns);
     collection.taken = next_number(columns);
-    collection.unfit = next_number(columns);
+    collection.left_out = next_number(columns);
     arena_push(&results->arena, &results->collections, collection);
     return in_order;
 }
@@ -235,7 +255,9 @@ static bool load_reported(struct results *results, struct columns *columns)
 
 static bool load_tables(struct results *results)
 {
-    static const struct {
+    struct buffer totals = {0};
+    totals_columns(&totals);
+    const struct {
         const char *sql;
         bool (*load)(struct results *results, struct columns *columns);
     } tables[] = {
@@ -245,7 +267,7 @@ static bool load_tables(struct results *results)
         {"SELECT * FROM settings", load_setting},
         {"SELECT * FROM interface_files", load_interface_file},
         {"SELECT * FROM collections", load_collection},
-        {"SELECT * FROM totals", load_totals},
+        {arena_printf(&results->arena, "SELECT %s FROM totals", arena_take(&results->arena, &totals)), load_totals},
         {"SELECT * FROM reported", load_reported},
     };
     bool sound = true;
@@ -279,24 +301,27 @@ static bool totals_fit_rows(struct results *results)
     return fit;
 }
 
-static bool check_format(struct database *database, struct error *error)
+bool results_file_open(struct database *database, const char *path, struct error *error)
 {
+    database_open(database, *path ? path : ".", path, SQLITE_OPEN_READONLY);
     int64_t application = database_number(database, "PRAGMA application_id");
     int64_t format = database_number(database, "PRAGMA user_version");
     bool is_foreign = sqlite3_errcode(database->handle) == SQLITE_NOTADB;
     if (!is_foreign && !database_check(database, error))
         return false;
     if (application != RESULTS_APPLICATION_ID)
-        return fail(error, "%s is not a results file; a run writes one with -results FILE.db", database->name);
-    return format == RESULTS_FORMAT || fail(error, "%s has results format %" PRId64 ", and this replay reads format %d",
-                                            database->name, format, RESULTS_FORMAT);
+        return fail(error, "%s is not a results file; a run writes one with -results FILE.db", path);
+    if (format == 1)
+        format_1_upgrade(database);
+    return (format >= 1 && format <= RESULTS_FORMAT) ||
+           fail(error, "%s has results format %" PRId64 ", and this replay reads up to format %d", path, format,
+                RESULTS_FORMAT);
 }
 
 bool results_load(struct results *results, const char *path, struct error *error)
 {
     *results = (struct results){0};
-    database_open(&results->database, *path ? path : ".", path, SQLITE_OPEN_READONLY);
-    if (!check_format(&results->database, error))
+    if (!results_file_open(&results->database, path, error))
         return false;
     bool sound = load_tables(results) && totals_fit_rows(results);
     return database_check(&results->database, error) &&

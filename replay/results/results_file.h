@@ -6,5 +6,7 @@
 
 // Writes that part and gives the file its name, where -results asks for one.
 bool results_save(struct results *results, struct error *error);
-// Opens a file for reading, and checks its totals against its rows. Close the results even where this fails.
+// Opens a file of any format for reading, with today's columns. Close the database even where this fails.
+bool results_file_open(struct database *database, const char *path, struct error *error);
+// Opens it, loads that part, and checks its totals against its rows. Close the results even where this fails.
 bool results_load(struct results *results, const char *path, struct error *error);

@@ -19,6 +19,19 @@ bool row_is_measured(const struct row *row)
     return (row_result(row) == RESULT_SUCCESS || row->facts.reasons) && !(row->facts.reasons & DIFF_OUTCOME);
 }
 
+bool row_is_without_code(const struct row *row)
+{
+    return row_result(row) == RESULT_SUCCESS && !row->facts.reasons &&
+           row->facts.sides[BASE].summary.outcome != OUTCOME_CODE;
+}
+
+uint64_t row_example_rank(const struct row *row)
+{
+    uint64_t outside_code = !(row->facts.reasons & DIFF_CODE);
+    return (outside_code << 40) + row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES] +
+           row->facts.sides[DIFF].summary.metrics[METRIC_CODE_BYTES];
+}
+
 const char *result_name(enum result result)
 {
     static const char *const names[RESULT_COUNT] = {"Success", "Skipped", "Miss", "Error"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jitiface/context/context.h"
-#include "replay/cli/options.h"
+#include "jitiface/side.h"
 
 enum result {
     RESULT_SUCCESS, // Code; or no code, for the same reason as in the recording.
@@ -41,6 +41,11 @@ struct attachment {
 // The metrics that a JIT reported: for each, a sized string and a double.
 #define ATTACHMENT_METRICS(side) ((side) == BASE ? "base metrics" : "diff metrics")
 
+// Why a query had no answer.
+#define MISS_UNRECORDED "unrecorded"
+#define MISS_UNUSABLE "unusable"
+#define MISS_VECTOR_WIDTH "vector width"
+
 struct row {
     struct row_facts {
         uint32_t collection; // From 0.
@@ -61,6 +66,13 @@ struct row {
     } facts;
     const char *failure; // The crash's signature, the assert's text or the missing question; or NULL.
     VECTOR(struct attachment) attachments;
+
+    // These do not pass between processes, and only a row that `results_keep` keeps needs them.
+    const char *name;
+    struct hash hash;
+    uint32_t recorded_bytes;            // Of code.
+    const char *miss_query, *miss_kind; // Of a context that missed.
+    const char *no_code;                // Of one without code: the CorJitResult's name, or "exception".
 };
 
 static inline uint32_t row_findings(const struct row *row)
@@ -74,6 +86,10 @@ enum result row_result(const struct row *row);
 bool row_is_clean(const struct row *row);
 // Whether both sides came to a like end, so that their metrics and instructions count in the totals.
 bool row_is_measured(const struct row *row);
+// Whether every side rejected the method in the recorded way, or met the runtime's exception.
+bool row_is_without_code(const struct row *row);
+// Among the diffs whose size changed in one direction, the lowest makes the best example: it is in the code, and short.
+uint64_t row_example_rank(const struct row *row);
 const char *result_name(enum result result);
 
 // Copies the bytes. Nothing is attached where there are none.

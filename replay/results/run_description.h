@@ -1,7 +1,10 @@
 // What a run was asked to do: enough to say what was compared and to repeat it, on a machine that has only the results.
 #pragma once
 
-#include "replay/run/sides.h"
+#include "jitiface/settings.h"
+#include "jitiface/side.h"
+#include "support/hash.h"
+#include "support/text.h"
 
 struct side_description {
     const char *jit; // As the user gave it. A diff side that is a private copy has the base's.
@@ -29,7 +32,7 @@ struct run_description {
     const char *command;        // The whole command line, quoted for a shell.
     const char *selection;      // The options that select contexts, each after a space and quoted for a shell.
     struct hash selection_hash; // Of what they say, whatever the path of a .mcl file.
-    const char *verb_options;   // As `options.verb_options`.
+    const char *verb_options;   // Those of the verb's own that were given, without paths.
     struct side_description sides[SIDES];
     size_t side_count;
     bool private_copy; // There was no -diff.
@@ -37,17 +40,14 @@ struct run_description {
     struct profile_counts profile;
     uint64_t rebase;
     word_list interface_files;
-    double miss_limit;  // In percent; below 0 for none.
-    struct shard shard; // All zeroes for a whole run, and for shards that have been merged.
+    double miss_limit;      // In percent; below 0 for none.
+    uint64_t shard, shards; // From 1. Both are 0 for a whole run, and for shards that have been merged.
 };
-
-// From the command line and the loaded JITs. The description points into `options` and the arena.
-struct run_description run_describe(const struct sides *sides, struct arena *arena);
 
 // What keeps two runs from being parts of one, such as "base JIT"; or NULL. Paths and shards play no part.
 const char *run_difference(const struct run_description *a, const struct run_description *b);
 
-// Appends the options that give one side its settings, each after a space and quoted for a shell.
-void run_quote_settings(const struct run_description *run, enum side_index side, struct buffer *out);
+// Appends a space, and the word quoted for a shell.
+void quote_word(struct buffer *out, const char *word);
 // Likewise, all the options that shape a compile: the JITs, their settings and the rest.
 void run_quote_options(const struct run_description *run, struct buffer *out);

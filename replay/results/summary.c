@@ -2,6 +2,7 @@
 #include "replay/results/summary.h"
 
 #include "replay/results/summary_heat.h"
+#include "replay/results/verdict.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -67,7 +68,6 @@ static void write_count(struct buffer *out, const char *what, uint64_t count, co
 
 static void write_counts(const struct results *results, const struct totals *totals, struct buffer *out)
 {
-    const struct shard *shard = &results->run.shard;
     if (results->has_diff_columns)
         buffer_printf(out, "Compared %" PRIu64 ", differing %" PRIu64, totals->compared, totals->differing);
     else
@@ -75,25 +75,24 @@ static void write_counts(const struct results *results, const struct totals *tot
     buffer_printf(out, ", missed %" PRIu64 ", failed %" PRIu64 ", skipped %" PRIu64 "\n", totals->missed,
                   totals->failed, totals->skipped);
     write_count(out, "INCOMPLETE", results_not_tried(results), " contexts were not tried, because of -failureLimit");
-    if (shard->count > 1)
+    if (results->run.shards > 1)
         buffer_printf(out, "This is only shard %" PRIu64 "/%" PRIu64 "; `replay report` merges the -results of all\n",
-                      shard->index, shard->count);
-    write_count(out, "Left out", results_unfit(results), " contexts of another release or target");
-    write_count(out, "Not matching the recording", totals->not_matching - totals->broken,
+                      results->run.shard, results->run.shards);
+    write_count(out, "Left out", results_left_out(results), " contexts of another release or target");
+    write_count(out, "Not matching the recording", totals->not_matching - totals->mismatched,
                 ", as is usual with another JIT or other settings");
-    write_count(out, "Not matching the recording", totals->broken, ", though the JIT and its settings are the same");
+    write_count(out, "Not matching the recording", totals->mismatched,
+                ", though the JIT and its settings are the same");
     if (totals->borrowed_answers || totals->made_up_answers)
         buffer_printf(out, "Answers borrowed %" PRIu64 ", made up %" PRIu64 "\n", totals->borrowed_answers,
                       totals->made_up_answers);
-    write_count(out, "Base results known", totals->known, ", from the recording or the cache");
+    write_count(out, "Base results known", totals->cached, ", from the recording or the cache");
     if (totals->debug_edges_checked || totals->debug_edges_not_checked || totals->with_debug_findings)
         buffer_printf(out,
                       "Debug ranges invalid %" PRIu64 ", slipped %" PRIu64 "; edges checked %" PRIu64
                       ", not checked %" PRIu64 "\n",
                       totals->invalid_debug_ranges, totals->slipped_debug_edges, totals->debug_edges_checked,
                       totals->debug_edges_not_checked);
-    if (results_miss_too_often(results))
-        buffer_printf(out, "More contexts missed than the -miss-limit of %g%%\n", results->run.miss_limit);
 }
 
 static void write_change(struct buffer *out, double base, double diff, int decimals)
@@ -107,7 +106,7 @@ static void write_change(struct buffer *out, double base, double diff, int decim
 static void write_table_row(const struct results *results, const char *label, struct slice slice, struct buffer *out)
 {
     struct totals totals = slice_totals(results, slice);
-    bool throughput = results_count_instructions(results);
+    bool throughput = results_are_of(results, "tpdiff");
     uint64_t base = throughput ? totals.instructions[BASE] : totals.metrics[BASE][METRIC_CODE_BYTES],
              diff = throughput ? totals.instructions[DIFF] : totals.metrics[DIFF][METRIC_CODE_BYTES];
     if (!totals.compared && slice.tiers != ALL_TIERS)
@@ -127,7 +126,7 @@ static void write_table(const struct results *results, struct buffer *out)
     size_t count = results->collections.count;
     if (results->has_diff_columns)
         buffer_printf(out, "\n%-*s Compared Differing %15s %15s %14s\n", LABEL_WIDTH,
-                      results_count_instructions(results) ? "Instructions executed" : "Code bytes", "Base", "Diff",
+                      results_are_of(results, "tpdiff") ? "Instructions executed" : "Code bytes", "Base", "Diff",
                       "Change");
     else
         buffer_printf(out, "\n%*s Replayed  Matching %15s\n", LABEL_WIDTH, "", "Code bytes");
@@ -157,11 +156,7 @@ static void write_other_metrics(struct results *results, const struct totals *to
 {
     reported_totals metrics = results_reported(results);
     reported_drop_own(&metrics);
-    bool reports[SIDES] = {false};
-    vector_each (total, &metrics)
-        for (enum side_index side = BASE; side < SIDES; side++)
-            reports[side] |= total->sums[side] != 0;
-    metrics.count = reports[BASE] && reports[DIFF] ? metrics.count : 0;
+    reported_drop_unmeasured(&metrics, SIDES);
     for (enum metric metric = METRIC_CODE_BYTES + 1; metric < METRIC_COUNT; metric++)
         arena_push(
             &results->arena, &metrics,
@@ -249,13 +244,12 @@ void summary_rows(struct results *results, const char *title, const char *sql, s
 bool summary_write(struct results *results, struct buffer *out, struct error *error)
 {
     struct totals totals = results_totals(results);
+    buffer_printf(out, "%s\n", results_verdict(results));
     write_counts(results, &totals, out);
     if (totals.compared)
         write_table(results, out);
-    else
-        buffer_text(out, "Nothing was compared.\n");
     summarize_heat(results, out);
-    if (results_count_instructions(results)) {
+    if (results_are_of(results, "tpdiff")) {
         write_functions(results, &totals, out);
     } else if (totals.differing) {
         write_other_metrics(results, &totals, out);

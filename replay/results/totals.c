@@ -1,6 +1,10 @@
 // What follows from the totals and the description, without a look at the rows.
 #include "replay/results/results.h"
-#include "support/escape.h"
+
+#define OWN_NAME(name) #name,
+#define OTHER_NAME(name, stored) stored,
+
+const char *const tally_names[] = {TALLIES(OWN_NAME, OTHER_NAME) NULL};
 
 void totals_add(struct totals *sum, const struct totals *more)
 {
@@ -52,12 +56,12 @@ reported_totals results_reported(struct results *results)
     return slice_reported(results, (struct slice){0, results->collections.count, ALL_TIERS});
 }
 
-uint64_t results_unfit(const struct results *results)
+uint64_t results_left_out(const struct results *results)
 {
-    uint64_t unfit = 0;
+    uint64_t left_out = 0;
     vector_each (collection, &results->collections)
-        unfit += collection->unfit;
-    return unfit;
+        left_out += collection->left_out;
+    return left_out;
 }
 
 uint64_t results_not_tried(const struct results *results)
@@ -69,9 +73,14 @@ uint64_t results_not_tried(const struct results *results)
     return taken - totals_tried(&totals);
 }
 
-bool results_count_instructions(const struct results *results)
+bool results_are_of(const struct results *results, const char *kind)
 {
-    return strcmp(results->kind, "tpdiff") == 0;
+    return strcmp(results->kind, kind) == 0;
+}
+
+uint64_t results_measure(const struct results *results, const struct totals *totals, enum side_index side)
+{
+    return results_are_of(results, "tpdiff") ? totals->instructions[side] : totals->metrics[side][METRIC_CODE_BYTES];
 }
 
 const char *results_collection_name(const struct results *results, size_t collection)
@@ -83,40 +92,27 @@ const char *results_collection_name(const struct results *results, size_t collec
     return namesakes > 1 ? path : file_name(path);
 }
 
-void results_quote_start(const struct results *results, struct buffer *out)
+const char *results_command(struct results *results, const char *verb, const char *selection, size_t collection)
 {
-    bool has_verb = strcmp(results->kind, "replay") != 0 && strcmp(results->kind, "asmdiffs") != 0;
-    buffer_text(out, has_verb ? "replay " : "replay");
-    if (has_verb)
-        escape_shell(out, results->kind);
-    run_quote_options(&results->run, out);
-    buffer_text(out, results->run.checks_debug ? " -check-debug" : "");
+    struct buffer command = {0};
+    buffer_text(&command, "replay");
+    if (verb)
+        buffer_printf(&command, " %s", verb);
+    else if (!results_are_of(results, "replay") && !results_are_of(results, "asmdiffs"))
+        quote_word(&command, results->kind);
+    run_quote_options(&results->run, &command);
+    buffer_printf(&command, "%s%s", !verb && results->run.checks_debug ? " -check-debug" : "", selection);
+    for (size_t i = 0; i < results->collections.count; i++) {
+        const char *path = results->collections.items[i].path;
+        if (collection == i || collection == ALL_COLLECTIONS)
+            quote_word(&command, *path == '-' ? arena_printf(&results->arena, "./%s", path) : path);
+    }
+    return arena_take(&results->arena, &command);
 }
 
-void results_repro(const struct results *results, uint32_t collection, uint32_t context, struct buffer *out)
+const char *arena_take(struct arena *arena, struct buffer *text)
 {
-    const char *path = results->collections.items[collection].path;
-    results_quote_start(results, out);
-    if (context)
-        buffer_printf(out, " -c %u", context);
-    buffer_text(out, *path == '-' ? " ./" : " ");
-    escape_shell(out, path);
-}
-
-bool results_miss_too_often(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    double limit = results->run.miss_limit;
-    return limit >= 0 && 100 * (double)totals.missed > limit * (double)totals_tried(&totals);
-}
-
-int results_exit_code(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    if (totals.failed || totals.broken || results_miss_too_often(results) || results_not_tried(results) ||
-        (results->run.checks_debug && totals.invalid_debug_ranges))
-        return EXIT_FAILED;
-    if (totals.differing && !results_count_instructions(results))
-        return EXIT_DIFFS;
-    return totals.missed ? EXIT_MISSES : EXIT_CLEAN;
+    const char *copy = arena_string(arena, buffer_string(text));
+    buffer_free(text);
+    return copy;
 }

@@ -1,20 +1,20 @@
 // Writes the JITs' own output.
 #include "replay/run/printed.h"
 
-#include "support/file.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 bool printed_open(struct printed *printed, const struct sides *sides, struct error *error)
 {
-    for (size_t side = 0; side < sides->count; side++) {
-        const char *path =
-            setting_value((struct setting_sources){sides->items[side].settings, NULL}, "JitStdOutFile", NULL);
-        if (!check_output_path(path, error))
+    for (enum side_index side = BASE; side < sides->count; side++) {
+        const char *path = reporting_printed_path(side);
+        if (!path || is_standard_output(path)) {
+            printed->files[side] = path ? STDOUT_FILENO : reporting_console();
+            continue;
+        }
+        printed->files[side] = output_open_in_place(path, O_APPEND, error);
+        if (printed->files[side] < 0)
             return false;
-        if (path && (printed->files[side] = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
-            return fail_errno(error, "cannot write %s", path);
         printed->paths[side] = path;
     }
     return true;
@@ -27,7 +27,7 @@ bool printed_pass_on(struct printed *printed, const struct row *row, struct prog
         const char *path = printed->paths[side];
         if (text)
             progress_hide(progress);
-        if (text && !write_fully(path ? printed->files[side] : STDOUT_FILENO, text->bytes, text->size))
+        if (text && !write_fully(printed->files[side], text->bytes, text->size))
             return fail_errno(error, "cannot write %s", path ? path : "to the standard output");
     }
     return true;

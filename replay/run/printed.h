@@ -1,10 +1,9 @@
-// Passes on what the JITs print, one whole compile at a time, so that workers' dumps never interleave. It goes to the
-// standard output, or is appended to the file that a side's JitStdOutFile names.
+// Passes on what the JITs print, one whole compile at a time, so that workers' dumps never interleave. It goes where
+// the summary does, or is appended to the file that a side's JitStdOutFile names.
 #pragma once
 
-#include "replay/results/row.h"
 #include "replay/run/progress.h"
-#include "replay/run/sides.h"
+#include "replay/run/reporting.h"
 
 // All zeroes is closed.
 struct printed {

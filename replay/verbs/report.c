@@ -4,31 +4,48 @@
 #include "replay/results/merge.h"
 #include "replay/results/outputs.h"
 #include "replay/results/summary.h"
+#include "replay/run/reporting.h"
 
 static word_list local_files;
 
+// A collection's identity, or the hash of any other file.
+static bool identify(const char *path, struct hash *identity, struct error *error)
+{
+    struct store store;
+    struct error ignored;
+    bool is_collection = store_open(&store, path, &ignored);
+    if (is_collection)
+        *identity = collection_identity(&store);
+    store_close(&store);
+    return is_collection || file_hash(path, identity, error);
+}
+
 static bool relocate(struct results *results, struct error *error)
 {
+    struct hash identity;
     vector_each (path, &local_files)
-        if (!results_relocate(results, *path, error))
+        if (!identify(*path, &identity, error) || !results_relocate(results, *path, identity, error))
             return false;
     return true;
 }
 
 static int run(struct error *error)
 {
+    struct output_paths paths;
     struct results results = {0};
     struct outputs outputs = {0};
     struct buffer summary = {0};
+    struct log log = {.console = reporting_console()};
     bool done = (options.arguments.count || fail(error, "no results file is named; see `replay report --help`")) &&
-                (!options.output || report_check_folder(options.output, error)) &&
-                results_merge(&results, &options.arguments, error) && relocate(&results, error);
+                reporting_paths(&paths, options.output, error) &&
+                (!paths.report || report_check_folder(paths.report, error)) &&
+                results_merge(&results, &options.arguments, &paths, error) && relocate(&results, error);
     if (options.miss_limit >= 0)
         results.run.miss_limit = options.miss_limit;
     done = done && outputs_open(&outputs, &results, error) && summary_write(&results, &summary, error) &&
-           (results_count_instructions(&results) || terminal_write_diffs(&results, &summary, error)) &&
-           (!options.output || report_write(&results, options.output, error)) &&
-           outputs_write(&outputs, &results, error) && print_buffer(&summary, error);
+           (results_are_of(&results, "tpdiff") || terminal_write_diffs(&results, &summary, error)) &&
+           (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&outputs, &results, error) &&
+           log_conclusion(&log, &results, &summary, error);
     int code = done ? results_exit_code(&results) : EXIT_FATAL;
     buffer_free(&summary);
     outputs_discard(&outputs);
@@ -45,4 +62,5 @@ VERB(.name = "report", .order = 50, .usage = "[-o DIR] [OPTIONS] RESULTS.db...",
      .summary = "Merges the -results files of a run's shards, and reports on them.\n"
                 "Prints the summary, writes the report to DIR, and exits as the single run would have. Refuses shards\n"
                 "that are missing, repeated or of another run.",
-     .shared_options = "o details json f diffMCList results miss-limit", .own_options = {own_options}, .run = run);
+     .shared_options = "o details json f diffMCList results force miss-limit", .own_options = {own_options},
+     .run = run);

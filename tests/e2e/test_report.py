@@ -11,7 +11,7 @@ import harness
 import workloads
 
 OPTIONS = ["-jit2option", "JitAlignLoops=0", "-jit2option", "JitEnablePhysicalPromotion=0",
-           "-jit2option", "EnableAVX2=0"]
+           "-jit2option", "JitEnregStructLocals=0", "-jit2option", "JitEnableHeadTailMerge=0"]
 FOOTER = re.compile(r"; Total bytes of code (\d+).* for method (.*)")
 # What `Names` calls its methods once they are patched, and how that must read.
 HOSTILE = b"=1+</script><img src=x onerror=alert(1)>\"'|```&lt;\x1b[2J\xff\n@a *b* \xc3\xa9"
@@ -292,9 +292,12 @@ def test_the_page_sorts_filters_and_links_without_a_network(real, chromium):
 
 def test_the_pages_listing_is_the_terminals_with_operands_marked(real, chromium):
     report, rows, arguments = real
-    context = next(context for context, row in differing(rows).items() if growth(row)
-                   and 300 < int(row["Base ActualCodeBytes"]) < 1500 and row["Base ReadOnlyDataBytes"] == "0")
-    output = harness.replay(*option_diff("-c", context, arguments[-1]), expect=2).stdout
+    outputs = ((context, harness.replay(*option_diff("-c", context, arguments[-1]), expect=2).stdout)
+               for context, row in differing(rows).items()
+               if 300 < int(row["Base ActualCodeBytes"]) < 1500
+               and row["Base ReadOnlyDataBytes"] == row["Diff ReadOnlyDataBytes"] == "0")
+    context, output = next((context, output) for context, output in outputs
+                           if re.search(r"^- \w{4} {7}", output, re.M) and re.search(r"^\+ {6}\w{4}  ", output, re.M))
     chromium.open(report / "index.html", f"#{context}")
     chromium.picked()
     chromium.press("a")

@@ -43,7 +43,8 @@ def test_log_lines_follow_the_letters(tmp_path):
     assert harness.replay(*job, "-v", "M", expect=1).stdout.splitlines() == printed[2:3]
     assert harness.replay(*job, "-v", "aq", "-w", tmp_path / "log", expect=1).stdout == ""
     log = (tmp_path / "log").read_text().splitlines()
-    assert log[0] == printed[0] and log[5].startswith("Compared 2") and log[-1] == CLOSING
+    assert log[0] == printed[0] and log[5].startswith("Failed: 2") and log[6].startswith("Compared 2")
+    assert log[-1] == CLOSING
 
 
 def test_repeat_count_compiles_again_and_reports_once(tmp_path):

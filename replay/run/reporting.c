@@ -1,0 +1,208 @@
+// Describes the run in hand and its outputs, and completes its rows from the collections.
+#include "replay/run/reporting.h"
+
+#include "replay/cli/index_list.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *reporting_printed_path(enum side_index side)
+{
+    return setting_value((struct setting_sources){&options.settings[side], NULL}, "JitStdOutFile", NULL);
+}
+
+int reporting_console(void)
+{
+    const char *paths[] = {
+        options.details, options.json,   options.failing_list,         options.diff_list,           options.results,
+        options.report,  options.output, reporting_printed_path(BASE), reporting_printed_path(DIFF)};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (is_standard_output(paths[i]))
+            return STDERR_FILENO;
+    return STDOUT_FILENO;
+}
+
+// The files need not exist yet. Any number of outputs may go to a device such as /dev/null.
+static bool is_one_place(const char *a, const char *b, struct arena *arena)
+{
+    if (is_standard_output(a) || is_standard_output(b))
+        return is_standard_output(a) && is_standard_output(b);
+    const char *folder_a = arena_printf(arena, "%.*s.", (int)(file_name(a) - a), a),
+               *folder_b = arena_printf(arena, "%.*s.", (int)(file_name(b) - b), b);
+    return !is_stream(a) &&
+           (same_file(a, b) || (strcmp(file_name(a), file_name(b)) == 0 && same_file(folder_a, folder_b)));
+}
+
+bool reporting_paths(struct output_paths *paths, const char *report, struct error *error)
+{
+    *paths = (struct output_paths){.details = options.details,
+                                   .json = options.json,
+                                   .failing_list = options.failing_list,
+                                   .diff_list = options.diff_list,
+                                   .report = report,
+                                   .results = options.results,
+                                   .mode_of = output_mode,
+                                   .may_replace = check_output_path};
+    // The last two may be one file.
+    const char *all[] = {paths->details,
+                         paths->json,
+                         paths->failing_list,
+                         paths->diff_list,
+                         paths->results,
+                         report,
+                         options.log,
+                         reporting_printed_path(BASE),
+                         reporting_printed_path(DIFF)};
+    for (size_t i = 0; i < COUNT_OF(all) - SIDES; i++)
+        for (size_t k = i + 1; all[i] && k < COUNT_OF(all); k++)
+            if (all[k] && is_one_place(all[i], all[k], &options.arena))
+                return fail(error, "%s is named for two outputs", all[k]);
+    return true;
+}
+
+bool log_open(struct log *log, struct error *error)
+{
+    *log = (struct log){.verbosity = options.verbosity, .console = reporting_console()};
+    if (is_standard_output(options.log)) {
+        log->verbosity = "a";
+    } else if (options.log) {
+        log->file = output_open_in_place(options.log, O_TRUNC, error);
+        log->path = log->file >= 0 ? options.log : NULL;
+        return log->file >= 0;
+    }
+    return true;
+}
+
+static struct side_description describe_side(const struct side *side, struct arena *arena)
+{
+    struct side_description description = {.jit = side->jit.path, .content = side->jit.content};
+    vector_each (read, &side->reads) {
+        enum setting_source source;
+        const char *value = setting_value((struct setting_sources){side->settings, NULL}, read->name, &source);
+        if (source == SETTING_ENVIRONMENT)
+            arena_push(arena, &description.settings, (struct setting){arena_string(arena, read->name), value, false});
+    }
+    vector_each (setting, side->settings)
+        arena_push(arena, &description.settings, *setting);
+    return description;
+}
+
+// A pipe cannot be read a second time, so its list is known only by the number of contexts selected.
+static struct hash hash_index_list(const char *given)
+{
+    struct stat status;
+    struct error ignored;
+    index_list list = {0};
+    if (given && (stat(given, &status) != 0 || S_ISREG(status.st_mode)))
+        index_list_read(&list, given, &ignored);
+    struct hash hash = {0};
+    vector_each (range, &list)
+        for (uint32_t index = range->first; index <= range->last; index++)
+            hash = hash_more(hash, &index, sizeof index);
+    vector_free(&list);
+    return hash;
+}
+
+static void describe_selection(struct run_description *run, struct arena *arena)
+{
+    const char *const given[][2] = {
+        {"-name", options.name}, {"-m", options.hash}, {"-target", options.target}, {"-c", options.contexts}};
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
+        if (i + 1 == COUNT_OF(given) && options.results)
+            run->selection_hash = hash_more(hash_index_list(options.contexts), text.bytes, text.size);
+        if (given[i][1]) {
+            quote_word(&text, given[i][0]);
+            quote_word(&text, given[i][1]);
+        }
+    }
+    run->selection = arena_take(arena, &text);
+}
+
+static struct run_description describe_run(const struct sides *sides, struct arena *arena)
+{
+    struct buffer command = {0};
+    buffer_text(&command, "replay");
+    for (int i = 1; i < options.argument_count; i++)
+        quote_word(&command, options.argument_values[i]);
+    struct run_description run = {.version = REPLAY_VERSION,
+                                  .verb_options = options.verb_options,
+                                  .command = arena_take(arena, &command),
+                                  .side_count = sides->count,
+                                  .private_copy = sides->count == SIDES && !options.jits[DIFF],
+                                  .borrows = !options.no_borrow,
+                                  .ignores_stored_config = options.ignore_stored_config,
+                                  .checks_debug = options.check_debug,
+                                  .rebase = options.rebase,
+                                  .interface_files = options.interface_files,
+                                  .miss_limit = options.miss_limit,
+                                  .shard = options.shard.index,
+                                  .shards = options.shard.count};
+    describe_selection(&run, arena);
+    for (size_t side = 0; side < sides->count; side++)
+        run.sides[side] = describe_side(&sides->items[side], arena);
+    return run;
+}
+
+struct hash collection_identity(const struct store *store)
+{
+    struct hash identity = {0};
+    vector_each (pack, &store->packs)
+        identity = hash_more(identity, (struct hash[]){pack->hash, pack->process->identity}, 2 * sizeof identity);
+    return identity;
+}
+
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
+                    const struct sides *sides, struct error *error)
+{
+    *results = (struct results){.kind = kind, .has_diff_columns = has_diff_columns};
+    results->run = describe_run(sides, &results->arena);
+    vector_each (collection, &workload->collections)
+        arena_push(&results->arena, &results->collections,
+                   (struct collection_results){.path = collection->store.path,
+                                               .identity = collection_identity(&collection->store),
+                                               .selected = collection->selected,
+                                               .left_out = collection->unfit});
+    vector_each (batch, &workload->batches)
+        results->collections.items[batch->collection].taken += batch->positions.count;
+    struct output_paths paths;
+    return reporting_paths(&paths, options.report, error) && results_open(results, &paths, error);
+}
+
+// A miss is worded as its query's name, its arguments in brackets, and perhaps a remark.
+static void classify_miss(struct row *row, struct arena *arena)
+{
+    const char *failure = row->failure ? row->failure : "";
+    row->miss_query = arena_copy(arena, failure, strcspn(failure, "("));
+    row->miss_kind = strstr(failure, "): Vector<T> ") ? MISS_VECTOR_WIDTH
+                     : strstr(failure, "): ")         ? MISS_UNUSABLE
+                                                      : MISS_UNRECORDED;
+}
+
+static const char *why_no_code(const struct summary *summary, const struct process *process, struct arena *arena)
+{
+    if (summary->outcome != OUTCOME_REJECTED)
+        return "exception";
+    const char *name = abi_constant_name(&process->interface->abi, "CorJitResult", summary->result);
+    return name ? name : arena_printf(arena, "0x%x", summary->result);
+}
+
+bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error)
+{
+    if (!results_keep(results, row))
+        return results_add_row(results, row, error);
+    struct context_row stored;
+    arena_reset(&results->scratch);
+    if (!store_read_row(store, row->facts.context, &stored, &results->scratch, error))
+        return false;
+    struct row whole = *row;
+    whole.name = stored.name;
+    whole.hash = stored.hash;
+    whole.recorded_bytes = stored.code_size;
+    if (row_result(row) == RESULT_MISS)
+        classify_miss(&whole, &results->scratch);
+    if (row_is_without_code(row))
+        whole.no_code = why_no_code(&row->facts.sides[BASE].summary, stored.process, &results->scratch);
+    return results_add_row(results, &whole, error);
+}

@@ -1,0 +1,24 @@
+// Joins results and reports to the command line, the JITs and the collections, of which they know nothing.
+#pragma once
+
+#include "replay/results/log.h"
+#include "replay/results/verdict.h"
+#include "replay/run/sides.h"
+
+// From the options. Fails where two outputs would go to one place. `report` is the report's folder, or NULL.
+bool reporting_paths(struct output_paths *paths, const char *report, struct error *error);
+// The descriptor for the summary and the log's lines: the standard output, unless another output goes there.
+int reporting_console(void);
+// The file that a side's JitStdOutFile names, or NULL.
+const char *reporting_printed_path(enum side_index side);
+
+// The same for a collection wherever it lies.
+struct hash collection_identity(const struct store *store);
+
+// Opens the results of a run of these sides. Close them even where this fails.
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
+                    const struct sides *sides, struct error *error);
+// Adds the row, with what `store`, its collection, knows of the context.
+bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error);
+// As -v and -w ask.
+bool log_open(struct log *log, struct error *error);
