@@ -38,9 +38,13 @@ static void *with_garbage(struct host *host, void *memory, size_t size)
     return memory;
 }
 
+// Running out of memory here is the JIT's failure, and a signal shows its stack.
 static void *allocate_memory(void *self, size_t size)
 {
-    return with_garbage(self, reallocate(NULL, size, 1), size);
+    void *memory = malloc(MAX(size, 1));
+    if (!memory)
+        abort();
+    return with_garbage(self, memory, size);
 }
 
 static void free_memory(void *self, void *memory)

@@ -92,9 +92,19 @@ static struct hash hash_settings(struct hash hash, const struct settings *settin
     return hash_more(hash, NULL, 0);
 }
 
+struct hash jit_settings_hash(struct setting_sources sources)
+{
+    return hash_settings(hash_settings((struct hash){0}, sources.options), sources.recorded);
+}
+
+bool jit_has_other_settings(const struct jit *jit, struct setting_sources sources)
+{
+    return jit->compiler && !hash_equal(jit_settings_hash(sources), jit->started_with);
+}
+
 bool jit_start(struct jit *jit, struct setting_sources sources, struct error *error)
 {
-    struct hash settings = hash_settings(hash_settings((struct hash){0}, sources.options), sources.recorded);
+    struct hash settings = jit_settings_hash(sources);
     if (jit->compiler && hash_equal(settings, jit->started_with)) {
         jit->host->sources = sources;
         return true;

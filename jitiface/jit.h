@@ -24,6 +24,10 @@ bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error
 // Frees our memory. The library stays loaded, since a JIT cannot be shut down.
 void jit_close(struct jit *jit);
 
+struct hash jit_settings_hash(struct setting_sources sources);
+// Whether it was started with others. It can read new ones, but keeps some of its first for good.
+bool jit_has_other_settings(const struct jit *jit, struct setting_sources sources);
+
 // Starts the JIT, or has it read its settings again if they have changed. The sources must outlive the compiles.
 bool jit_start(struct jit *jit, struct setting_sources sources, struct error *error);
 

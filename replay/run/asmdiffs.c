@@ -77,12 +77,14 @@ static unsigned reasons_between(struct station *station, const struct attempt at
 
 // Where another thread changed an answer in mid-compile, the first answers alone can lead to a question that was never
 // asked. The recorded order has no such gap, but it can make a false diff, so it is trusted only to show that there is
-// none.
+// none. A JIT that fails on it has failed all the same.
 static void retry_in_order(struct station *station, struct attempt attempts[SIDES])
 {
     struct attempt retries[SIDES];
     for (enum side_index side = BASE; side < SIDES; side++) {
         compile_side(station, side, ANSWERS_IN_ORDER, &retries[side]);
+        if (retries[side].result.result == RESULT_ERROR)
+            attempts[side] = retries[side];
         if (retries[side].result.result != RESULT_SUCCESS)
             return;
         retries[side].result.reusable = false;

@@ -9,6 +9,7 @@ struct hash cache_key(const struct side *base, const struct effective_settings *
                            settings->hash,
                            process->interface->hash,
                            pack->hash,
+                           {options.no_borrow, 0}, // It also turns off the answers that are made up.
                            {pack->first, (uint64_t)process->target.architecture << 32 | process->target.os}};
     return hash_bytes(parts, sizeof parts);
 }

@@ -8,6 +8,8 @@
 #include "support/escape.h"
 #include "support/text.h"
 
+#include <inttypes.h>
+
 enum {
     PRINTED_LINES = 10,
     PRINTED_BYTES = 2000,
@@ -89,6 +91,14 @@ static void print_repetition(struct triage *triage)
         buffer_text(out, "Repeats: alone, on a fresh JIT\n");
 }
 
+static void print_memory_limit(const struct death *death, struct buffer *out)
+{
+    if (death->scene->signal == MEMORY_SIGNAL)
+        buffer_printf(out, "Memory: more than the %" PRIu64 " MB of -memory-limit\n", options.memory_limit);
+    else
+        buffer_text(out, "Memory: the system refused more, as it does at a ulimit\n");
+}
+
 static void print_report(struct triage *triage)
 {
     const struct attempt *attempt = triage->attempt;
@@ -102,6 +112,8 @@ static void print_report(struct triage *triage)
         escape_line(out, attempt->compilation.failure);
         buffer_byte(out, '\n');
     }
+    if (death && death->out_of_memory)
+        print_memory_limit(death, out);
     print_repetition(triage);
     if (repeats(triage) && (!death || died_counted(triage)))
         buffer_text(out, triage->second.scene);
@@ -129,6 +141,8 @@ static void print_selection(const struct triage *triage, struct buffer *out)
     past_tasks tasks = repeats(triage) ? triage->earlier : (past_tasks){0};
     if (triage->attempt->death && triage->attempt->death->timed_out)
         buffer_printf(out, " -timeout %g", options.timeout);
+    if (triage->attempt->death && triage->attempt->death->out_of_memory)
+        buffer_printf(out, " -memory-limit %" PRIu64, options.memory_limit);
     buffer_text(out, tasks.count ? " -p 1 -c " : " -c ");
     size_t start = out->size;
     uint32_t lowest = station->index;

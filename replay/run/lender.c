@@ -39,7 +39,7 @@ static bool fill_through_cache(struct lender *lender, struct lending *lending)
     if (filled)
         lending_adopt(lending, &file, parts);
     buffer_free(&file);
-    if (!filled && (filled = lending_fill(lending, lender->store, lender->process, &lender->error))) {
+    if (!filled && (filled = lending_fill(lending, lender->store, lender->process, lender->error))) {
         lending_parts(lending, parts);
         cache_file_write(key, CACHE_LENDING, parts, LENDING_PARTS);
         cache_files_trim();
@@ -52,15 +52,15 @@ static bool fill_through_cache(struct lender *lender, struct lending *lending)
 static struct lending *load(struct lender *lender)
 {
     if (!is_worth_caching(lender))
-        return lending_load(lender->store, lender->process, &lender->error);
-    struct lending *lending = lending_new(lender->store, lender->process, &lender->error);
+        return lending_load(lender->store, lender->process, lender->error);
+    struct lending *lending = lending_new(lender->store, lender->process, lender->error);
     if (!lending || fill_through_cache(lender, lending))
         return lending;
     lending_free(lending);
     return NULL;
 }
 
-static const struct lending *lending_in_hand(struct lender *lender)
+const struct lending *lender_load(struct lender *lender)
 {
     size_t idle_bytes = 0;
     vector_each (loaded, &lender->loaded) {
@@ -70,7 +70,11 @@ static const struct lending *lending_in_hand(struct lender *lender)
     }
     if (idle_bytes > MAX_IDLE_BYTES || lender->loaded.count > MAX_IDLE_PROCESSES)
         lender_free(lender);
+    // This happens in mid-compile, but its time and memory are not the JIT's.
+    struct task_step compile = lender->worker ? worker_enter(lender->worker, STAGE_OURS) : (struct task_step){0};
     struct lending *lending = load(lender);
+    if (lender->worker)
+        worker_resume(lender->worker, compile);
     lender->failed = !lending;
     if (lending)
         vector_push(&lender->loaded, (struct loaded_lending){lender->process, lending});
@@ -82,7 +86,7 @@ const struct entry *lender_borrow(void *lender, const struct context *context, s
     struct lender *self = lender;
     // A context that was given a process of its own has handles of its own too.
     bool borrows = context->process == self->process && context_can_borrow(context) && !self->failed;
-    const struct lending *lending = borrows ? lending_in_hand(self) : NULL;
+    const struct lending *lending = borrows ? lender_load(self) : NULL;
     struct loan loan = lending ? lending_answer(lending, context, self->index, key, self->arena) : (struct loan){0};
     self->made_up += loan.made_up;
     return loan.entry;

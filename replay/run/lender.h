@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collections/lending.h"
+#include "replay/run/pool.h"
 
 // All zeroes is a new one.
 struct lender {
@@ -9,11 +10,13 @@ struct lender {
     struct store *store;
     const struct process *process;
     uint32_t index;
-    struct arena *arena; // For the answers.
+    struct arena *arena;   // For the answers.
+    struct worker *worker; // Or NULL.
+    struct error *error;
 
-    uint32_t made_up; // How many of the answers were worked out. The caller may reset it.
+    // Of the compile in hand. The caller resets them.
+    uint32_t made_up; // How many of the answers were worked out.
     bool failed;      // A pack is damaged.
-    struct error error;
 
     VECTOR(struct loaded_lending {
         const struct process *process;
@@ -23,4 +26,6 @@ struct lender {
 
 // The `borrow` of `struct replay_options`. `lender` is a `struct lender`.
 const struct entry *lender_borrow(void *lender, const struct context *context, struct key key);
+// Reads the process's packs unless that has been done. NULL where one is damaged.
+const struct lending *lender_load(struct lender *lender);
 void lender_free(struct lender *lender);

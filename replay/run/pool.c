@@ -4,6 +4,7 @@
 #include "replay/run/worker.h"
 #include "support/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -16,6 +17,7 @@ enum {
     TICK_MILLISECONDS = 20,
     LONGEST_TICK_MICROSECONDS = 1000000, // A longer one means that we were suspended, and so were the workers.
     GRACE_MICROSECONDS = 2000000,        // For a worker to note where it hangs, or to finish a file.
+    LEAST_EXPLAIN_SECONDS = 5,           // A tight time limit is meant for the JIT.
     PRINTED_TAIL_BYTES = 16 << 10,
 };
 
@@ -26,7 +28,7 @@ struct seat {
     int bell;
     struct buffer inbox;
     uint64_t replies;
-    uint64_t watched_stage, time_in_stage;
+    uint64_t watched_step, time_in_step;
     bool timed_out;
     struct death deaths[MAX_DEATHS];
     struct task unfinished;
@@ -42,7 +44,7 @@ struct pool {
 const struct death *task_death(struct task task, int stage)
 {
     for (unsigned i = 0; i < task.death_count; i++)
-        if (task.deaths[i].stage == stage)
+        if (task.deaths[i].stage == stage && !task.deaths[i].step_number)
             return &task.deaths[i];
     return NULL;
 }
@@ -52,6 +54,8 @@ void death_describe(const struct death *death, struct buffer *out)
     const char *name = death->signal ? sigabbrev_np(death->signal) : NULL;
     if (death->timed_out)
         buffer_text(out, "no answer within the time limit");
+    else if (death->out_of_memory)
+        buffer_text(out, "out of memory");
     else if (death->signal)
         buffer_printf(out, "SIG%s (%s)", name ? name : "?", strsignal(death->signal));
     else
@@ -71,10 +75,10 @@ static bool start_worker(struct seat *seat, struct error *error)
     seat->worker.printed = memfd_create("printed", MFD_CLOEXEC);
     if (!seat->worker.board || seat->worker.printed < 0 || pipe2(ends, O_CLOEXEC) != 0)
         return fail_errno(error, "cannot start a worker");
-    seat->worker.board->stage = STAGE_OURS;
+    seat->worker.board->step.stage = STAGE_OURS;
     seat->bell = ends[0];
     seat->worker.bell = ends[1];
-    seat->inbox.size = seat->replies = seat->watched_stage = seat->time_in_stage = 0;
+    seat->inbox.size = seat->replies = seat->watched_step = seat->time_in_step = 0;
     seat->timed_out = false;
     (void)fflush(NULL); // Or the worker would print it again.
     pid_t pid = fork();
@@ -97,6 +101,14 @@ static void forget_deaths(struct seat *seat)
 {
     while (seat->unfinished.death_count)
         death_free(&seat->deaths[--seat->unfinished.death_count]);
+    seat->unfinished.is_resumed = false;
+}
+
+// A JIT can write anywhere in its worker, and so also in the memory that the worker shares with us.
+static bool check_task(const struct pool *pool, uint32_t group, uint32_t item, struct error *error)
+{
+    return (pool->tasks_left && group < pool->job->group_count && item < pool->job->group_sizes[group]) ||
+           fail(error, "a worker named a task that does not exist; a JIT has probably overwritten its memory");
 }
 
 static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *error)
@@ -113,7 +125,8 @@ static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *
             break;
         used += sizeof header + header.size;
         struct reader reply = reader_of(bytes, header.size);
-        if (!job->receive(job->state, (struct task){.group = header.group, .item = header.item}, &reply, error))
+        if (!check_task(pool, header.group, header.item, error) ||
+            !job->receive(job->state, (struct task){.group = header.group, .item = header.item}, &reply, error))
             return false;
         seat->replies++;
         pool->tasks_left--;
@@ -158,13 +171,16 @@ static struct death death_of(const struct seat *seat, int status)
 {
     const struct worker_board *board = seat->worker.board;
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    struct death death = {.stage = board->stage,
+    struct death death = {.stage = board->step.stage,
+                          .step_number = board->step.number,
                           .signal = board->scene.signal ? board->scene.signal : signal,
                           .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                           .timed_out = seat->timed_out && (!board->scene.signal || board->scene.signal == HANG_SIGNAL),
                           .scene = reallocate(NULL, 1, sizeof *death.scene),
                           .history = reallocate(NULL, 1, sizeof *death.history)};
+    death.out_of_memory = !death.timed_out && (board->scene.signal == MEMORY_SIGNAL || board->scene.error == ENOMEM);
     *death.scene = board->scene;
+    scene_make_safe(death.scene);
     death.history->count = board->history.count;
     copy_bytes(death.history->tasks, board->history.tasks,
                MIN(board->history.count, MAX_HISTORY) * sizeof(struct past_task));
@@ -185,6 +201,19 @@ static bool fail_with_death(struct death *death, struct error *error)
     return false;
 }
 
+// A JIT can damage the heap and leave us to crash on it, so our own code gets a second chance.
+static bool note_death(struct seat *seat, int status, struct error *error)
+{
+    struct death death = death_of(seat, status);
+    bool is_hopeless = !death.history->count || seat->unfinished.death_count == MAX_DEATHS;
+    for (unsigned i = 0; i < seat->unfinished.death_count; i++)
+        is_hopeless |= death.stage == STAGE_OURS && seat->deaths[i].stage == STAGE_OURS;
+    if (is_hopeless)
+        return fail_with_death(&death, error);
+    seat->deaths[seat->unfinished.death_count++] = death;
+    return true;
+}
+
 static bool replace_worker(struct pool *pool, struct seat *seat, struct error *error)
 {
     int status = end_worker(seat);
@@ -193,18 +222,14 @@ static bool replace_worker(struct pool *pool, struct seat *seat, struct error *e
     const struct worker_board *board = seat->worker.board;
     if (board->finished || pool->job->stop)
         return true;
-    struct death death = death_of(seat, status);
-    // A JIT can damage the heap and leave us to crash on it, so our own code gets a second chance.
-    bool in_task = board->history.count > seat->replies;
-    if (!board->history.count || seat->unfinished.death_count == MAX_DEATHS ||
-        (death.stage == STAGE_OURS && task_death(seat->unfinished, STAGE_OURS)))
-        return fail_with_death(&death, error);
-    struct past_task last = board->history.tasks[(board->history.count - 1) % MAX_HISTORY];
-    seat->unfinished = (struct task){last.group, last.item, seat->deaths, seat->unfinished.death_count};
-    if (in_task)
-        seat->deaths[seat->unfinished.death_count++] = death;
-    else
-        death_free(&death);
+    bool is_between_tasks = seat->replies && board->history.count == seat->replies;
+    if (!is_between_tasks) {
+        struct past_task last = board->history.tasks[(board->history.count - 1) % MAX_HISTORY];
+        if (!(board->starts_afresh || note_death(seat, status, error)) ||
+            !check_task(pool, last.group, last.item, error))
+            return false;
+        seat->unfinished = (struct task){last.group, last.item, seat->deaths, seat->unfinished.death_count, true};
+    }
     clear_seat(seat);
     return start_worker(seat, error);
 }
@@ -212,11 +237,12 @@ static bool replace_worker(struct pool *pool, struct seat *seat, struct error *e
 static void watch_time(const struct pool *pool, struct seat *seat, uint64_t elapsed)
 {
     const struct worker_board *board = seat->worker.board;
-    bool in_jit = __atomic_load_n(&board->stage, __ATOMIC_ACQUIRE) != STAGE_OURS;
-    uint64_t stage = __atomic_load_n(&board->stages_begun, __ATOMIC_RELAXED);
-    seat->time_in_stage = in_jit && stage == seat->watched_stage ? seat->time_in_stage + elapsed : 0;
-    seat->watched_stage = stage;
-    double overdue = pool->job->timeout > 0 ? (double)seat->time_in_stage - pool->job->timeout * 1e6 : 0;
+    int stage = __atomic_load_n(&board->step.stage, __ATOMIC_ACQUIRE);
+    uint64_t step = __atomic_load_n(&board->steps_begun, __ATOMIC_RELAXED);
+    seat->time_in_step = stage != STAGE_OURS && step == seat->watched_step ? seat->time_in_step + elapsed : 0;
+    seat->watched_step = step;
+    double seconds = MAX(pool->job->timeout, stage == STAGE_EXPLAIN ? LEAST_EXPLAIN_SECONDS : 0);
+    double overdue = pool->job->timeout > 0 ? (double)seat->time_in_step - seconds * 1e6 : 0;
     if (overdue > (seat->timed_out ? GRACE_MICROSECONDS : 0))
         seat->timed_out = kill(seat->pid, seat->timed_out ? SIGKILL : HANG_SIGNAL) == 0;
 }

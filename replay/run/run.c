@@ -7,6 +7,7 @@
 #include "replay/results/summary.h"
 #include "replay/run/printed.h"
 #include "replay/run/progress.h"
+#include "support/map.h"
 
 struct running {
     const struct run_kind *kind;
@@ -47,7 +48,9 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
     const char *problem = reader_sized_string(reply);
     struct row row;
     arena_reset(&running->arena);
-    if (problem || !row_read(&row, reply, &running->arena) || row.facts.collection >= run->workload.collections.count)
+    const struct batch *batch = &run->workload.batches.items[task.group];
+    if (problem || !row_read(&row, reply, &running->arena) || row.facts.collection != batch->collection ||
+        row.facts.context != batch_index(batch, task.item))
         return fail(error, "%s", problem ? problem : "a worker sent a result that makes no sense");
     if (running->kind->receive)
         running->kind->receive(running->kind->state, run, task, &row);
@@ -58,6 +61,40 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
         progress_hide(&running->progress);
     return printed_pass_on(&running->printed, &row, &running->progress, error) && log_row(&running->log, &row, error) &&
            results_add(&run->results, &row, &run->workload.collections.items[row.facts.collection].store, error);
+}
+
+struct ranked_batch {
+    uint64_t rank;
+    uint32_t batch;
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct ranked_batch *first = a, *second = b;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    return first->batch < second->batch ? -1 : 1;
+}
+
+// Other settings take a new worker, so the batches that have the same ones go together, where the first of them is.
+static const uint32_t *order_by_settings(struct run *run)
+{
+    struct workload *workload = &run->workload;
+    size_t count = workload->batches.count;
+    struct ranked_batch *ranked = arena_new(&workload->arena, struct ranked_batch, count);
+    struct map ranks = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = jit_settings_hash(side_sources(run->sides.items, workload->batches.items[i].pack->process)).low;
+        if (!map_get(&ranks, key))
+            map_put(&ranks, key, ranks.count + 1);
+        ranked[i] = (struct ranked_batch){map_get(&ranks, key), i};
+    }
+    map_free(&ranks);
+    qsort(ranked, count, sizeof *ranked, by_rank);
+    uint32_t *order = arena_new(&workload->arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = ranked[i].batch;
+    return order;
 }
 
 static bool run_workers(struct running *running, struct error *error)
@@ -72,7 +109,8 @@ static bool run_workers(struct running *running, struct error *error)
                                      .workers = (unsigned)options.workers,
                                      .timeout = options.timeout,
                                      .work = work,
-                                     .receive = receive};
+                                     .receive = receive,
+                                     .group_order = order_by_settings(&running->run)};
     running->progress = progress_start(workload->context_count);
     bool done = pool_run(&running->job, error);
     progress_hide(&running->progress);

@@ -24,7 +24,9 @@ bool station_begin(struct station *station, struct worker *worker, struct task t
     station->lender.process = batch->pack->process;
     station->lender.index = station->index;
     station->lender.arena = &station->arena;
-    station->context = workload_read(station->workload, batch, item, &station->error);
+    station->lender.worker = worker;
+    station->lender.error = &station->error;
+    station->context = station->failed ? NULL : workload_read(station->workload, batch, item, &station->error);
     station->failed = !station->context;
     return !station->failed;
 }
@@ -39,6 +41,7 @@ struct context_names *station_names(struct station *station)
 struct attempt station_attempt(const struct station *station, enum side_index side, enum answer_order order)
 {
     return (struct attempt){.side = side,
+                            .jit = &station->sides->items[side].jit,
                             .stage = (int)side,
                             .context = station->context,
                             .options = {.order = order,
@@ -72,20 +75,20 @@ static enum result result_of(const struct summary *summary, const struct summary
 static void run_jit(struct station *station, struct attempt *attempt)
 {
     struct counter *counter = station->counters[attempt->side];
-    struct jit *jit = &station->sides->items[attempt->side].jit;
-    worker_enter(station->worker, attempt->stage);
+    struct jit *jit = attempt->jit;
+    // A JIT keeps some of its first settings for good.
+    if (jit_has_other_settings(jit, replay_sources(&attempt->options, attempt->context)))
+        worker_start_afresh(station->worker);
+    struct task_step outer = worker_enter(station->worker, attempt->stage);
     // Starting the JIT is no part of any compile's count.
-    station->failed |= counter && !jit_start(jit, replay_sources(&attempt->options, attempt->context), &station->error);
+    bool started = !counter || jit_start(jit, replay_sources(&attempt->options, attempt->context), &station->error);
     if (counter)
         counter_start(counter);
-    station->failed |= !replay_compile(&station->replayer, jit, attempt->context, &attempt->options, &station->arena,
-                                       &attempt->compilation, &station->error);
+    station->failed = !started || !replay_compile(&station->replayer, jit, attempt->context, &attempt->options,
+                                                  &station->arena, &attempt->compilation, &station->error);
     attempt->result.instructions = counter ? counter_stop(counter) : 0;
-    worker_enter(station->worker, STAGE_OURS);
-    if (station->lender.failed) {
-        station->failed = true;
-        station->error = station->lender.error;
-    }
+    worker_resume(station->worker, outer);
+    station->failed |= station->lender.failed;
     station->printed.size = 0;
     worker_take_printed(station->worker, &station->printed);
     attempt->printed_size = station->printed.size;
@@ -110,7 +113,8 @@ void station_compile(struct station *station, struct attempt *attempt)
     *compilation = (struct compilation){.summary.outcome = OUTCOME_CRASH};
     attempt->result = (struct side_result){0};
     station->lender.made_up = 0;
-    attempt->death = task_death(station->task, attempt->stage);
+    station->lender.failed = false;
+    attempt->death = worker_next_death(station->worker, attempt->stage);
     if (!attempt->death && !station->failed)
         run_jit(station, attempt);
     if (compilation->summary.outcome == OUTCOME_CODE)

@@ -31,7 +31,7 @@ struct station {
     struct buffer printed;
 };
 
-// Reads the task's context. Returns false, with `failed` set, where its pack is damaged.
+// Reads the task's context. Returns false, with `failed` set, where its pack is damaged or that was set already.
 bool station_begin(struct station *station, struct worker *worker, struct task task, const struct batch *batch,
                    uint32_t item);
 
@@ -42,7 +42,8 @@ struct context_names *station_names(struct station *station);
 struct attempt {
     // Set these. `station_attempt` gives the usual values.
     enum side_index side;
-    int stage; // Tells this compile from others of the task. Once one has killed a worker, it is not tried again.
+    struct jit *jit;
+    int stage; // Once a compile has killed a worker, neither it nor the task's later ones of its stage are tried again.
     const struct context *context;
     struct replay_options options;
 

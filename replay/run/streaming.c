@@ -53,12 +53,21 @@ struct streaming {
     struct buffer text;
 };
 
+// The first CR or LF of what is still to be taken, or NULL. A CRLF thus makes an empty line, which is no request.
+static const char *find_line_end(const struct input *input)
+{
+    for (const char *at = input->bytes + input->start; at < input->bytes + input->end; at++)
+        if (*at == '\n' || *at == '\r')
+            return at;
+    return NULL;
+}
+
 // Leaves the line in `request`. Returns false at the end, with a message where that is a failure.
 static bool read_line(struct streaming *streaming, struct error *error)
 {
     struct input *input = streaming->input;
     const char *newline;
-    while (!(newline = memchr(input->bytes + input->start, '\n', input->end - input->start)) && !input->at_end) {
+    while (!(newline = find_line_end(input)) && !input->at_end) {
         memmove(input->bytes, input->bytes + input->start, input->end -= input->start);
         input->start = 0;
         if (input->end == sizeof input->bytes)
@@ -201,7 +210,7 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
     while (streaming->input->finished)
         pause();
     struct error error = {""};
-    char *request = task.death_count ? trimmed_request(streaming) : next_request(streaming, &error);
+    char *request = task.is_resumed ? trimmed_request(streaming) : next_request(streaming, &error);
     streaming->input->finished = !request;
     if (request)
         serve(streaming, worker, task, request, reply);

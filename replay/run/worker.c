@@ -1,6 +1,10 @@
 // A worker takes tasks until there are none.
 #include "replay/run/worker.h"
 
+#include "replay/cli/options.h"
+#include "replay/run/memory_limit.h"
+
+#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,10 +20,40 @@ enum {
     KEPT_HEAP_BYTES = 32 << 20,
 };
 
-void worker_enter(struct worker *worker, int stage)
+void worker_resume(struct worker *worker, struct task_step step)
 {
-    __atomic_store_n(&worker->board->stages_begun, worker->board->stages_begun + 1, __ATOMIC_RELAXED);
-    __atomic_store_n(&worker->board->stage, stage, __ATOMIC_RELEASE);
+    __atomic_store_n(&worker->board->steps_begun, worker->board->steps_begun + 1, __ATOMIC_RELAXED);
+    worker->board->step.number = step.number;
+    __atomic_store_n(&worker->board->step.stage, step.stage, __ATOMIC_RELEASE);
+    errno = 0; // A crash is put down to memory where this is ENOMEM.
+}
+
+struct task_step worker_enter(struct worker *worker, int stage)
+{
+    struct task_step left = worker->board->step;
+    size_t at = (size_t)(stage - STAGE_EXPLAIN);
+    while (worker->step_counts.count <= at)
+        vector_push(&worker->step_counts, 0);
+    worker_resume(worker, (struct task_step){stage, worker->step_counts.items[at]++});
+    return left;
+}
+
+const struct death *worker_next_death(const struct worker *worker, int stage)
+{
+    size_t at = (size_t)(stage - STAGE_EXPLAIN);
+    uint32_t next = at < worker->step_counts.count ? worker->step_counts.items[at] : 0;
+    for (unsigned i = 0; i < worker->task.death_count; i++)
+        if (worker->task.deaths[i].stage == stage && worker->task.deaths[i].step_number <= next)
+            return &worker->task.deaths[i];
+    return NULL;
+}
+
+void worker_start_afresh(struct worker *worker)
+{
+    if (worker->board->history.count == 1)
+        return;
+    worker->board->starts_afresh = true;
+    _exit(0);
 }
 
 void worker_take_printed(struct worker *worker, struct buffer *out)
@@ -83,16 +117,21 @@ static bool claim_in(struct worker *worker, uint32_t group, struct task *task)
     return task->item < size;
 }
 
+static uint32_t group_at(const struct pool_job *job, uint32_t place)
+{
+    return job->group_order ? job->group_order[place] : place;
+}
+
 static bool claim(struct worker *worker, bool has_group, struct task *task)
 {
     uint32_t count = worker->job->group_count;
     if (has_group && claim_in(worker, task->group, task))
         return true;
-    for (uint32_t group; (group = __atomic_fetch_add(&worker->queue->next_group, 1, __ATOMIC_RELAXED)) < count;)
-        if (claim_in(worker, group, task))
+    for (uint32_t place; (place = __atomic_fetch_add(&worker->queue->next_group, 1, __ATOMIC_RELAXED)) < count;)
+        if (claim_in(worker, group_at(worker->job, place), task))
             return true;
     while (count--)
-        if (claim_in(worker, count, task))
+        if (claim_in(worker, group_at(worker->job, count), task))
             return true;
     return false;
 }
@@ -115,6 +154,7 @@ static void isolate(struct worker *worker)
     lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
     lower_limit(RLIMIT_CORE, 0);
     scene_watch(&worker->board->scene);
+    memory_limit_start(worker->board, worker->job->memory_limit ? worker->job->memory_limit : options.memory_limit);
     dup2(worker->printed, STDOUT_FILENO);
     dup2(worker->printed, STDERR_FILENO);
 }
@@ -129,12 +169,16 @@ void worker_main(struct worker *worker, struct task unfinished)
     struct buffer reply = {0};
     buffer_extend(&reply, sizeof(struct reply_header));
     struct task task = unfinished;
-    for (bool has_task = task.death_count || claim(worker, false, &task); has_task;
+    for (bool has_task = task.is_resumed || claim(worker, false, &task); has_task;
          has_task = claim(worker, true, &task)) {
         board->history.tasks[board->history.count % MAX_HISTORY] = (struct past_task){task.group, task.item};
         __atomic_store_n(&board->history.count, board->history.count + 1, __ATOMIC_RELEASE);
+        worker->task = task;
+        worker->step_counts.count = 0;
         job->work(job->state, worker, task, &reply);
         send(worker, task.group, task.item, &reply);
+        if (memory_has_leaked())
+            _exit(0); // A new worker goes on from here.
     }
     board->finished = true;
     _exit(0);

@@ -19,9 +19,9 @@ struct queue {
 
 // A worker's state, in shared memory.
 struct worker_board {
-    uint64_t stages_begun;
-    int stage;
-    bool finished, shielded;
+    uint64_t steps_begun;
+    struct task_step step;
+    bool finished, shielded, starts_afresh;
     struct history history;
     struct scene scene;
     struct ring replies; // Each is a `struct reply_header` and its bytes.
@@ -39,7 +39,11 @@ struct worker {
     pid_t parent;
     int printed; // A file in memory that takes its standard streams.
     int bell;    // Its end of a pipe to the parent, which also closes when it dies.
+
+    // In the worker.
+    struct task task;
+    VECTOR(uint32_t) step_counts; // Of that task, for each stage from the lowest.
 };
 
-// Runs in the forked process. If the task has deaths, it is done first.
+// Runs in the forked process. If the task is resumed, it is done first.
 __attribute__((noreturn)) void worker_main(struct worker *worker, struct task unfinished);

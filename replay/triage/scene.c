@@ -5,6 +5,7 @@
 #include "support/file.h"
 #include "support/text.h"
 
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,7 +14,10 @@
 enum {
     HANDLER_STACK_BYTES = 256 << 10,
     STACK_PROBE_BYTES = 64 << 10, // How far from the stack pointer a function may first touch its frame.
+    HANDLER_SECONDS = 5,
 };
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, HANG_SIGNAL};
 
 static struct scene *watched;
 
@@ -124,6 +128,24 @@ static void note_code(struct scene *scene, struct place place)
     scene->bytes_after = (uint32_t)after;
 }
 
+static void unblock(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+// The loader, the unwinder and the streams take locks, which the dying code may hold.
+static void begin_ending(void)
+{
+    watched->error = errno;
+    (void)signal(MEMORY_SIGNAL, SIG_IGN);
+    (void)signal(SIGALRM, SIG_DFL);
+    unblock(SIGALRM);
+    alarm(HANDLER_SECONDS);
+}
+
 // What the JIT printed last is still in its streams' buffers.
 __attribute__((noreturn)) static void end_process(int status)
 {
@@ -131,8 +153,9 @@ __attribute__((noreturn)) static void end_process(int status)
     _exit(status);
 }
 
-__attribute__((no_sanitize("address", "undefined"))) static void on_signal(int signal, siginfo_t *info, void *context)
+__attribute__((no_sanitize("address", "undefined"))) void scene_end_process(int signal, siginfo_t *info, void *context)
 {
+    begin_ending();
     struct scene *scene = watched;
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     scene->code = info->si_code;
@@ -156,6 +179,7 @@ __attribute__((no_sanitize("address", "undefined"))) static void on_signal(int s
 
 static void on_exit_call(int status, __attribute__((unused)) void *unused)
 {
+    begin_ending();
     scene_note_stack(watched);
     // This function is no part of the story.
     if (watched->frame_count)
@@ -163,20 +187,36 @@ static void on_exit_call(int status, __attribute__((unused)) void *unused)
     end_process(status);
 }
 
+void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context))
+{
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, MEMORY_SIGNAL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        sigaddset(&action.sa_mask, fatal_signals[i]);
+    sigaction(signal, &action, NULL);
+    unblock(signal);
+}
+
 void scene_watch(struct scene *scene)
 {
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, HANG_SIGNAL};
     static uint8_t stack[HANDLER_STACK_BYTES];
     watched = scene;
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigemptyset(&action.sa_mask);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaddset(&action.sa_mask, signals[i]);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &action, NULL);
-    sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        scene_handle(fatal_signals[i], scene_end_process);
     on_exit(on_exit_call, NULL);
+}
+
+void scene_make_safe(struct scene *scene)
+{
+    scene->frame_count = MIN(scene->frame_count, MAX_FRAMES);
+    scene->bytes_before = MIN(scene->bytes_before, SCENE_CODE_BYTES);
+    scene->bytes_after = MIN(scene->bytes_after, SCENE_CODE_BYTES);
+    for (uint32_t i = 0; i < scene->frame_count; i++)
+        scene->frames[i].module %= MAX_MODULES;
+    for (size_t i = 0; i < MAX_MODULES; i++)
+        scene->modules[i].path[sizeof scene->modules[i].path - 1] = '\0';
 }
 
 bool scene_is_stack_overflow(const struct scene *scene)

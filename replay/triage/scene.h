@@ -10,8 +10,9 @@
 enum {
     MAX_FRAMES = 256,
     MAX_MODULES = 16,
-    SCENE_CODE_BYTES = 96, // On each side of the instruction.
-    HANG_SIGNAL = SIGALRM, // Asks a process to note where it is, and end.
+    SCENE_CODE_BYTES = 96,   // On each side of the instruction.
+    HANG_SIGNAL = SIGALRM,   // Asks a process to note where it is, and end.
+    MEMORY_SIGNAL = SIGPROF, // The one on which it finds that it has taken too much memory.
 };
 
 // In order of how much a frame in it tells.
@@ -38,6 +39,7 @@ struct frame {
 // All zeroes is one in which nothing happened. It is filled in from the top, so it is of use even where that fails.
 struct scene {
     int signal, code; // 0 where there was no signal.
+    int error;        // The value of errno.
     uint64_t address;
     gregset_t registers;
     uint32_t module_count, frame_count;
@@ -49,8 +51,21 @@ struct scene {
 
 // From now on, a fatal signal or a call of exit fills in the scene and ends this process at once.
 void scene_watch(struct scene *scene);
+// Installs a handler that runs on the spare stack, and that no other of ours interrupts.
+void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context));
+// The handler of the fatal signals.
+__attribute__((noreturn)) void scene_end_process(int signal, siginfo_t *info, void *context);
 // Notes the caller's stack.
 void scene_note_stack(struct scene *scene);
+
+// Brings the counts and indexes of another process's scene within their bounds.
+void scene_make_safe(struct scene *scene);
+
+// Whether a limit of ours ended the process, at no particular instruction.
+static inline bool scene_is_limit(const struct scene *scene)
+{
+    return scene->signal == HANG_SIGNAL || scene->signal == MEMORY_SIGNAL;
+}
 
 bool scene_is_stack_overflow(const struct scene *scene);
 // The innermost frame whose module has at least that role, or NULL.

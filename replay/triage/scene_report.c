@@ -5,6 +5,7 @@
 #include "support/escape.h"
 
 #include <capstone.h>
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -37,7 +38,8 @@ static void print_blame(struct symbols *symbols, struct buffer *out)
 {
     const struct scene *scene = symbols->scene;
     const struct frame *site = scene_first_frame(scene, MODULE_JIT), *first = scene_first_frame(scene, MODULE_HARNESS);
-    bool is_fault = scene->signal && scene->signal != HANG_SIGNAL && !scene_is_stack_overflow(scene);
+    bool is_fault =
+        scene->signal && !scene_is_limit(scene) && scene->error != ENOMEM && !scene_is_stack_overflow(scene);
     if (site && (site == first || !is_fault)) {
         buffer_text(out, "Fault: in the JIT, ");
         escape_line(out, symbols_module_path(symbols, site->module));
@@ -129,12 +131,12 @@ static void print_stack(struct symbols *symbols, struct buffer *out)
 void scene_report(const struct scene *scene, const char *jit_path, struct buffer *out)
 {
     struct symbols symbols = {.scene = scene, .jit_path = jit_path};
-    if (scene->signal && scene->signal != HANG_SIGNAL)
+    if (scene->signal && !scene_is_limit(scene))
         print_signal(scene, out);
     if (scene->frame_count)
         print_blame(&symbols, out);
     // A signal that was sent finds the process in the C library, where there is nothing to learn.
-    if (scene->signal == HANG_SIGNAL || scene->code > 0) {
+    if (scene->signal == HANG_SIGNAL || (scene->code > 0 && !scene_is_limit(scene))) {
         print_instructions(scene, out);
         print_registers(scene, out);
     }

@@ -13,8 +13,8 @@ static void sign_death(const struct death *death, const char *jit_path, struct b
     struct symbols symbols = {.scene = scene, .jit_path = jit_path};
     const struct frame *site = scene_first_frame(scene, MODULE_JIT), *first = scene_first_frame(scene, MODULE_HARNESS);
     death_describe(death, out);
-    // A hang is caught at some moment or other, so no frame of it is sure to repeat.
-    if (death->timed_out)
+    // Time and memory run out at some moment or other, so no frame is sure to repeat.
+    if (death->timed_out || death->out_of_memory)
         return;
     if (scene_is_stack_overflow(scene)) {
         const struct frame *recursion = scene_recursion(scene);
