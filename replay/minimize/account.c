@@ -22,7 +22,7 @@ void account_of_goal(struct buffer *out, struct shown_repro original)
     buffer_printf(out, "Context %u, ", batch_index(original.repro->origin.batch, original.repro->origin.item));
     print_method(out, &names, context_method(context));
     buffer_printf(out, " (%s): ", tier_name(context->tier));
-    if (finding->kind == FINDING_FAILURE || finding->kind == FINDING_HANG)
+    if (finding_is_failure(finding))
         buffer_printf(out, "the %s JIT fails: ", side_name(finding->side));
     buffer_printf(out, "%s\n", finding->text);
     context_names_free(&names);
@@ -175,6 +175,8 @@ static void print_command(struct buffer *out, const struct repro *repro, const s
         buffer_printf(out, " -rebase 0x%" PRIx64, options.rebase);
     if (rules->goal.kind == FINDING_HANG)
         buffer_printf(out, " -timeout %g", options.timeout);
+    if (rules->goal.kind == FINDING_OUT_OF_MEMORY)
+        buffer_printf(out, " -memory-limit %" PRIu64, options.memory_limit);
     buffer_text(out, options.ignore_stored_config ? " -ignoreStoredConfig" : "");
     if (repro->earlier.count && !rules->asked.determinism)
         buffer_text(out, " -p 1 -no-cache");

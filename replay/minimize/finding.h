@@ -8,6 +8,7 @@ enum finding_kind {
     FINDING_NONE,
     FINDING_FAILURE,
     FINDING_HANG,
+    FINDING_OUT_OF_MEMORY,
     FINDING_DIFF,
     FINDING_NONDETERMINISM,
     FINDING_ACCEPTED, // By the command of -test.
@@ -17,10 +18,15 @@ struct finding {
     enum finding_kind kind;
     enum side_index side; // That failed or hung.
     bool other_side_compiles;
-    bool is_bad_il;   // The failure is that the JIT calls the IL invalid.
     const char *text; // A failure's signature; or else what happened, for people.
     struct edits edits;
 };
+
+// Whether one side's compile went wrong, in any way.
+static inline bool finding_is_failure(const struct finding *finding)
+{
+    return finding->kind == FINDING_FAILURE || finding->kind == FINDING_HANG || finding->kind == FINDING_OUT_OF_MEMORY;
+}
 
 // Any finding meets a goal of FINDING_NONE.
 bool finding_meets(const struct finding *finding, const struct finding *goal);

@@ -1,6 +1,6 @@
 // Picks a context, finds out how it fails and how reliably, searches, and confirms the result as a user would replay
-// it. The search cuts two corners: a JIT compiles many candidates, and it gets little time. Where its result is not
-// confirmed, it runs again with more care.
+// it. The search cuts two corners: a JIT compiles many candidates, and it gets little time and memory. Where its result
+// is not confirmed, it runs again with more care.
 #include "replay/minimize/minimize.h"
 
 #include "jitiface/probe.h"
@@ -12,10 +12,11 @@
 
 enum {
     EXIT_INTERRUPTED = 128 + SIGINT,
-    PROBES = 8,          // Runs of the original that show whether it is flaky.
-    FLAKY_PATIENCE = 4,  // A flaky candidate gets the trials in which it should fail this often.
-    SLOWDOWN_LIMIT = 50, // A candidate that is this much slower than the original has hung.
-    TIME_LIMIT_GROWTH = 8,
+    PROBES = 8,           // Runs of the original that show whether it is flaky.
+    FLAKY_PATIENCE = 4,   // A flaky candidate gets the trials in which it should fail this often.
+    SLOWDOWN_LIMIT = 50,  // A candidate that is this much slower than the original has hung.
+    FIRST_MEGABYTES = 64, // For the candidates of a compile that runs out of memory.
+    LIMIT_GROWTH = 8,
 };
 
 static const double first_hang_seconds = 0.25, least_compile_seconds = 10;
@@ -47,17 +48,19 @@ static bool load_lending(struct minimizer *minimizer, struct error *error)
     const struct repro *repro = &minimizer->original;
     if (options.no_borrow || !context_can_borrow(&repro->context))
         return true;
-    struct store *store = &minimizer->workload.collections.items[repro->origin.batch->collection].store;
-    struct lending *lending = lending_load(store, repro->context.process, error);
-    if (lending)
-        vector_push(&minimizer->trials.station.lender.loaded, (struct loaded_lending){repro->context.process, lending});
-    return lending != NULL;
+    struct lender *lender = &minimizer->trials.station.lender;
+    lender->store = &minimizer->workload.collections.items[repro->origin.batch->collection].store;
+    lender->process = repro->context.process;
+    lender->error = error;
+    return lender_load(lender) != NULL;
 }
 
 static bool choose_context(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
     struct place place = {minimizer->workload.batches.items, 0};
+    // Programs do hold invalid IL, so a rejection that was recorded is taken only for want of anything else.
+    bool wants_failure = !trials->rules.asked.test && !trials->rules.asked.determinism;
     if (minimizer->workload.context_count > 1) {
         bool done = trials_survey(trials, &minimizer->probe, error);
         // State that one context leaves for another shows only where one JIT compiles both.
@@ -66,6 +69,10 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
             done = trials_survey(trials, &minimizer->probe, error);
             trials->workers = (unsigned)options.workers;
         }
+        if (done && !minimizer->probe.found && wants_failure && minimizer->sides.count == 1) {
+            trials->rules.counts_recorded_rejections = true;
+            done = trials_survey(trials, &minimizer->probe, error);
+        }
         if (!done || !minimizer->probe.found)
             return done && fail_as_clean(minimizer, "no context", error);
         place = minimizer->probe.place;
@@ -73,20 +80,33 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
     const struct context *context = workload_read(&minimizer->workload, place.batch, place.item, error);
     if (!context)
         return false;
+    trials->rules.counts_recorded_rejections = wants_failure;
     minimizer->original = repro_of(place, context);
     repro_detach(&minimizer->original, &minimizer->arena);
     return load_lending(minimizer, error);
 }
 
-// All those before it in its collection that the same JITs can compile, whatever the selection.
+// Those of other settings are compiled by another worker.
+static bool can_share_a_jit(const struct process *a, const struct process *b)
+{
+    struct buffer first = {0}, second = {0};
+    settings_write(&a->settings, &first);
+    settings_write(&b->settings, &second);
+    bool alike = strcmp(buffer_string(&first), buffer_string(&second)) == 0;
+    buffer_free(&first);
+    buffer_free(&second);
+    return alike && strcmp(a->interface->abi.guid, b->interface->abi.guid) == 0 &&
+           target_bit(a->target) == target_bit(b->target);
+}
+
+// All those before it in its collection that can share its JITs, whatever the selection.
 static void add_earlier_contexts(struct minimizer *minimizer)
 {
     struct repro *repro = &minimizer->original;
     const struct process *own = repro->context.process;
     uint32_t collection = repro->origin.batch->collection, end = batch_index(repro->origin.batch, repro->origin.item);
     vector_each (pack, &minimizer->workload.collections.items[collection].store.packs) {
-        if (strcmp(pack->process->interface->abi.guid, own->interface->abi.guid) != 0 ||
-            target_bit(pack->process->target) != target_bit(own->target))
+        if (!can_share_a_jit(pack->process, own))
             continue;
         struct batch *batch = arena_new(&minimizer->arena, struct batch, 1);
         *batch = (struct batch){.collection = collection, .pack = pack};
@@ -116,6 +136,12 @@ static bool probe_after_earlier(struct minimizer *minimizer, struct error *error
 static double shortened(double seconds)
 {
     return options.timeout > 0 ? MIN(seconds, options.timeout) : seconds;
+}
+
+// 0 stands for the user's limit.
+static uint64_t lowered(uint64_t megabytes)
+{
+    return megabytes < options.memory_limit ? megabytes : 0;
 }
 
 static bool find_goal(struct minimizer *minimizer, struct error *error)
@@ -148,6 +174,8 @@ static bool measure_flakiness(struct minimizer *minimizer, struct error *error)
     struct trial_result *runs = &minimizer->search.next;
     if (trials->rules.goal.kind == FINDING_HANG)
         return true;
+    if (trials->rules.goal.kind == FINDING_OUT_OF_MEMORY)
+        trials->memory_limit = lowered(FIRST_MEGABYTES);
     if (!trials_repeat(trials, &minimizer->original, PROBES, runs, error))
         return false;
     if (runs->hits == PROBES || trials_are_interrupted())
@@ -167,11 +195,12 @@ static double first_time_limit(const struct minimizer *minimizer)
     return shortened(MAX(least_compile_seconds, SLOWDOWN_LIMIT * (double)minimizer->probe.microseconds / 1e6));
 }
 
-// In a new process, with the user's time limit and no answers but its own.
+// In a new process, with the user's limits and no answers but its own.
 static bool confirm(struct minimizer *minimizer, const struct repro *repro, bool *confirmed, struct error *error)
 {
     struct trials strict = minimizer->trials;
     strict.time_limit = options.timeout;
+    strict.memory_limit = 0;
     if (strict.rules.goal.kind == FINDING_HANG && !trials_are_interrupted())
         print_notice("checking that the repro hangs for all of %g s; Ctrl-C skips that", options.timeout);
     bool no_borrow = options.no_borrow;
@@ -210,11 +239,14 @@ static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
                 return false;
         }
         bool can_wait_longer = trials->rules.goal.kind == FINDING_HANG && trials->time_limit < options.timeout;
-        if (confirmed || (trials->isolated && !can_wait_longer))
+        if (confirmed || (trials->isolated && !can_wait_longer && !trials->memory_limit))
             return confirmed || fail(error, "the failure is flaky: the smallest repro showed it once, but not again");
         print_notice("the result does not fail by itself; starting again with %s",
-                     can_wait_longer ? "a longer time limit" : "a new process for each trial");
-        trials->time_limit = can_wait_longer ? shortened(trials->time_limit * TIME_LIMIT_GROWTH) : trials->time_limit;
+                     can_wait_longer        ? "a longer time limit"
+                     : trials->memory_limit ? "more memory"
+                                            : "a new process for each trial");
+        trials->memory_limit = lowered(trials->memory_limit * LIMIT_GROWTH);
+        trials->time_limit = can_wait_longer ? shortened(trials->time_limit * LIMIT_GROWTH) : trials->time_limit;
         trials->isolated = true;
     }
 }

@@ -50,7 +50,7 @@ static void remove_earlier(struct repro *repro, struct parts parts, struct arena
     REMOVE_NUMBERED(&repro->earlier, parts, 0, arena);
 }
 
-const struct part_kind earlier_contexts = {"earlier contexts", list_earlier, remove_earlier, false};
+const struct part_kind earlier_contexts = {"earlier contexts", list_earlier, remove_earlier};
 
 static void list_options(const struct repro *repro, const struct usage *usage, struct parts *parts, struct arena *arena)
 {
@@ -64,12 +64,15 @@ static void remove_options(struct repro *repro, struct parts parts, struct arena
     REMOVE_NUMBERED(&repro->options[BASE], parts, 0, arena);
 }
 
-const struct part_kind user_options = {"options", list_options, remove_options, true};
+const struct part_kind user_options = {"options", list_options, remove_options};
 
+// Contexts share a JIT only if they have the same settings, so earlier ones keep them all in place.
 static void list_recorded(const struct repro *repro, const struct usage *usage, struct parts *parts,
                           struct arena *arena)
 {
     (void)usage;
+    if (repro->earlier.count)
+        return;
     add_numbers(parts, repro->context.process->settings.count, arena);
 }
 
@@ -83,7 +86,7 @@ static void remove_recorded(struct repro *repro, struct parts parts, struct aren
     repro_edit(repro, arena);
 }
 
-const struct part_kind recorded_settings = {"recorded settings", list_recorded, remove_recorded, true};
+const struct part_kind recorded_settings = {"recorded settings", list_recorded, remove_recorded};
 
 static bool is_query(const struct repro *repro, const struct entry *entry, const char *name)
 {
@@ -131,7 +134,7 @@ static void remove_profiles(struct repro *repro, struct parts parts, struct aren
     }
 }
 
-const struct part_kind profiles = {"PGO data", list_profiles, remove_profiles, false};
+const struct part_kind profiles = {"PGO data", list_profiles, remove_profiles};
 
 // A part is the method.
 static void list_inlinees(const struct repro *repro, const struct usage *usage, struct parts *parts,
@@ -153,7 +156,7 @@ static void remove_inlinees(struct repro *repro, struct parts parts, struct aren
     }
 }
 
-const struct part_kind inlinees = {"inlinees", list_inlinees, remove_inlinees, false};
+const struct part_kind inlinees = {"inlinees", list_inlinees, remove_inlinees};
 
 // Fills a frame with the answer to getJitFlags. Returns the CORJIT_FLAGS in it, or NULL.
 static uint8_t *read_flags(const struct repro *repro, const struct entry *entry, uint64_t *frame, struct arena *arena)
@@ -220,4 +223,4 @@ static void remove_sets(struct repro *repro, struct parts parts, struct arena *a
     }
 }
 
-const struct part_kind instruction_sets = {"instruction sets", list_sets, remove_sets, false};
+const struct part_kind instruction_sets = {"instruction sets", list_sets, remove_sets};

@@ -13,7 +13,6 @@ struct part_kind {
     // Those that the repro still has, in an order that removing some does not change.
     void (*list)(const struct repro *repro, const struct usage *usage, struct parts *parts, struct arena *arena);
     void (*remove)(struct repro *repro, struct parts parts, struct arena *arena);
-    bool changes_settings; // A JIT keeps some of its first settings for good, so each trial needs a new process.
 };
 
 extern const struct part_kind earlier_contexts, user_options, recorded_settings, profiles, inlinees;

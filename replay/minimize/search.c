@@ -91,12 +91,10 @@ static bool cut_parts(struct search *search, const struct part_kind *kind, struc
 {
     struct arena arena = {0};
     struct runs runs = {&search->best, kind, .parts = parts_of(kind, &search->best, &search->result.usage, &arena)};
-    bool was_isolated = search->trials->isolated, done = true;
-    search->trials->isolated |= kind->changes_settings;
+    bool done = true;
     for (runs.length = runs.parts.count; done && runs.length;
          runs.length = runs.length > 1 ? (MIN(runs.length, runs.parts.count) + 1) / 2 : 0)
         done = cut_runs(search, &runs, &arena, error);
-    search->trials->isolated = was_isolated;
     arena_free(&arena);
     return done;
 }
@@ -178,10 +176,6 @@ static bool cut_method(struct search *search, struct methods *methods, uint64_t 
 
 static bool cut_il(struct search *search, bool of_inlinees, struct error *error)
 {
-    // Where the failure is that the JIT rejects the IL, any IL that it rejects would pass for it.
-    const struct finding *goal = &search->trials->rules.goal;
-    if (goal->is_bad_il && !goal->other_side_compiles)
-        return true;
     struct context context = search->best.context;
     struct methods methods = {0};
     methods_load(&methods, &context);

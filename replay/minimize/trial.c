@@ -70,16 +70,19 @@ static void compile_side(struct station *station, const struct repro *repro, enu
     station_compile(station, attempt);
 }
 
+static enum finding_kind kind_of_failure(const struct death *death)
+{
+    if (death && death->timed_out)
+        return FINDING_HANG;
+    return death && death->out_of_memory ? FINDING_OUT_OF_MEMORY : FINDING_FAILURE;
+}
+
 static struct finding failure_of(struct station *station, const struct attempt *attempt, const struct attempt *other)
 {
-    const struct summary *summary = &attempt->result.summary;
-    const struct abi_constant *bad_il =
-        abi_constant(&attempt->context->process->interface->abi, "CorJitResult", "CORJIT_BADCODE");
     return (struct finding){
-        attempt->death && attempt->death->timed_out ? FINDING_HANG : FINDING_FAILURE,
+        kind_of_failure(attempt->death),
         attempt->side,
         .other_side_compiles = other && other->result.result == RESULT_SUCCESS,
-        .is_bad_il = summary->outcome == OUTCOME_REJECTED && bad_il && summary->result == bad_il->value,
         .text = failure_signature(station, attempt),
     };
 }
@@ -192,8 +195,14 @@ static bool is_testable(const struct attempt *attempt)
 static bool is_promising(const struct finding *goal, const struct attempt *base)
 {
     bool must_compile = goal->kind == FINDING_DIFF || (goal->side == DIFF && goal->other_side_compiles);
-    bool must_fail = (goal->kind == FINDING_FAILURE || goal->kind == FINDING_HANG) && goal->side == BASE;
+    bool must_fail = finding_is_failure(goal) && goal->side == BASE;
     return must_compile ? base->result.result <= RESULT_SKIPPED : !must_fail || base->result.result == RESULT_ERROR;
+}
+
+static void count_rejection(const struct trial_rules *rules, struct attempt *attempt)
+{
+    if (rules->counts_recorded_rejections && attempt->result.summary.outcome == OUTCOME_REJECTED)
+        attempt->result.result = RESULT_ERROR;
 }
 
 struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
@@ -212,11 +221,13 @@ struct finding trial_run(const struct trial_rules *rules, struct station *statio
     struct attempt attempts[SIDES];
     bool has_diff = station->sides->count > 1;
     compile_side(station, repro, BASE, journal, &attempts[BASE]);
+    count_rejection(rules, &attempts[BASE]);
     if (!is_promising(&rules->goal, &attempts[BASE]))
         return (struct finding){0};
     attempts[DIFF] = attempts[BASE];
     if (has_diff)
         compile_side(station, repro, DIFF, journal, &attempts[DIFF]);
+    count_rejection(rules, &attempts[DIFF]);
     if (journal->journal->is_full)
         station->failed = !fail(&station->error, "a compile used more than %d MB of answers", JOURNAL_BYTES >> 20);
 

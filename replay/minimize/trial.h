@@ -9,15 +9,16 @@
 
 // The stages of a trial. The first are the sides' compiles, by `enum side_index`, or those of each `enum cause`.
 enum {
-    STAGE_RETIRING = CAUSE_COUNT, // A used worker makes way for a new one.
-    STAGE_TEST,
+    STAGE_TEST = CAUSE_COUNT,
     STAGE_EARLIER, // And one more for each earlier context.
 };
 
 struct trial_rules {
     struct finding goal;
     struct minimize_options asked;
-    const char *folder; // For the candidates that the command of -test is given.
+    bool counts_recorded_rejections; // A replay calls it a success where the JIT rejects a method as it did when
+                                     // recorded.
+    const char *folder;              // For the candidates that the command of -test is given.
 };
 
 // Where the station's `failed` is set afterwards, the finding means nothing. The finding lasts until the next task.

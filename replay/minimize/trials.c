@@ -7,7 +7,6 @@
 
 #include <signal.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 // In shared memory.
 struct trial_board {
@@ -26,7 +25,6 @@ struct round {
     // In a worker.
     struct journal_writer journal;
     struct arena arena;
-    bool is_used;
 
     // In the parent.
     struct trial_result *result;
@@ -137,12 +135,9 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
     struct finding finding = {0};
     station->failed = false;
     reply.was_tried = take_candidate(round, task, &repro, &reply.rank);
-    if (reply.was_tried && round->is_isolated && round->is_used) {
-        worker_enter(worker, STAGE_RETIRING);
-        _exit(0);
-    }
+    if (reply.was_tried && round->is_isolated)
+        worker_start_afresh(worker);
     if (reply.was_tried) {
-        round->is_used = true;
         round->journal.journal = journal_of(trials, worker);
         uint64_t start = clock_microseconds();
         finding = trial_run(&trials->rules, station, worker, task, &repro, &round->journal);
@@ -208,8 +203,14 @@ static bool run_round(struct round *round, const uint32_t *group_sizes, size_t g
     *round->result = (struct trial_result){.arena = round->result->arena};
     memset(trials->board, 0, board_size());
     trials->board->best_rank = round->best_rank = UINT64_MAX;
-    round->job = (struct pool_job){round, group_sizes,       (uint32_t)group_count, trials->workers, trials->time_limit,
-                                   work,  .receive = receive};
+    round->job = (struct pool_job){round,
+                                   group_sizes,
+                                   (uint32_t)group_count,
+                                   trials->workers,
+                                   trials->time_limit,
+                                   work,
+                                   .receive = receive,
+                                   .memory_limit = trials->memory_limit};
     running_job = &round->job;
     bool done = interrupted || pool_run(&round->job, error);
     running_job = NULL;

@@ -8,7 +8,8 @@
 struct trials {
     struct station station;
     struct trial_rules rules;
-    double time_limit; // Of one compile, in seconds; 0 for none.
+    double time_limit;     // Of one compile, in seconds; 0 for none.
+    uint64_t memory_limit; // Of one compile, in megabytes; 0 for the user's.
     unsigned workers;
     unsigned repeats; // How often a candidate is tried before it counts as not meeting the goal.
     bool isolated;    // Each trial gets a new process, rather than a JIT that has compiled other candidates.

@@ -1,5 +1,6 @@
 """`replay minimize`: planted properties, real diffs, a real miscompile, and the ways in which a search can end."""
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -89,8 +90,13 @@ def test_state_from_other_candidates_is_not_taken_for_the_failure(haystack, repr
     rows_alone(account, repro.parent)
 
 
-def test_only_the_needed_instruction_sets_are_left(haystack, repro):
-    account = minimize(repro, *planted("avx", FixtureFailure="assert"), "-name", "Poison", haystack)
+def test_only_the_needed_instruction_sets_are_left(tmp_path, repro):
+    """crossgen2 has AVX on any processor."""
+    store = tmp_path / "avx.db"
+    harness.record(store, workloads.crossgen2("linux-x64", tmp_path, [workloads.assembly("haystack")],
+                                              "--instruction-set:avx2"))
+    side = planted("avx", real=workloads.cross_jit("linux-x64"), FixtureFailure="assert")
+    account = minimize(repro, *side, "-name", "Poison", store)
     assert account.line("Instruction sets") == "SSE42 AVX"
 
 
@@ -153,6 +159,29 @@ def test_a_miscompile_that_a_servicing_release_fixed(tmp_path, repro):
     assert any(line.startswith("  + mov") and "*4 + 0x10]" in line for edit in account.edits for line in edit)
     assert account.after[OWN_IL] < account.before[OWN_IL] / 3 and account.after["Inlinees"] == 1
     account.command.run(expect=2)
+
+
+def test_a_real_crash_is_recorded_explained_and_minimized(tmp_path, repro):
+    store, jit = tmp_path / "division.db", workloads.jit("10.0.15")
+    recording = harness.record(store, workloads.program("division-crash", runtime="10.0.15"), expect=-signal.SIGFPE)
+    assert "the JIT failed on context 2" in recording.stderr and "SIGFPE" in recording.stderr
+    report = harness.replay("-base", jit, store, expect=1).stdout
+    assert "P:Hash" in report and "Fault: in the JIT" in report and re.search(r"=> \w+ +idiv", report)
+    account = minimize(repro, "-base", jit, store)
+    assert account.after[ALL_IL] < account.before[ALL_IL] / 3 and {"mul", "shl"} <= set(account.opcodes)
+    assert "SIGFPE" in rows_alone(account, tmp_path)[0]["Failure"]
+
+
+def test_valid_il_that_the_jit_rejected_when_recorded_is_minimized(tmp_path, repro):
+    store, jit = tmp_path / "arm32.db", workloads.cross_jit("linux-arm", "10.0.15")
+    inputs = [workloads.assembly("rejected")]
+    harness.record(store, workloads.crossgen2("linux-arm", tmp_path, inputs, "--parallelism", "1", version="10.0.15"),
+                   expect=1)
+    for arguments in (["-name", "Shift", store], [harness.crossgen2("linux-arm"), store]):
+        account = minimize(repro, "-base", jit, *arguments)
+        assert "CORJIT_RECOVERABLEERROR" in account.text.splitlines()[0]
+        assert account.opcodes == ["ldc.i8", "call", "ret"]
+        assert "CORJIT_RECOVERABLEERROR" in rows_alone(account, tmp_path)[0]["Failure"]
 
 
 def failing_replay():
