@@ -9,26 +9,48 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_among(const char *path, const char *const *others, size_t count)
+// What is needed of the command's inputs. There can be thousands of them, and of outputs, so it is gathered once.
+struct inputs {
+    struct map files;          // By `identity_of`.
+    struct file_access access; // What all the arguments allow.
+};
+
+// The same through any link. 0 where there is no path, or no file.
+static uint64_t identity_of(const char *path)
 {
-    for (size_t i = 0; i < count; i++)
-        if (others[i] && same_file(path, others[i]))
-            return true;
-    return false;
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return 0;
+    return hash_bytes((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t)).low | 1;
 }
 
-bool check_not_an_input(const char *path, struct error *error)
+static const struct inputs *the_inputs(void)
 {
-    if (!path || access(path, F_OK) != 0)
-        return true;
+    static struct inputs inputs;
+    if (inputs.files.count)
+        return &inputs;
     const char *named[] = {options.jits[BASE], options.jits[DIFF], options.profile, options.streaming};
-    if (is_among(path, named, COUNT_OF(named)) || is_among(path, options.arguments.items, options.arguments.count) ||
-        is_among(path, options.interface_files.items, options.interface_files.count) ||
-        is_among(path, options.perf_maps.items, options.perf_maps.count))
+    const word_list lists[] = {
+        {named, .count = COUNT_OF(named)}, options.arguments, options.interface_files, options.perf_maps};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        vector_each (path, &lists[i])
+            map_put(&inputs.files, identity_of(*path), true);
+    inputs.access = file_access_of(options.arguments.count ? options.arguments.items[0] : "");
+    vector_each (argument, &options.arguments)
+        inputs.access = file_access_within(file_access_of(*argument), inputs.access);
+    return &inputs;
+}
+
+static bool check_not_an_input(const char *path, struct error *error)
+{
+    uint64_t file = identity_of(path);
+    if (!file)
+        return true;
+    if (map_get(&the_inputs()->files, file))
         return fail(error, "%s is one of the inputs, so it cannot be written", path);
     // A run may bring its list of failing contexts up to date.
-    bool is_list = is_among(path, (const char *[]){options.failing_list, options.diff_list}, 2);
-    return is_list || !is_among(path, &options.contexts, 1) ||
+    bool is_list = file == identity_of(options.failing_list) || file == identity_of(options.diff_list);
+    return is_list || file != identity_of(options.contexts) ||
            fail(error, "%s is the list of contexts, so it cannot be written", path);
 }
 
@@ -44,16 +66,8 @@ bool check_output_path(const char *path, struct error *error)
 
 mode_t output_mode(const char *path)
 {
-    static struct file_access common;
-    static bool is_known;
-    if (!is_known) {
-        common = file_access_of(options.arguments.count ? options.arguments.items[0] : "");
-        vector_each (argument, &options.arguments)
-            common = file_access_within(file_access_of(*argument), common);
-        is_known = true;
-    }
     // A collection is often made read-only, which says nothing of its reports.
-    return S_IRUSR | S_IWUSR | mode_for_new_file(path, common);
+    return S_IRUSR | S_IWUSR | mode_for_new_file(path, the_inputs()->access);
 }
 
 bool output_make_folders(const char *path, struct error *error)
@@ -77,9 +91,7 @@ int output_open_in_place(const char *path, int flags, struct error *error)
     if (is_stream(path))
         return descriptor;
     // A file that was there has kept its mode and its group.
-    struct file_access old = file_access_of(path), wanted = old;
-    vector_each (argument, &options.arguments)
-        wanted = file_access_within(wanted, file_access_of(*argument));
+    struct file_access old = file_access_of(path), wanted = file_access_within(old, the_inputs()->access);
     wanted.mode |= old.mode & S_IRWXU;
     if (wanted.mode == old.mode || fchmod(descriptor, wanted.mode) == 0)
         return descriptor;

@@ -7,8 +7,6 @@
 
 // Fails if the path, which may be NULL, must not be written or removed. This alone decides that.
 bool check_output_path(const char *path, struct error *error);
-// The half of that which -force does not lift.
-bool check_not_an_input(const char *path, struct error *error);
 
 // The mode for a new file at the path. It has only what all the arguments, collections or results files, allow.
 mode_t output_mode(const char *path);
