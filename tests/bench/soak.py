@@ -19,13 +19,9 @@ LEAST_CONTEXTS = 500_000
 COUNTS = ("contexts", "missed", "failed", "mismatched", "differing")
 
 
-def major(version):
-    return version.split(".")[0]
-
-
 def chosen_cells(words):
     """Each is a program, a runtime and a mode."""
-    runtimes = {**{version: version for version in workloads.RUNTIMES}, **{major(item): item for item in RELEASES}}
+    runtimes = {item: item for item in workloads.RUNTIMES} | {item.split(".")[0]: item for item in RELEASES}
     known = [*PROGRAMS, *runtimes, *soaking.MODES]
     for word in words:
         if word not in known:
@@ -34,7 +30,7 @@ def chosen_cells(words):
             for name in [name for name in PROGRAMS if name in words] or PROGRAMS
             for runtime in sorted({runtimes[word] for word in words if word in runtimes}) or RELEASES
             for mode in [mode for mode in soaking.MODES if mode in words] or soaking.MODES
-            if major(runtime) in map(major, PROGRAMS[name].releases)]
+            if runtime in PROGRAMS[name].runtimes]
 
 
 def run_cell(cell, settings):

@@ -13,7 +13,7 @@ SDK_RELEASES = RELEASES[2:]
 @dataclasses.dataclass(frozen=True)
 class Program:
     command: Callable  # Takes the runtime, and the empty folder in which the command will run.
-    releases: tuple = RELEASES
+    runtimes: tuple = workloads.RUNTIMES  # The soak takes those in RELEASES, unless it is told another.
     product: str = ""  # A file that it writes there, the same in every run.
     unsteady: str = ""  # A regular expression for what it prints that changes from run to run.
 
@@ -65,7 +65,7 @@ def dotnet_test(runtime, _):
 
 
 PROGRAMS = {
-    "aspnet": Program(ours("web-server")),
+    "aspnet": Program(ours("web-server"), RELEASES),
     "benchmarkdotnet": Program(driver("benchmarkdotnet")),
     "csc": Program(csc, SDK_RELEASES, product="out.dll"),
     "dotnet-test": Program(dotnet_test, SDK_RELEASES, unsteady=r"Duration: .*"),
