@@ -2,12 +2,17 @@
 // flags.
 #pragma once
 
-#include "jitiface/description/interface.h"
+#include "jitiface/context/context.h"
 #include "jitiface/settings.h"
 
 // Sets a bit for each instruction set that the settings turn off, and for each that cannot stay on without those.
 void instruction_sets_disabled(const struct interface *interface, enum architecture architecture,
                                struct setting_sources sources, uint64_t bits[INSTRUCTION_SET_WORDS]);
+
+// Whether a setting of that name turns instruction sets on and off.
+bool instruction_sets_have_switch(const struct process *process, const char *name);
+// Whether the setting would turn on an instruction set that the context's recorded flags lack.
+bool instruction_set_is_lacking(const struct context *context, const struct setting *setting);
 
 // Clears those bits in a CORJIT_FLAGS. Returns whether that made Vector<T> narrower.
 bool instruction_sets_apply(const struct interface *interface, enum architecture architecture,

@@ -2,38 +2,33 @@
 #include "jitiface/jit.h"
 
 #include "support/file.h"
+#include "support/snapshot.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
-    MAX_JIT_BYTES = 1 << 30,
     VERSION_SLOT = 2, // getVersionIdentifier can never move.
 };
 
+struct libraries *running_libraries;
+
 // The loader tells files apart by name and inode, so the copy's descriptor stays open, and its name unique.
-static bool copy_to_memory(const char *path, struct buffer *name, struct error *error)
+static bool name_private_copy(const char *path, struct buffer *name, struct error *error)
 {
-    struct buffer content = {0};
-    bool copied = file_read(path, MAX_JIT_BYTES, &content, error);
-    int copy = copied ? memfd_create(file_name(path), MFD_CLOEXEC) : -1;
-    if (copied && (copy < 0 || !write_fully(copy, content.bytes, content.size)))
-        copied = fail_errno(error, "cannot make a private copy of %s", path);
+    int copy = copy_to_memory(path, path, error);
     // A debugger opens the library by this name too, and "self" would then be the debugger.
-    char *descriptors = copied ? realpath("/proc/self/fd", NULL) : NULL;
-    copied = copied && (descriptors || fail_errno(error, "cannot make a private copy of %s without /proc", path));
-    if (descriptors)
-        buffer_printf(name, "%s/%d", descriptors, copy);
+    char *descriptors = copy >= 0 ? realpath("/proc/self/fd", NULL) : NULL;
+    if (!descriptors)
+        return copy >= 0 && fail_errno(error, "cannot make a private copy of %s without /proc", path);
+    buffer_printf(name, "%s/%d", descriptors, copy);
     free(descriptors);
-    buffer_free(&content);
-    return copied;
+    return true;
 }
 
 // The loader dies of SIGBUS on a file that is cut short, and says "No such file" of one for another machine.
-static bool check_library(const char *path, struct error *error)
+bool jit_check_file(const char *path, struct error *error)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -63,17 +58,21 @@ bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error
     struct buffer name = {0};
     if (!private_copy)
         buffer_printf(&name, "%s%s", strchr(path, '/') ? "" : "./", path); // Never search for it.
-    if (check_library(path, error) && file_hash(path, &jit->content, error) &&
-        (!private_copy || copy_to_memory(path, &name, error)) &&
+    if (jit_check_file(path, error) && file_hash(path, &jit->content, error) &&
+        (!private_copy || name_private_copy(path, &name, error)) &&
         !(jit->library = dlopen(buffer_string(&name), RTLD_NOW | RTLD_LOCAL)))
         fail(error, "cannot load %s as a JIT: %s", path, dlerror());
     buffer_free(&name);
-    if (!jit->library)
-        return false;
+    jit->file_content = jit->content;
+    return jit->library && jit_find_exports(jit, error);
+}
+
+bool jit_find_exports(struct jit *jit, struct error *error)
+{
     jit->startup = (void (*)(void *))dlsym(jit->library, "jitStartup");
     jit->get_compiler = (void *(*)(void))dlsym(jit->library, "getJit");
     return (jit->startup && jit->get_compiler) ||
-           fail(error, "%s is not a JIT: it does not export jitStartup and getJit", path);
+           fail(error, "%s is not a JIT: it does not export jitStartup and getJit", jit->path);
 }
 
 void jit_close(struct jit *jit)
@@ -104,6 +103,8 @@ bool jit_has_other_settings(const struct jit *jit, struct setting_sources source
 
 bool jit_start(struct jit *jit, struct setting_sources sources, struct error *error)
 {
+    if (jit->libraries)
+        running_libraries = jit->libraries;
     struct hash settings = jit_settings_hash(sources);
     if (jit->compiler && hash_equal(settings, jit->started_with)) {
         jit->host->sources = sources;

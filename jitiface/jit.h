@@ -7,7 +7,8 @@
 struct jit {
     const char *path; // As the user gave it.
     void *library;
-    struct hash content;
+    struct libraries *libraries;       // NULL unless it was opened by jitiface/libraries.h.
+    struct hash content, file_content; // Of all those libraries, and of its own file.
     void (*startup)(void *host);
     void *(*get_compiler)(void);
 
@@ -19,8 +20,14 @@ struct jit {
     const struct interface *disabled_for;
 };
 
+// Those of the JIT that was last opened or given work, which is the one that calls dlopen.
+extern struct libraries *running_libraries;
+
 // A private copy has state of its own even where the library is loaded already.
 bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error *error);
+// The first and the last step of opening one.
+bool jit_check_file(const char *path, struct error *error);
+bool jit_find_exports(struct jit *jit, struct error *error);
 // Frees our memory. The library stays loaded, since a JIT cannot be shut down.
 void jit_close(struct jit *jit);
 

@@ -31,6 +31,23 @@ bool setting_number(const char *value, uint32_t *number)
     return true;
 }
 
+bool setting_values_equal(const char *a, const char *b)
+{
+    uint32_t first, second;
+    return setting_number(a, &first) && setting_number(b, &second) ? first == second : strcmp(a, b) == 0;
+}
+
+bool settings_add(struct settings *settings, struct setting setting, struct arena *arena, struct error *error)
+{
+    vector_each (earlier, settings)
+        if (strcasecmp(earlier->name, setting.name) == 0 &&
+            (earlier->forced == setting.forced || !setting_values_equal(earlier->value, setting.value)))
+            return fail(error, "%s is given twice, as \"%s\" and as \"%s\"; give it once", earlier->name,
+                        earlier->value, setting.value);
+    arena_push(arena, settings, setting);
+    return true;
+}
+
 static const char *last_value(const struct settings *settings, const char *name, bool forced)
 {
     const char *value = NULL;

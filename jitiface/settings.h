@@ -17,6 +17,11 @@ struct settings {
 
 // "K=V" or "K#V". Any DOTNET_ before the name is dropped.
 bool setting_parse(struct setting *setting, const char *text, struct arena *arena, struct error *error);
+// Fails where the setting is among them already. Only a forced value and the same one unforced go together, since
+// superpmi.py forces some settings and then adds the user's.
+bool settings_add(struct settings *settings, struct setting setting, struct arena *arena, struct error *error);
+// Whether they are one number, or else one text.
+bool setting_values_equal(const char *a, const char *b);
 // With or without 0x.
 bool setting_number(const char *value, uint32_t *number);
 

@@ -28,6 +28,13 @@ char *lines_next(struct lines *lines)
     return line;
 }
 
+char *trim_blanks(char *text)
+{
+    for (size_t length = strlen(text); length && isblank((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+    return text + strspn(text, " \t");
+}
+
 bool parse_unsigned(const char *text, int base, uint64_t *value)
 {
     if (base == 0)

@@ -15,6 +15,9 @@ struct lines lines_of(char *text);
 // The next line without trailing blanks, or NULL at the end.
 char *lines_next(struct lines *lines);
 
+// Cuts the spaces and tabs off both ends, in place.
+char *trim_blanks(char *text);
+
 // The whole of `text` as an unsigned number. Base 0 means decimal, or hexadecimal after 0x.
 bool parse_unsigned(const char *text, int base, uint64_t *value);
 

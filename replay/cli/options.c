@@ -137,8 +137,7 @@ static bool parse_setting(struct settings *settings, const char *text, struct wo
     if (!setting_parse(&setting, forced ? *words->next++ : text, &options.arena, error))
         return false;
     setting.forced = forced;
-    arena_push(&options.arena, settings, setting);
-    return true;
+    return settings_add(settings, setting, &options.arena, error);
 }
 
 static bool parse_value(const struct option *option, const char *text, struct words *words, struct error *error)

@@ -1,6 +1,8 @@
 // Finds a library's functions in the search table of its .eh_frame, which stripping leaves, and names them with libelf.
 #include "replay/counter/library.h"
 
+#include "support/snapshot.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -118,7 +120,7 @@ static void name_from_file(struct namer *namer, Elf *file)
 // libelf takes NULL as a file with nothing in it.
 static Elf *map_file(const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = open(snapshot_path(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return NULL;
     elf_version(EV_CURRENT);

@@ -5,7 +5,6 @@
 #include "replay/report/terminal.h"
 #include "replay/run/cache.h"
 #include "replay/run/explain.h"
-#include "replay/run/findings.h"
 #include "replay/run/heat.h"
 
 // The explainer may be NULL.
@@ -22,8 +21,7 @@ void judge_replay(void *state, struct station *station, struct row *row)
     struct attempt attempt = station_attempt(station, BASE, ANSWERS_IN_ORDER);
     station_compile(station, &attempt);
     station_report(station, &attempt, row);
-    if (options.check_debug)
-        check_ranges_of(station, &attempt, row);
+    explain_row(state, station, &attempt, 1, row);
     if (attempt.result.result > RESULT_SKIPPED || context->recorded.outcome == OUTCOME_UNKNOWN)
         return;
     // A setting that is read during a compile may be one that we cannot know to differ.
@@ -126,18 +124,27 @@ struct asmdiffs {
     bool wrote;
 };
 
+// A recording names only the JIT's own file, and nothing that it loads. One that made no code in its trial run may not
+// have loaded all yet.
+static bool is_one_file(const struct side *side)
+{
+    return hash_equal(side->jit.content, side->jit.file_content) && side->targets != UINT32_MAX;
+}
+
 // `present` is false where the base must be compiled.
 static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station *station)
 {
     const struct effective_settings *settings = &station->settings[BASE];
     const struct context *context = station->context;
+    const struct side *side = &station->sides->items[BASE];
     if (options.no_cache || settings->prints)
         return (struct cached_result){0};
-    if (settings->as_recorded && !settings->has_metrics && context->recorded.outcome < OUTCOME_SKIPPED &&
+    if (settings->as_recorded && is_one_file(side) && !settings->has_metrics &&
+        context->recorded.outcome < OUTCOME_SKIPPED &&
         !(context->flags & (CONTEXT_AMBIGUOUS | CONTEXT_LATE_SETTINGS | CONTEXT_UNDESCRIBED)))
         return (struct cached_result){.present = true, .summary = context->recorded};
     if (asmdiffs->cached_batch != station->batch)
-        cache_load(&asmdiffs->cached, cache_key(&station->sides->items[BASE], settings, station->batch->pack));
+        cache_load(&asmdiffs->cached, cache_key(side, settings, station->batch->pack));
     asmdiffs->cached_batch = station->batch;
     return asmdiffs->cached.results[station->index - station->batch->pack->first];
 }
@@ -155,16 +162,12 @@ static void judge_diff(void *state, struct station *station, struct row *row)
         *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
         row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
         station_report(station, &attempts[DIFF], row);
-        if (options.check_debug)
-            check_ranges_of(station, &attempts[DIFF], row);
+        explain_row(&asmdiffs->explainer, station, &attempts[DIFF], 1, row);
         return;
     }
     compare_with_base(station, attempts, row);
     base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
-    if (row->facts.reasons)
-        explain_diff(&asmdiffs->explainer, station, attempts, row);
-    if (options.check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
-        check_ranges_of(station, &attempts[DIFF], row);
+    explain_row(&asmdiffs->explainer, station, attempts, SIDES, row);
 }
 
 static bool prepare_diff(void *state, struct run *run, struct error *error)

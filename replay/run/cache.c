@@ -6,7 +6,9 @@ struct hash cache_key(const struct side *base, const struct effective_settings *
 {
     const struct process *process = pack->process;
     struct hash parts[] = {base->jit.content,
+                           base->system,
                            settings->hash,
+                           settings->switches,
                            process->interface->hash,
                            pack->hash,
                            {options.no_borrow, 0}, // It also turns off the answers that are made up.

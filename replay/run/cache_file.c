@@ -2,13 +2,13 @@
 // parts.
 #include "replay/run/cache_file.h"
 
-#include "jitiface/vtable.h"
+#include "jitiface/modules.h"
+#include "support/arena.h"
 #include "support/file.h"
 #include "support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,17 +32,6 @@ static bool append_folder(struct buffer *path)
     return path->size != 0;
 }
 
-// The program's notes hold its build ID, which changes with any change to our code.
-static int hash_own_notes(struct dl_phdr_info *program, size_t size, void *hash)
-{
-    (void)size;
-    for (const Elf64_Phdr *part = program->dlpi_phdr; part < program->dlpi_phdr + program->dlpi_phnum; part++)
-        if (part->p_type == PT_NOTE)
-            *(struct hash *)hash =
-                hash_more(*(struct hash *)hash, as_pointer(program->dlpi_addr + part->p_vaddr), part->p_memsz);
-    return 1;
-}
-
 static bool make_folder(struct buffer *path)
 {
     struct error error;
@@ -52,7 +41,7 @@ static bool make_folder(struct buffer *path)
 // Returns the key as this build uses it.
 static struct hash append_name(struct buffer *path, struct hash key, enum cache_kind kind)
 {
-    dl_iterate_phdr(hash_own_notes, &key);
+    key = modules_hash(key, 1); // The program's build ID changes with any change to our code.
     buffer_printf(path, "/%s%s", hash_text(key).digits, suffixes[kind]);
     return key;
 }

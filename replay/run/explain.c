@@ -9,6 +9,7 @@
 #include "replay/run/findings.h"
 #include "replay/run/heat.h"
 #include "replay/run/recompile.h"
+#include "replay/triage/signature.h"
 #include "support/escape.h"
 
 struct explaining {
@@ -16,7 +17,7 @@ struct explaining {
     struct station *station;
     const struct attempt *attempts;
     struct row *row;
-    bool for_report, whole;
+    bool for_report, whole, has_failed;
     struct output outputs[SIDES]; // Those of the attempts, at times with the inline scopes of `again`.
     struct recompiled again[SIDES];
     struct alignment *alignment;
@@ -161,13 +162,41 @@ static void attach_listings(struct explaining *explaining)
     }
 }
 
+static bool shows_whole_diffs(const struct station *station)
+{
+    return (options.contexts || options.name) && station->workload->context_count <= TERMINAL_HANDFUL;
+}
+
+// The row keeps its verdict, and the cause stands where its listing would.
+static void note_unexplained(struct station *station, const char *cause, struct row *row)
+{
+    row->facts.debug.not_checked++;
+    struct buffer text = {0}, packed = {0};
+    buffer_printf(&text, "%c\treplay could not list this code, nor check its debug ranges: ", MARK_TEXT);
+    escape_line(&text, cause);
+    buffer_byte(&text, '\n');
+    const char *line = strchr(buffer_string(&text), '\t') + 1;
+    if (!row->failure)
+        row->failure = arena_copy(&station->arena, line, strlen(line) - 1);
+    row_attach(row, ATTACHMENT_SHORT_DIFF, line, strlen(line), &station->arena);
+    if (shows_whole_diffs(station))
+        row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), &station->arena);
+    attachment_pack(&packed, &text);
+    row_attach(row, ATTACHMENT_LISTING, packed.bytes, packed.size, &station->arena);
+    buffer_free(&text);
+    buffer_free(&packed);
+}
+
 static bool align(struct explaining *explaining, struct address_namer namer)
 {
     struct station *station = explaining->station;
     const struct output *outputs[SIDES] = {&explaining->outputs[BASE], &explaining->outputs[DIFF]};
     set_inline_scopes(explaining, false);
-    explaining->alignment = comparison_of(outputs, namer, &station->arena, &station->error);
-    station->failed |= !explaining->alignment;
+    struct error error;
+    explaining->alignment = comparison_of(outputs, namer, &station->arena, &error);
+    if (!explaining->alignment)
+        note_unexplained(station, error.message, explaining->row);
+    explaining->has_failed = !explaining->alignment;
     return explaining->alignment;
 }
 
@@ -178,8 +207,8 @@ static bool is_clean_without_names(struct explaining *explaining)
            ranges_are_clean(explaining->station, explaining->alignment, explaining->row);
 }
 
-void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
-                  struct row *row)
+static void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
+                         struct row *row)
 {
     if (row->facts.reasons & DIFF_OUTCOME) {
         heat_of_diff(explainer->profile, station, NULL, row);
@@ -190,10 +219,9 @@ void explain_diff(struct explainer *explainer, struct station *station, const st
                                     attempts,
                                     row,
                                     .for_report = options.report || options.results,
-                                    .whole = (options.contexts || options.name) &&
-                                             station->workload->context_count <= TERMINAL_HANDFUL};
+                                    .whole = shows_whole_diffs(station)};
     bool shown = may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.heat.samples;
-    if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) ||
+    if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
         !align(&explaining, station_address_namer(station)))
         return;
     explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
@@ -204,4 +232,23 @@ void explain_diff(struct explainer *explainer, struct station *station, const st
     check_ranges_across(station, explaining.alignment, row);
     if (shown)
         attach_listings(&explaining);
+}
+
+void explain_row(struct explainer *explainer, struct station *station, const struct attempt *attempts, size_t count,
+                 struct row *row)
+{
+    if (!row->facts.reasons && !options.check_debug)
+        return;
+    const struct death *death = worker_next_death(station->worker, STAGE_EXPLAIN);
+    if (death) {
+        const char *jit_path = attempts[count - 1].jit->path;
+        note_unexplained(station, signature_of(death, &(struct compilation){0}, jit_path, &station->arena), row);
+        return;
+    }
+    struct task_step outer = worker_enter(station->worker, STAGE_EXPLAIN);
+    if (row->facts.reasons)
+        explain_diff(explainer, station, attempts, row);
+    if (options.check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
+        check_ranges_of(station, &attempts[count - 1], row);
+    worker_resume(station->worker, outer);
 }

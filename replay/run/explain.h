@@ -13,6 +13,8 @@ struct explainer {
     struct profile *profile; // Or NULL.
 };
 
-// `attempts` are the compiles that gave the row its reasons. Nothing here changes its result or its reasons.
-void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
-                  struct row *row);
+// `attempts` are the compiles that gave the row its result: one for each side where it has reasons, and else at least
+// the one whose debug ranges -check-debug wants, as the last. Nothing here changes the row's result or its reasons, and
+// a crash or a hang here costs only this work. The explainer may be NULL where there are no reasons.
+void explain_row(struct explainer *explainer, struct station *station, const struct attempt *attempts, size_t count,
+                 struct row *row);

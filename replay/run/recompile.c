@@ -2,6 +2,7 @@
 #include "replay/run/recompile.h"
 
 #include "diff/verdict.h"
+#include "jitiface/libraries.h"
 
 enum {
     STAGE_RECOMPILE = 100, // And the next three: one for each side, with and without disassembly.
@@ -20,6 +21,18 @@ static const struct settings *settings_for(const struct attempt *first, bool dis
     return settings;
 }
 
+// A JIT keeps some of its settings for good, so the one that gives the verdicts must never see these. NULL where the
+// side has no copy with a state of its own.
+static struct jit *spare_jit(struct station *station, enum side_index index, bool disassemble)
+{
+    struct side *side = &station->sides->items[index];
+    struct jit *jit = &side->spare_jits[disassemble];
+    struct error error;
+    if (!jit->libraries && !jit_open_again(jit, &side->jit, &error))
+        return NULL;
+    return jit->get_compiler && !jit->libraries->failed ? jit : NULL;
+}
+
 struct recompiled recompile(struct station *station, const struct attempt *first, bool disassemble)
 {
     // A JIT that the user has asked to print would print it all again.
@@ -27,6 +40,9 @@ struct recompiled recompile(struct station *station, const struct attempt *first
         return (struct recompiled){0};
     struct attempt *attempt = arena_new(&station->arena, struct attempt, 1);
     *attempt = *first;
+    if (!(attempt->jit = spare_jit(station, first->side, disassemble)))
+        return (struct recompiled){0};
+    attempt->may_share = true;
     attempt->stage = STAGE_RECOMPILE + SIDES * disassemble + (int)first->side;
     attempt->options.settings = settings_for(first, disassemble, &station->arena);
     station_compile(station, attempt);

@@ -2,6 +2,7 @@
 #include "replay/run/side_settings.h"
 
 #include "jitiface/instruction_sets.h"
+#include "support/map.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -20,14 +21,16 @@ struct effective_settings side_settings(const struct side *side, const struct pr
     uint64_t disabled[INSTRUCTION_SET_WORDS], none[INSTRUCTION_SET_WORDS] = {0};
     instruction_sets_disabled(process->interface, process->target.architecture, sources, disabled);
     struct effective_settings effective = {.hash = hash_bytes(disabled, sizeof disabled),
-                                           .as_recorded = hash_equal(side->jit.content, process->jit_hash) &&
+                                           .as_recorded = hash_equal(side->jit.file_content, process->jit_hash) &&
                                                           same_bytes(disabled, none, sizeof none)};
     struct arena arena = {0};
     vector_each (read, &side->reads) {
         const char *value = host_value(sources, read, &arena), *recorded = recorded_value(process, read->name);
         bool metrics = strcmp(read->name, "JitReportMetrics") == 0, diagnostic = setting_is_diagnostic(read->name);
+        struct hash *hash =
+            value && instruction_sets_have_switch(process, read->name) ? &effective.switches : &effective.hash;
         if (value)
-            effective.hash = hash_more(hash_more(effective.hash, read->name, strlen(read->name)), value, strlen(value));
+            *hash = hash_more(hash_more(*hash, read->name, strlen(read->name)), value, strlen(value));
         effective.has_metrics |= value && metrics;
         effective.prints |= value && diagnostic && !metrics;
         effective.as_recorded &= diagnostic || (value && recorded ? strcmp(value, recorded) == 0 : value == recorded);
@@ -44,23 +47,6 @@ static const struct setting_read *read_of(const struct side *side, const char *n
     return NULL;
 }
 
-static bool same_value(const char *a, const char *b)
-{
-    uint32_t first, second;
-    return setting_number(a, &first) && setting_number(b, &second) ? first == second : strcmp(a, b) == 0;
-}
-
-static bool names_instruction_set(const struct setting *option, const struct process *process)
-{
-    struct setting off = {option->name, "0", true}, on = {option->name, "1", true};
-    uint64_t with[INSTRUCTION_SET_WORDS], without[INSTRUCTION_SET_WORDS];
-    instruction_sets_disabled(process->interface, process->target.architecture,
-                              (struct setting_sources){&(struct settings){&on, 1, 1}, NULL}, with);
-    instruction_sets_disabled(process->interface, process->target.architecture,
-                              (struct setting_sources){&(struct settings){&off, 1, 1}, NULL}, without);
-    return !same_bytes(with, without, sizeof with);
-}
-
 // How an option stands to the selected contexts.
 struct standing {
     bool is_instruction_set;
@@ -69,29 +55,48 @@ struct standing {
     uint64_t recorded_off; // Contexts that lack the instruction set which it would turn on.
 };
 
-static struct standing standing_of(const struct side *side, const struct setting *option,
-                                   const struct workload *workload)
+// The contexts of one process have the same instruction sets, so the first stands for all. A damaged pack is reported
+// when its turn comes.
+static bool is_recorded_off(const struct setting *option, struct workload *workload, const struct batch *batch,
+                            struct map *known)
+{
+    enum {
+        LACKS = 1,
+        HAS
+    };
+    uint64_t process = as_word(batch->pack->process);
+    if (!map_get(known, process)) {
+        struct error error;
+        const struct context *context = workload_read(workload, batch, 0, &error);
+        map_put(known, process, context && instruction_set_is_lacking(context, option) ? LACKS : HAS);
+    }
+    return map_get(known, process) == LACKS;
+}
+
+static struct standing standing_of(const struct side *side, const struct setting *option, struct workload *workload)
 {
     struct standing standing = {0};
+    struct map known = {0};
     vector_each (batch, &workload->batches) {
         const struct process *process = batch->pack->process;
-        if (batch == workload->batches.items || batch[-1].pack->process != process)
-            standing.is_instruction_set |= names_instruction_set(option, process);
+        bool is_switch = instruction_sets_have_switch(process, option->name);
+        standing.is_instruction_set |= is_switch;
         enum setting_source source;
         const char *value = setting_value(side_sources(side, process), option->name, &source);
-        const char *recorded = recorded_value(process, option->name);
-        if (standing.is_instruction_set && recorded && same_value(recorded, "0") && !same_value(option->value, "0")) {
+        if (is_switch && !setting_values_equal(option->value, "0") &&
+            is_recorded_off(option, workload, batch, &known)) {
             standing.recorded_off += batch->positions.count;
-        } else if (source == SETTING_RECORDED && !same_value(value, option->value)) {
+        } else if (source == SETTING_RECORDED && !setting_values_equal(value, option->value)) {
             standing.overridden += batch->positions.count;
             standing.winner = value;
         }
     }
+    map_free(&known);
     return standing;
 }
 
 // Appends why the option has no effect, on some or all of the contexts.
-static void explain_option(const struct side *side, const struct setting *option, const struct workload *workload,
+static void explain_option(const struct side *side, const struct setting *option, struct workload *workload,
                            struct buffer *why)
 {
     struct standing standing = standing_of(side, option, workload);
@@ -131,25 +136,47 @@ static bool has_option(const struct settings *settings, const struct setting *op
     return false;
 }
 
-static bool check_values(const struct sides *sides, const struct workload *workload, struct error *error)
+static bool check_number(const struct side *side, const struct setting *option, bool is_switch, struct error *error)
+{
+    const struct setting_read *read = read_of(side, option->name);
+    uint32_t number;
+    return !(is_switch || (read && read->is_number)) || !*option->value || setting_number(option->value, &number) ||
+           fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read ? read->name : option->name,
+                option->value);
+}
+
+static bool fail_as_recorded_off(const struct setting *option, struct error *error)
+{
+    return fail(error,
+                "%s=%s cannot turn on an instruction set that the contexts were recorded without; record with it on, "
+                "and turn it off for one side",
+                option->name, option->value);
+}
+
+bool side_check_setting(const struct side *side, const struct setting *setting, const struct context *context,
+                        bool *is_read, struct error *error)
+{
+    bool is_switch = instruction_sets_have_switch(context->process, setting->name);
+    *is_read = is_switch || read_of(side, setting->name);
+    return check_number(side, setting, is_switch, error) &&
+           (!instruction_set_is_lacking(context, setting) || fail_as_recorded_off(setting, error));
+}
+
+static bool check_values(const struct sides *sides, struct workload *workload, struct error *error)
 {
     vector_each (side, sides) {
         vector_each (option, side->settings) {
-            const struct setting_read *read = read_of(side, option->name);
-            uint32_t number;
-            if (read && read->is_number && *option->value && !setting_number(option->value, &number))
-                return fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read->name, option->value);
-            if (workload->context_count && standing_of(side, option, workload).recorded_off == workload->context_count)
-                return fail(error,
-                            "%s=%s cannot turn on an instruction set that the contexts were recorded without; record "
-                            "with it on, and turn it off for one side",
-                            option->name, option->value);
+            struct standing standing = standing_of(side, option, workload);
+            if (!check_number(side, option, standing.is_instruction_set, error))
+                return false;
+            if (workload->context_count && standing.recorded_off == workload->context_count)
+                return fail_as_recorded_off(option, error);
         }
     }
     return true;
 }
 
-bool sides_check_settings(const struct sides *sides, const struct workload *workload, struct error *error)
+bool sides_check_settings(const struct sides *sides, struct workload *workload, struct error *error)
 {
     if (!check_values(sides, workload, error))
         return false;

@@ -2,6 +2,8 @@
 #include "replay/run/sides.h"
 
 #include "jitiface/description/catalog.h"
+#include "jitiface/libraries.h"
+#include "jitiface/modules.h"
 #include "jitiface/probe.h"
 #include "replay/run/pool.h"
 #include "replay/run/side_settings.h"
@@ -29,23 +31,25 @@ static bool load(struct sides *sides, struct error *error)
         return fail(error, "no JIT is named: give -base JIT; see --help");
     if (options.rebase && !options_have_diff_side())
         return fail(error, "-rebase moves the diff side, but there is none: give -diff JIT");
-    for (enum side_index i = BASE; i <= (options_have_diff_side() ? DIFF : BASE); i++) {
-        struct side *side = &sides->items[sides->count++];
-        side->settings = &options.settings[i];
-        if (!jit_open(&side->jit, options.jits[options.jits[i] ? i : BASE], !options.jits[i], error))
-            return false;
-    }
-    if (sides->count == SIDES && sides->items[BASE].jit.library == sides->items[DIFF].jit.library)
+    if (options.jits[DIFF] && same_file(options.jits[BASE], options.jits[DIFF]))
         return fail(error,
                     "%s and %s are one module, whose two sides would share their state; name a copy, or leave out "
                     "-diff to compare settings",
                     options.jits[BASE], options.jits[DIFF]);
+    for (enum side_index i = BASE; i <= (options_have_diff_side() ? DIFF : BASE); i++) {
+        struct side *side = &sides->items[sides->count++];
+        side->settings = &options.settings[i];
+        if (!jit_open_apart(&side->jit, options.jits[options.jits[i] ? i : BASE], error))
+            return false;
+        side->system = modules_hash((struct hash){0}, SIZE_MAX);
+    }
     return true;
 }
 
 struct trial {
     struct sides *sides;
     const struct workload *workload;
+    struct buffer libraries[SIDES]; // What each side's trial says of them.
 };
 
 static uint32_t probe_targets(struct side *side, const struct workload *workload, const char *guid)
@@ -77,6 +81,8 @@ static void try_side(void *state, struct worker *worker, struct task task, struc
     worker_enter(worker, STAGE_TARGETS);
     buffer_varint(reply, *guid && !task_death(task, STAGE_TARGETS) ? probe_targets(side, trial->workload, guid) : 0);
     worker_enter(worker, STAGE_OURS);
+    libraries_write(&side->jit, &trial->libraries[task.item]);
+    buffer_sized(reply, trial->libraries[task.item].bytes, trial->libraries[task.item].size);
     setting_reads reads = *guid ? side->jit.host->reads : (setting_reads){0};
     vector_each (read, &reads) {
         buffer_sized_string(reply, read->name);
@@ -87,19 +93,39 @@ static void try_side(void *state, struct worker *worker, struct task task, struc
 
 static bool receive_trial(void *state, struct task task, struct reader *reply, struct error *error)
 {
-    struct sides *sides = ((struct trial *)state)->sides;
+    struct trial *trial = state;
+    struct sides *sides = trial->sides;
     struct side *side = &sides->items[task.item];
     const char *problem = reader_sized_string(reply);
     reader_copy(reply, side->guid, sizeof side->guid);
     side->targets = (uint32_t)reader_varint(reply);
     // A JIT that fails even an empty method gets every context, so that each failure is reported.
     side->targets = side->targets ? side->targets : UINT32_MAX;
+    size_t size = 0;
+    const void *libraries = reader_sized(reply, &size);
+    buffer_append(&trial->libraries[task.item], libraries, size);
     for (const char *name; reader_left(reply) && (name = reader_sized_string(reply));) {
         struct setting_read read = {arena_string(&sides->arena, name), .is_number = reader_byte(reply)};
         read.usual = (uint32_t)reader_varint(reply);
         arena_push(&sides->arena, &side->reads, read);
     }
     return !problem || !*problem || fail(error, "%s", problem);
+}
+
+static enum exit_code try_sides(struct sides *sides, const struct workload *workload, struct error *error)
+{
+    struct trial trial = {sides, .workload = workload};
+    uint32_t count = (uint32_t)sides->count;
+    struct pool_job job = {
+        &trial, &count, 1, count, options.timeout > 0 ? TRIAL_SECONDS : 0, try_side, .receive = receive_trial};
+    enum exit_code code = pool_run(&job, error) ? EXIT_CLEAN : EXIT_JIT_DID_NOT_START;
+    for (size_t i = 0; i < count; i++) {
+        struct reader libraries = reader_of(trial.libraries[i].bytes, trial.libraries[i].size);
+        if (code == EXIT_CLEAN && !libraries_settle(&sides->items[i].jit, &libraries, error))
+            code = EXIT_FATAL;
+        buffer_free(&trial.libraries[i]);
+    }
+    return code;
 }
 
 static bool fits(const void *state, const struct process *process)
@@ -188,12 +214,9 @@ enum exit_code sides_open(struct sides *sides, struct workload *workload, struct
     *sides = (struct sides){0};
     if (!check_named_once(error) || !check_interface_files(workload, error) || !load(sides, error))
         return EXIT_FATAL;
-    uint32_t count = (uint32_t)sides->count;
-    struct pool_job job = {
-        &(struct trial){sides, workload}, &count, 1, count, options.timeout > 0 ? TRIAL_SECONDS : 0, try_side,
-        .receive = receive_trial};
-    if (!pool_run(&job, error))
-        return EXIT_JIT_DID_NOT_START;
+    enum exit_code code = try_sides(sides, workload, error);
+    if (code != EXIT_CLEAN)
+        return code;
     if (!workload_select(workload, fits, sides, error))
         return EXIT_FATAL;
     bool any_fit = false;

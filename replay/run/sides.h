@@ -8,6 +8,9 @@
 struct side {
     struct jit jit;
     const struct settings *settings;
+    struct hash system; // Of the modules that were loaded once it was, such as the C library.
+    // In a worker, for compiles that only ask for inline scopes, and for those that ask for a listing too.
+    struct jit spare_jits[2];
 
     // What a trial run in a worker has shown.
     char guid[GUID_TEXT_SIZE];

@@ -4,6 +4,7 @@
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
 #include "jitiface/improvise.h"
+#include "jitiface/libraries.h"
 #include "replay/counter/counter.h"
 #include "replay/run/failure.h"
 #include "replay/run/miss.h"
@@ -89,6 +90,7 @@ static void run_jit(struct station *station, struct attempt *attempt)
     attempt->result.instructions = counter ? counter_stop(counter) : 0;
     worker_resume(station->worker, outer);
     station->failed |= station->lender.failed;
+    station->failed = station->failed || (!attempt->may_share && !libraries_check(jit->libraries, &station->error));
     station->printed.size = 0;
     worker_take_printed(station->worker, &station->printed);
     attempt->printed_size = station->printed.size;
@@ -125,7 +127,7 @@ void station_compile(struct station *station, struct attempt *attempt)
     result->borrowed = (uint32_t)compilation->borrowed.count - station->lender.made_up;
     result->made_up = compilation->made_up + station->lender.made_up;
     result->reusable = result->result == RESULT_SUCCESS && !compilation->borrowed.count &&
-                       !compilation->read_settings && !attempt->printed_size;
+                       !compilation->read_settings && !attempt->printed_size && !attempt->jit->libraries->has_untried;
 }
 
 void station_report(struct station *station, const struct attempt *attempt, struct row *row)

@@ -43,6 +43,7 @@ struct attempt {
     // Set these. `station_attempt` gives the usual values.
     enum side_index side;
     struct jit *jit;
+    bool may_share; // The JIT is a copy, and it is no failure if that shares a library with the original.
     int stage; // Once a compile has killed a worker, neither it nor the task's later ones of its stage are tried again.
     const struct context *context;
     struct replay_options options;

@@ -39,7 +39,7 @@ struct streaming {
     struct input *input;
     struct arena arena; // For one request.
 
-    // In the worker.
+    // In the worker, which starts with the parent's.
     struct station station;
     struct settings settings;
     struct kept_pack {
@@ -91,7 +91,7 @@ static char *trimmed_request(struct streaming *streaming)
     arena_reset(&streaming->arena);
     struct lines lines = lines_of(arena_string(&streaming->arena, streaming->input->request));
     char *line = lines_next(&lines);
-    return line ? line + strspn(line, " \t") : arena_string(&streaming->arena, "");
+    return line ? trim_blanks(line) : arena_string(&streaming->arena, "");
 }
 
 // NULL at the end.
@@ -123,36 +123,29 @@ static const struct batch *find_context(const struct workload *workload, const c
     return NULL;
 }
 
-// Fails on a value that the JIT would ignore, and names in `unread` a setting that it never reads.
-static bool check_setting(const struct side *side, const struct setting *setting, const char **unread,
+// A request's settings are forced, on top of the command line's. `unread` gets one that has no effect.
+static bool take_settings(struct streaming *streaming, char *rest, const struct context *context, const char **unread,
                           struct error *error)
 {
-    uint32_t number;
-    vector_each (read, &side->reads)
-        if (strcasecmp(read->name, setting->name) == 0)
-            return !read->is_number || setting_number(setting->value, &number) ||
-                   fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read->name, setting->value);
-    *unread = setting->name;
-    return true;
-}
-
-// A request's settings are forced, on top of the command line's.
-static bool take_settings(struct streaming *streaming, char *rest, const char **unread, struct error *error)
-{
     struct side *side = &streaming->sides.items[BASE];
+    struct arena *arena = &streaming->arena;
+    struct settings own = {0};
+    for (char *word; (word = strsep(&rest, "!"));) {
+        struct setting setting;
+        bool is_read;
+        if (!*(word = trim_blanks(word)))
+            continue;
+        if (!setting_parse(&setting, word, arena, error) ||
+            !side_check_setting(side, &setting, context, &is_read, error) || !settings_add(&own, setting, arena, error))
+            return false;
+        *unread = is_read ? *unread : setting.name;
+    }
     streaming->settings = (struct settings){0};
     side->settings = &streaming->settings;
     vector_each (setting, &options.settings[BASE])
-        arena_push(&streaming->arena, &streaming->settings, *setting);
-    for (const char *word; (word = strsep(&rest, "!"));) {
-        struct setting setting = {0};
-        if (*word &&
-            !(setting_parse(&setting, word, &streaming->arena, error) && check_setting(side, &setting, unread, error)))
-            return false;
-        setting.forced = true;
-        if (*word)
-            arena_push(&streaming->arena, &streaming->settings, setting);
-    }
+        arena_push(arena, &streaming->settings, *setting);
+    vector_each (setting, &own)
+        arena_push(arena, &streaming->settings, (struct setting){setting->name, setting->value, true});
     return true;
 }
 
@@ -173,6 +166,13 @@ static void trade_pack(struct streaming *streaming, const struct stored_pack *wa
     workload->pack = taken.pack;
 }
 
+static const struct context *read_context(struct streaming *streaming, const struct batch *batch, uint32_t item,
+                                          struct error *error)
+{
+    trade_pack(streaming, batch->pack);
+    return workload_read(&streaming->workload, batch, item, error);
+}
+
 static void reply_with(struct buffer *reply, enum reply_kind kind, const char *message)
 {
     buffer_byte(reply, kind);
@@ -186,19 +186,21 @@ static void serve(struct streaming *streaming, struct worker *worker, struct tas
     struct error error;
     const char *unread = NULL;
     uint32_t item;
-    const struct batch *batch = find_context(&streaming->workload, strsep(&request, "!"), &item, &error);
-    if (!batch || !take_settings(streaming, request, &unread, &error)) {
-        reply_with(reply, REPLY_REFUSAL, error.message);
+    const struct batch *batch = find_context(&streaming->workload, trim_blanks(strsep(&request, "!")), &item, &error);
+    const struct context *context = batch ? read_context(streaming, batch, item, &error) : NULL;
+    if (!context || !take_settings(streaming, request, context, &unread, &error)) {
+        reply_with(reply, batch && !context ? REPLY_END : REPLY_REFUSAL, error.message);
         return;
     }
     struct row row = {.facts.context = batch_index(batch, item)};
-    trade_pack(streaming, batch->pack);
     station->batch = NULL; // So that it works out the settings anew.
     if (station_begin(station, worker, task, batch, item)) {
         row.facts.size = (uint32_t)context_size(station->context);
         judge_replay(NULL, station, &row);
     }
     reply_with(reply, station->failed ? REPLY_END : REPLY_ROW, station->failed ? station->error.message : unread);
+    buffer_byte(reply, task.is_resumed);
+    buffer_varint(reply, (uint64_t)(batch - streaming->workload.batches.items));
     row_write(&row, reply);
 }
 
@@ -252,6 +254,22 @@ static bool pass_on_printed(struct streaming *streaming, const struct row *row, 
            print_buffer(&streaming->text, error);
 }
 
+// Each change of settings takes a new worker, and that inherits what the parent has read.
+static bool keep_for_new_workers(struct streaming *streaming, const struct batch *batch, const struct row *row,
+                                 struct error *error)
+{
+    const struct side_result *result = &row->facts.sides[BASE];
+    const struct context *context = read_context(streaming, batch, 0, error);
+    if (!context || options.no_borrow || !context_can_borrow(context) ||
+        !(result->borrowed || result->made_up || result->result == RESULT_MISS))
+        return context;
+    struct lender *lender = &streaming->station.lender;
+    lender->store = &streaming->workload.collections.items[batch->collection].store;
+    lender->process = batch->pack->process;
+    lender->error = error;
+    return lender_load(lender);
+}
+
 static bool receive(void *state, struct task task, struct reader *reply, struct error *error)
 {
     (void)task;
@@ -264,13 +282,17 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
         return !message || fail(error, "%s", message);
     if (kind == REPLY_REFUSAL)
         return log_line(log, 'e', error, "ERROR: %s", message) && end_reply(streaming, RESULT_ERROR, error);
+    bool was_resumed = reader_byte(reply);
+    uint64_t batch = reader_varint(reply);
     struct row row;
     arena_reset(&streaming->arena);
-    return (row_read(&row, reply, &streaming->arena) || fail(error, "a worker sent a result that makes no sense")) &&
-           pass_on_printed(streaming, &row, error) &&
+    if (!row_read(&row, reply, &streaming->arena) || batch >= streaming->workload.batches.count)
+        return fail(error, "a worker sent a result that makes no sense");
+    return pass_on_printed(streaming, &row, error) &&
            (!message || log_line(log, 'w', error, "WARNING: the JIT never reads %s", message)) &&
            log_row(log, &row, error) && log_metrics(streaming, &row, error) &&
-           end_reply(streaming, row_result(&row), error);
+           end_reply(streaming, row_result(&row), error) &&
+           (!was_resumed || keep_for_new_workers(streaming, &streaming->workload.batches.items[batch], &row, error));
 }
 
 static bool check_options(struct error *error)
@@ -316,6 +338,9 @@ int run_streaming(struct error *error)
         code = EXIT_FATAL;
     log_close(&streaming.log);
     printed_close(&streaming.printed);
+    for (size_t i = 0; i < KEPT_PACKS; i++)
+        pack_free(&streaming.kept[i].pack);
+    lender_free(&streaming.station.lender);
     sides_close(&streaming.sides);
     workload_close(&streaming.workload);
     arena_free(&streaming.arena);

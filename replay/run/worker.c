@@ -154,6 +154,7 @@ static void isolate(struct worker *worker)
     lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
     lower_limit(RLIMIT_CORE, 0);
     scene_watch(&worker->board->scene);
+    on_out_of_memory = abort; // A signal leaves a stack.
     memory_limit_start(worker->board, worker->job->memory_limit ? worker->job->memory_limit : options.memory_limit);
     dup2(worker->printed, STDOUT_FILENO);
     dup2(worker->printed, STDERR_FILENO);

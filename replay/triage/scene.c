@@ -1,8 +1,8 @@
 // The handlers. Up to the last flush they allocate nothing, since the heap may be what is damaged.
 #include "replay/triage/scene.h"
 
+#include "jitiface/modules.h"
 #include "jitiface/vtable.h"
-#include "support/file.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -51,12 +51,7 @@ static struct place place_of(uint64_t address)
 
 static enum module_role role_of(const char *path)
 {
-    static const char *const system[] = {"libc.so",   "libm.so",    "libpthread.", "libstdc++.", "libgcc_s.",
-                                         "libffi.so", "libasan.so", "libubsan.so", "ld-linux",   "linux-vdso"};
-    for (size_t i = 0; i < COUNT_OF(system); i++)
-        if (starts_with(file_name(path), system[i]))
-            return MODULE_SYSTEM;
-    return *path ? MODULE_JIT : MODULE_HARNESS;
+    return !*path ? MODULE_HARNESS : module_is_system(path) ? MODULE_SYSTEM : MODULE_JIT;
 }
 
 static void name_module(struct module *module, const char *name)
@@ -136,12 +131,13 @@ static void unblock(int signal)
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-// The loader, the unwinder and the streams take locks, which the dying code may hold.
+// The loader, the unwinder and the streams take locks, which the dying code may hold; and they may fail too.
 static void begin_ending(void)
 {
     watched->error = errno;
     (void)signal(MEMORY_SIGNAL, SIG_IGN);
-    (void)signal(SIGALRM, SIG_DFL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        (void)signal(fatal_signals[i], SIG_DFL);
     unblock(SIGALRM);
     alarm(HANDLER_SECONDS);
 }

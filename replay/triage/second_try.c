@@ -1,6 +1,7 @@
 // The child is the one worker of a pool of its own, and may do as it likes with its copy of the station.
 #include "replay/triage/second_try.h"
 
+#include "jitiface/libraries.h"
 #include "replay/run/failure.h"
 #include "replay/triage/scene_report.h"
 
@@ -51,6 +52,7 @@ static void compile_earlier(struct trying *trying, struct past_task own)
         station_begin(station, station->worker, station->task, &station->workload->batches.items[task.group],
                       task.item);
         *attempt = station_attempt(station, attempt->side, attempt->options.order);
+        attempt->may_share = true;
         if (i < count)
             station_compile(station, attempt);
     }
@@ -61,9 +63,10 @@ static void compile_watched(struct trying *trying, struct past_task own)
 {
     struct station *station = trying->station;
     struct attempt *attempt = &trying->attempt;
-    struct jit *jit = &station->sides->items[attempt->side].jit;
+    struct jit used = *attempt->jit;
     station->counters[attempt->side] = NULL;
-    station->failed = !jit_open(jit, jit->path, true, &station->error);
+    attempt->may_share = true;
+    station->failed = !jit_open_again(attempt->jit, &used, &station->error);
     if (trying->earlier.count)
         compile_earlier(trying, own);
     trail_follow(trying->result.trail, &attempt->options, &attempt->compilation);

@@ -2,6 +2,7 @@
 #include "replay/triage/symbols.h"
 
 #include "support/file.h"
+#include "support/snapshot.h"
 #include "support/text.h"
 
 #include <elfutils/libdwelf.h>
@@ -33,7 +34,7 @@ static int open_debug_file(Dwfl_Module *module, UNUSED void **data, const char *
 {
     struct buffer path = {0};
     buffer_printf(&path, "%s.dbg", name);
-    int file = open(buffer_string(&path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = open(snapshot_path(buffer_string(&path)), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     buffer_free(&path);
     if (file < 0 || has_build_id_of(file, module))
         return file;
@@ -53,7 +54,7 @@ static Dwfl_Module *module_of(struct symbols *symbols, uint32_t index)
     const char *path = symbols_module_path(symbols, index);
     bool is_found = path == symbols->jit_path || strchr(path, '/');
     if (!symbols->files[index] && is_found && (symbols->files[index] = dwfl_begin(&callbacks))) {
-        symbols->modules[index] = dwfl_report_elf(symbols->files[index], path, path, -1, 0, true);
+        symbols->modules[index] = dwfl_report_elf(symbols->files[index], path, snapshot_path(path), -1, 0, true);
         dwfl_report_end(symbols->files[index], NULL, NULL);
     }
     return symbols->modules[index];

@@ -21,7 +21,7 @@ static const struct option own_options[] = {
     {"batch", NULL, OPTION_SWITCH, &own.batch, "Have gdb exit after those commands"},
     {0}};
 
-// Leaves the chosen side as the only one, since gdb finds no symbols for a private copy of a JIT.
+// Leaves the chosen side as the only one, since gdb may not find the symbols of a private copy of a JIT.
 static bool choose_side(struct replay_options *how, struct error *error)
 {
     bool has_two = options_have_diff_side(), is_base = own.side ? strcmp(own.side, "base") == 0 : !has_two;
@@ -97,12 +97,17 @@ static bool compile(struct station *station, const struct replay_options *how, b
 // Ends the process without the leak check of a sanitized build, which cannot run under a debugger.
 __attribute__((noreturn)) static void compile_selection(struct station *station, const struct replay_options *how)
 {
-    uint64_t left = station->workload->context_count;
     bool done = true;
-    vector_each (batch, &station->workload->batches)
-        for (uint32_t item = 0; done && item < batch->positions.count; item++)
+    const struct side *side = &station->sides->items[BASE];
+    const struct batch *last = &station->workload->batches.items[station->workload->batches.count - 1];
+    struct hash settings = jit_settings_hash(side_sources(side, last->pack->process));
+    vector_each (batch, &station->workload->batches) {
+        // In a run, contexts that have other settings get another JIT.
+        bool shares_jit = hash_equal(jit_settings_hash(side_sources(side, batch->pack->process)), settings);
+        for (uint32_t item = 0; done && shares_jit && item < batch->positions.count; item++)
             done = station_begin(station, NULL, (struct task){0}, batch, item) &&
-                   compile(station, how, --left == 0, &station->error);
+                   compile(station, how, batch == last && item + 1 == batch->positions.count, &station->error);
+    }
     if (!done)
         print_notice("%s", station->error.message);
     (void)fflush(NULL);

@@ -1,7 +1,9 @@
 // Finds the verb, runs it, and prints any error.
+#include "jitiface/libraries.h"
 #include "replay/cli/verb.h"
 #include "support/file.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <strings.h>
 #include <unistd.h>
@@ -123,6 +125,17 @@ static int run(int count, char **words, struct error *error)
     bool printed = print_buffer(&text, error);
     buffer_free(&text);
     return printed ? EXIT_CLEAN : EXIT_FATAL;
+}
+
+// JITs call these in place of the C library's, so that each side gets libraries of its own.
+__attribute__((visibility("default"))) void *dlopen(const char *name, int flags)
+{
+    return libraries_dlopen(__builtin_return_address(0), name, flags);
+}
+
+__attribute__((visibility("default"))) void *dlmopen(Lmid_t space, const char *name, int flags)
+{
+    return libraries_dlmopen(__builtin_return_address(0), space, name, flags);
 }
 
 int main(int count, char **words)

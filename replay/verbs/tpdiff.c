@@ -8,7 +8,7 @@ struct tpdiff {
 
 static bool are_one_build(const struct sides *sides)
 {
-    return hash_equal(sides->items[BASE].jit.content, sides->items[DIFF].jit.content);
+    return hash_equal(sides->items[BASE].jit.file_content, sides->items[DIFF].jit.file_content);
 }
 
 static bool watch_jits(void *state, struct run *run, struct error *error)
@@ -21,6 +21,10 @@ static bool watch_jits(void *state, struct run *run, struct error *error)
             counter_watch((const void *)run->sides.items[side].jit.startup, named_from, error);
         if (!run->station.counters[side])
             return false;
+        const struct jit *jit = &run->sides.items[side].jit;
+        if (!hash_equal(jit->content, jit->file_content))
+            print_notice("only the instructions of %s itself are counted, not those of the libraries that it loads",
+                         jit->path);
     }
     return true;
 }

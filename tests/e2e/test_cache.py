@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import harness
-import live_runs
 import workloads
 from planted import SAME, fault, recorded_by_fixture, verdicts
 
 CONTEXTS = list(range(1, 21))
+OTHER_INLINING = "JitExtDefaultPolicyMaxIL=100"
 
 
 class Runs:
@@ -164,12 +164,22 @@ def test_the_files_used_longest_ago_go_first_and_no_other_file(runs):
 
 
 def test_the_recording_serves_where_the_base_recorded_it(tmp_path):
-    runs, store = Runs(tmp_path), recorded_by_fixture()
-    options = {"store": store, "contexts": f"1-{len(live_runs.names_in(store))}"}
-    with_two_answers = runs.compiled(**options)
-    assert len(with_two_answers) < len(runs.rows) / 4
-    assert len(runs.compiled("-no-cache", **options)) == len(runs.rows)
-    assert len(runs.compiled("-jitoption", "JitAlignLoops=0", expect=None, **options)) == len(runs.rows)
+    """Only a base that was compiled is cached."""
+    def cached_bytes(name, *options):
+        harness.command("-base", workloads.jit(), "-diff", harness.copy_of(workloads.jit(), tmp_path), "-no-borrow",
+                        *options, harness.features()).with_settings(REPLAY_CACHE=tmp_path / name).run(None)
+        return sum(path.stat().st_size for path in (tmp_path / name).glob("*.base"))
+
+    assert cached_bytes("as recorded") < cached_bytes("other", "-jitoption", "JitAlignLoops=0") / 4
+
+
+def test_the_recording_never_serves_for_a_jit_that_loads_another(tmp_path):
+    assert Runs(tmp_path).compiled(store=recorded_by_fixture()) == CONTEXTS
+
+
+def test_the_key_holds_whether_answers_may_be_made_up(runs):
+    runs.borrowing = []
+    assert runs.compiled() == CONTEXTS
 
 
 @pytest.mark.parametrize("base", [[], ["-jitoption", "JitAlignLoops=0"]])
@@ -185,7 +195,7 @@ def test_the_rows_are_the_same_with_and_without_it(tmp_path, base):
 def test_what_a_process_can_lend_is_cached_and_never_changes_a_row(tmp_path):
     cache = Path(os.environ["REPLAY_CACHE"])
     store = harness.features(tiered=True, ready_to_run=False)
-    arguments = ["-base", workloads.jit(), "-diff", workloads.jit("10.0.0"), "-jit2option", "EnableAVX512=0", "-p", 3]
+    arguments = ["-base", workloads.jit(), "-diff", workloads.jit("10.0.0"), "-jit2option", OTHER_INLINING, "-p", 3]
 
     def rows(*more):
         return harness.rows(tmp_path, *arguments, *more, expect=None)

@@ -1,14 +1,19 @@
 """Triage, saved contexts, the debugger, and failures of a live JIT."""
+import fcntl
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 import harness
 import workloads
+from planted import SAME, against, selecting, verdicts, with_code
+from planted import fault as faulty
 
 RUN = "Generics:Run"
 
@@ -121,6 +126,84 @@ def test_saved_contexts_fail_alone(tmp_path, fault):
         assert failures(tmp_path, *side, store=store) == {1: signature}
     assert "missing" in harness.replay(*side, "-c", "2", "-r", tmp_path / "missing/bad", harness.features(),
                                        expect=255).stderr
+
+
+def test_saving_replaces_another_collection_only_by_force(tmp_path):
+    other = harness.copy_of(harness.features(), tmp_path, "bad-2.db")
+    job = [*planted("write"), "-c", "2", "-r", tmp_path / "bad", harness.features()]
+    assert "-force" in harness.replay(*job, expect=255).stderr
+    assert other.read_bytes() == harness.features().read_bytes()
+    harness.replay(*job, "-force", expect=1)
+    assert list(failures(tmp_path, *planted("write"), store=other)) == [1]
+
+
+def test_waiting_for_answers_to_borrow_is_not_timed(tmp_path):
+    store, log = harness.features(tiered=True, ready_to_run=False), tmp_path / "log"
+    command = harness.command(*faulty("base", "*:borrow"), "-c", "1", "-timeout", "1", store)
+    with open(Path(os.environ["REPLAY_CACHE"]) / "lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        process = command.with_settings(FIXTURE_LOG=log).start(stdout=subprocess.DEVNULL)
+        while not log.exists() and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(1.5)
+        assert process.poll() is None
+    assert process.wait() in (0, 3) and log.read_text() == "1\n"
+
+
+def test_a_crash_in_the_retry_in_order_is_repeated_in_order():
+    text = report(*faulty("base", "*:order"), "-diff", workloads.jit(), "-no-borrow")
+    assert "SIGABRT" in text and "Repeats: alone" in text and "Repeats: no" not in text
+
+
+@pytest.mark.parametrize("kind, cause", [("crash-after", "SIGABRT"), ("hang-after", "time limit")])
+def test_a_fault_in_explaining_a_diff_costs_only_its_listing(tmp_path, kind, cause):
+    first, second, _ = numbers = with_code(harness.features(), 3)
+    text = harness.replay(*against(f"{first}:diff,{first}:{kind},{second}:diff"), *selecting(numbers), "-timeout", 2,
+                          "-p", 1, "-report", tmp_path / "out", "-details", tmp_path / "rows.csv", harness.features(),
+                          expect=2).stdout
+    assert verdicts(harness.read_rows(tmp_path / "rows.csv")) == [("Success", "Success", "gc")] * 2 + [SAME]
+    assert len(re.findall(f"could not list this code.*{cause}", text)) == 1 and text.count("Diff of") == 2
+    assert {path.name for path in (tmp_path / "out").rglob("*.dasm")} == {f"{second}.dasm"}
+
+
+def test_a_jit_that_overwrites_what_its_worker_shares_ends_the_run_cleanly():
+    result = harness.replay(*against("1:overwrite"), "-c", "1-2", harness.features(), expect=255)
+    assert "overwritten its memory" in result.stderr
+
+
+def with_ulimit(kilobytes, command):
+    return command.under("sh", "-c", f'ulimit -d {kilobytes} && exec "$@"', "sh")
+
+
+@pytest.mark.parametrize("kind", ["malloc", "mmap"])
+def test_memory_is_limited_however_it_is_taken(tmp_path, kind):
+    text = harness.replay(*against(f"1:{kind}"), "-c", "1-3", "-memory-limit", 64, "-timeout", 5, harness.features(),
+                          expect=1).stdout
+    assert "out of memory: 1 context" in text and "Repeats: alone" in text and re.search(r"\d  .*libfault_jit", text)
+    assert "64" in printed_command(text, "Repeat")
+
+
+def test_a_leak_takes_a_new_worker_and_fails_no_context(tmp_path):
+    command = harness.command(*faulty("base", "*:leak"), "-c", "1-16", "-p", 1, "-memory-limit", 200, harness.features(),
+                              binary=harness.RELEASE_REPLAY)
+    with_ulimit(500_000, command).run(0)
+
+
+def test_a_real_jit_that_allocates_without_end_is_stopped_and_minimized(tmp_path):
+    store, jit = tmp_path / "runaway.db", ["-base", workloads.jit()]
+
+    def run(kilobytes, *arguments, expect):
+        """A sanitized build cannot start under such a ulimit."""
+        return with_ulimit(kilobytes, harness.command(*arguments, binary=harness.RELEASE_REPLAY)).run(expect)
+
+    program = workloads.program("runaway").with_settings(DOTNET_GCHeapHardLimit="4000000")
+    with_ulimit(400_000, program.under(harness.RELEASE_REPLAY, "record", "-o", store, "--")).run(None)
+    for kilobytes, options, cause in [(1_000_000, ["-memory-limit", 64], "-memory-limit"), (150_000, [], "ulimit")]:
+        text = run(kilobytes, *jit, *options, store, expect=1).stdout
+        assert re.search(f"out of memory: 1 context\n.*P:Light\n.*{cause}", text) and "Fault: in the JIT" in text
+        assert re.search(r"\d  libclrjit.so\+0x", text)
+    run(1_000_000, "minimize", *jit, "-name", "Light", "-memory-limit", 24, "-o", tmp_path / "less.db", store, expect=0)
+    assert "out of memory" in run(1_000_000, *jit, "-memory-limit", 64, tmp_path / "less.db", expect=1).stdout
 
 
 def test_a_saved_context_holds_what_it_borrowed(tmp_path):

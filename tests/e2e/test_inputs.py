@@ -167,3 +167,11 @@ def test_an_output_never_replaces_a_collection(tmp_path):
         result = harness.replay("-base", workloads.jit(), option, forgotten, harness.features(), expect=255)
         assert "is a collection, so it is not replaced" in result.stderr
     assert forgotten.read_bytes() == harness.features().read_bytes()
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\n"])
+def test_every_streaming_request_is_answered_whatever_the_line_ends(tmp_path, end):
+    lines = ["\ufeff1", "# a comment", "", "\t2 ! JitAlignLoops=0 ", "3"]
+    (tmp_path / "requests").write_bytes(end.join(lines).encode())
+    printed = harness.replay("-base", workloads.jit(), "-streaming", tmp_path / "requests", harness.features()).stdout
+    assert re.findall(r"#(\d+) Success", printed) == ["1", "2", "3"]

@@ -4,7 +4,7 @@ import pytest
 import harness
 import live_runs
 import workloads
-from planted import SAME, verdicts
+from planted import SAME, against, fault, verdicts
 
 OFF, ON = "JitEnablePhysicalPromotion=0", "JitEnablePhysicalPromotion=1"
 VARIABLE, OLD_VARIABLE = "DOTNET_JitEnablePhysicalPromotion", "COMPlus_JitEnablePhysicalPromotion"
@@ -28,8 +28,7 @@ def matches(folder, store, *options, **environment):
     ([], {OLD_VARIABLE: 1, VARIABLE: 0}, False),
     (["-jitoption", ON], {VARIABLE: 0}, True),
     (["-jitoption", OFF], {VARIABLE: 1}, False),
-    (["-jitoption", OFF, "-jitoption", ON], {}, True),
-    (["-jitoption", "force", OFF, "-jitoption", ON], {}, False),
+    (["-jitoption", "force", OFF, "-jitoption", OFF], {}, False),
     (["-JITOPTION", "dotnet_jitenablephysicalpromotion#0x0"], {}, False),
 ])
 def test_an_option_outranks_the_environment(tmp_path, options, environment, is_on):
@@ -63,6 +62,11 @@ def test_one_worker_gives_each_process_its_own_settings(tmp_path):
     (None, ["-jit2option", "JitEnablePhysicalPromotion=no"], "hexadecimal"),
     (None, ["-jit2option", "JitEnablePhysicalPromotion=100000000"], "32-bit"),
     (None, ["-jit2option", "JitEnablePhysicalPromotion"], "NAME=VALUE"),
+    (None, ["-jit2option", OFF, "-jit2option", ON], "JitEnablePhysicalPromotion is given twice"),
+    (None, ["-jitoption", OFF, "-jitoption", "dotnet_" + OFF.lower()], "JitEnablePhysicalPromotion is given twice"),
+    (None, ["-jit2option", "force", OFF, "-jit2option", "COMPlus_" + ON], "JitEnablePhysicalPromotion is given twice"),
+    (None, ["-jit2option", "EnableX86Base=1"], "same settings"),
+    (None, ["-jit2option", "EnableAVX2=no"], "hexadecimal"),
     (OFF, ["-jit2option", ON], f"recorded {OFF} overrides {ON}"),
     ("EnableAVX2=0", ["-jit2option", "force", "EnableAVX2=1"], "cannot turn on"),
 ])
@@ -93,12 +97,65 @@ def test_an_option_that_some_contexts_override_applies_to_the_rest(tmp_path):
     assert verdicts(harness.read_rows(tmp_path / "rows.csv"))[:count] == [SAME] * count
 
 
+def compiled_for(target, sets, version=workloads.DEFAULT):
+    """Ahead of time, the instruction sets do not depend on the host's."""
+    return harness.shared(f"sets-{target}-{sets}-{version}", lambda folder: workloads.crossgen2(
+        target, folder / "in", [workloads.assembly("features")], "--instruction-set", sets, version=version))
+
+
 @pytest.mark.parametrize("setting", ["EnableAVX2=0", "EnableAVX=0", "EnableSSE42=0", "EnableHWIntrinsic=0"])
 def test_instruction_sets_can_be_turned_off(tmp_path, setting):
-    result = harness.replay("-base", workloads.jit(), "-jit2option", setting, harness.features(), "-details",
-                            tmp_path / "rows.csv", expect=2)
+    result = harness.replay("-base", workloads.cross_jit("linux-x64"), "-jit2option", setting,
+                            compiled_for("linux-x64", "x86-64-v4,apx"), "-details", tmp_path / "rows.csv", expect=2)
     assert "never reads" not in result.stderr
     assert any("code" in row["Diff reason"] for row in harness.read_rows(tmp_path / "rows.csv"))
+
+
+@pytest.mark.parametrize("target, sets, version, lacking, present", [
+    ("linux-x64", "x86-64-v2", "10.0.15", ["EnableAPX=1", "dotnet_enableapx#0x2", "EnableAVX10v2=1"], "EnableSSE42"),
+    ("linux-x64", "sse4.2", "8.0.34", ["EnableAVX512F=1", "EnableAVX512VBMI_VL=1"], "EnableSSE3_4"),
+    ("linux-arm64", "armv8-a", "11.0.0", ["EnableArm64Sve=1", "ENABLEARM64SVE2=1"], "EnableHWIntrinsic"),
+])
+def test_an_instruction_set_cannot_be_turned_on(target, sets, version, lacking, present):
+    job = ["-base", workloads.cross_jit(target, version), "-c", "1", compiled_for(target, sets, version)]
+    for setting in lacking:
+        assert "cannot turn on" in harness.replay(*job, "-jit2option", setting, expect=255).stderr
+    harness.replay(*job, "-jitoption", f"{present}=1")
+    requests = [f"1!{lacking[0]}", f"1!{present}=1", f"1!{present}=1!DOTNET_{present.upper()}=0"]
+    replies = harness.replay(*job, "-streaming", "stdin", input="\n".join(requests)).stdout.split("Done.")
+    assert "cannot turn on" in replies[0] and "Success" in replies[1] and "never reads" not in replies[1]
+    assert f"{present} is given twice" in replies[2]
+
+
+def test_an_instruction_set_that_is_on_already_sets_no_side_apart():
+    """The JIT reads this setting, and its default is 0."""
+    result = harness.replay("-base", workloads.cross_jit("linux-x64"), "-jit2option", "EnableAPX=1",
+                            compiled_for("linux-x64", "x86-64-v4,apx"), expect=255)
+    assert "nothing to compare" in result.stderr
+
+
+def starts(folder, *arguments, expect=0, **options):
+    """For each start of the fixture, how often its module had then been started."""
+    harness.command(*arguments).with_settings(FIXTURE_STARTS=folder / "starts").run(expect, **options)
+    return (folder / "starts").read_text().split()
+
+
+def test_other_recorded_settings_get_a_fresh_jit_and_like_ones_share_one(tmp_path):
+    stores = [harness.copy_of(store, tmp_path, f"{number}.db")
+              for number, store in enumerate([harness.features(), recorded_with(OFF)] * 3)]
+    assert starts(tmp_path, *fault("base"), "-p", 1, "-c", "1-3", *stores) == ["1"] * 3  # One is the trial run's.
+
+
+def test_a_request_with_other_settings_gets_a_fresh_jit(tmp_path):
+    requests = f"1\n2\n1!{OFF}\n2!{OFF}\n1\n"
+    assert starts(tmp_path, *fault("base"), "-streaming", "stdin", harness.features(), input=requests) == ["1"] * 4
+
+
+def test_listings_come_from_a_jit_of_their_own(tmp_path):
+    assert set(starts(tmp_path, *against("1:diff,3:diff"), "-c", "1-4", "-p", 1, "-check-debug", "-report",
+                      tmp_path / "out", harness.features(), expect=2)) == {"1"}
+    listings = [path.read_text() for path in (tmp_path / "out").rglob("*.dasm")]
+    assert len(listings) == 4 and not any("Disassembled by replay" in text for text in listings)
 
 
 def test_disassembly_goes_to_the_standard_output_or_to_each_sides_file(tmp_path):
