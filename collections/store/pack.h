@@ -22,6 +22,8 @@ struct pack {
 
 // Safe on any bytes.
 bool pack_decode(struct pack *pack, const struct process *process, const void *data, size_t size, struct error *error);
+// Whether a pack of that many contexts also has entries that belong to none. Decompresses only its start.
+bool pack_has_spare_entries(const void *data, size_t size, uint32_t context_count);
 void pack_free(struct pack *pack);
 
 struct pack_encoder *pack_encoder_new(void);

@@ -299,6 +299,18 @@ bool pack_decode(struct pack *pack, const struct process *process, const void *d
     return fail(error, "its data cannot be decoded");
 }
 
+bool pack_has_spare_entries(const void *data, size_t size, uint32_t context_count)
+{
+    uint8_t head[sizeof(uint64_t)];
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    ZSTD_outBuffer out = {head, sizeof head, 0};
+    if (stream)
+        (void)ZSTD_decompressStream(stream, &out, &(ZSTD_inBuffer){data, size, 0});
+    ZSTD_freeDStream(stream);
+    struct reader reader = reader_of(head, out.pos);
+    return reader_varint(&reader) != context_count || reader.failed; // The number of lists comes first.
+}
+
 void pack_free(struct pack *pack)
 {
     vector_free(&pack->contexts);

@@ -43,6 +43,12 @@ const struct option transfer_options[] = {
     {0},
 };
 
+// A merge keeps all that its inputs hold.
+static bool keeps_spare_answers(const struct transfer *transfer)
+{
+    return keep_answers || transfer->kind == TRANSFER_MERGE;
+}
+
 static bool has_selection(void)
 {
     return options.contexts || options.name || options.hash || options.target;
@@ -84,6 +90,9 @@ static bool copy_whole(struct transfer *transfer, const struct stored_pack *stor
     struct error failure;
     if ((transfer->salvage && salvage_suspects(transfer->salvage, stored)) ||
         !store_read_pack_data(store, stored, &transfer->data, &failure))
+        return false;
+    if (!keeps_spare_answers(transfer) &&
+        pack_has_spare_entries(transfer->data.bytes, transfer->data.size, stored->count))
         return false;
     arena_reset(&transfer->scratch);
     struct context_row *rows = arena_new(&transfer->scratch, struct context_row, stored->count + 1);
@@ -144,7 +153,7 @@ static bool is_kept(void *state, uint32_t index)
 static bool carry_answers(struct transfer *transfer, const struct process *process)
 {
     struct error failure;
-    return options.no_borrow || !process->interface ||
+    return !keeps_spare_answers(transfer) || !process->interface ||
            lending_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
            survives(transfer, &failure);
 }
@@ -160,9 +169,9 @@ static bool transfer_pack(struct transfer *transfer, const struct stored_pack *s
 {
     uint32_t count = count_wanted(transfer, stored);
     transfer->taken += count;
-    if (!count && (fate->changes || options.no_borrow))
+    if (!count && (fate->changes || !keeps_spare_answers(transfer)))
         return true;
-    if (count == stored->count && !options.no_borrow && copy_whole(transfer, stored))
+    if (count == stored->count && copy_whole(transfer, stored))
         return true;
     fate->changes = true;
     return read_pack(transfer, stored) && add_wanted(transfer, stored);
@@ -190,8 +199,9 @@ static bool transfer_packs(struct transfer *transfer, struct arena *arena)
     return done;
 }
 
-// Two parts of one recording have the same placements. Each is kept once, and where one part has its context, with
-// that: so in a merge, the code of contexts that are gone is placed last.
+// A copy places only the code of its own contexts. Older ones placed all, so two parts of one recording can have the
+// same placements. A merge keeps each once, and where one part has its context, with that: so code that is gone comes
+// last.
 static void place(void *state, const struct process *process, struct placement placement)
 {
     struct transfer *transfer = state;
@@ -204,6 +214,8 @@ static void place(void *state, const struct process *process, struct placement p
         map_put(&transfer->placed, key, 1);
     }
     placement.context = transfer->indices ? transfer->indices[placement.context] : 0;
+    if (!placement.context && transfer->kind != TRANSFER_MERGE)
+        return;
     transfer->failed_to_place =
         transfer->failed_to_place || !store_writer_place(transfer->writer, process, placement, transfer->error);
 }

@@ -35,6 +35,7 @@ static bool show(struct workload *workload, struct buffer *out, struct error *er
 {
     struct dump dump = {.out = out};
     bool shown = true;
+    append_spare_answer_notes(out, workload);
     vector_each (batch, &workload->batches)
         shown = shown && show_batch(workload, batch, &dump, error);
     context_names_free(&dump.own);

@@ -149,6 +149,7 @@ static bool count(struct workload *workload, struct buffer *out, struct error *e
     if (counted) {
         vector_each (collection, &workload->collections)
             append_file(out, &collection->store);
+        append_spare_answer_notes(out, workload);
         buffer_printf(out, "Counted: %" PRIu64 " contexts, with %" PRIu64 " answers of %" PRIu64 " bytes unpacked\n",
                       workload->context_count, stats.entries, stats.entry_bytes);
     }

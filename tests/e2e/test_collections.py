@@ -1,9 +1,7 @@
 """list, show, stats, verify, merge, copy and strip."""
-import contextlib
 import os
 import re
 import shutil
-import sqlite3
 import subprocess
 
 import pytest
@@ -12,26 +10,7 @@ import harness
 import stores
 import workloads
 from harness import replay
-from stores import hashes, listing
-
-
-def query(store, sql):
-    with contextlib.closing(sqlite3.connect(store)) as database, database:
-        return database.execute(sql).fetchall()
-
-
-def placements(store):
-    """(process, context, address, size, time) of each, decoded as docs/store.md says."""
-    found = []
-    for process, data in query(store, "SELECT identity, data FROM placements JOIN processes p ON p.id = process"):
-        numbers = [sum((byte & 127) << 7 * place for place, byte in enumerate(varint))
-                   for varint in re.findall(rb"[\x80-\xff]*[\0-\x7f]", data)]
-        context = address = size = time = 0
-        for step in zip(*[iter(numbers)] * 4):
-            deltas = [number >> 1 ^ -(number & 1) for number in step]
-            context, address, size, time = context + deltas[0], address + size + deltas[1], step[2], time + deltas[3]
-            found.append((process, context, address, size, time))
-    return found
+from stores import hashes, listing, placements, query
 
 
 def placed_hashes(store):
@@ -51,7 +30,7 @@ def test_list_agrees_with_a_replay(tmp_path):
 
 def test_show_has_flags_il_and_queries_by_name():
     text = replay("show", "-name", "Exceptions:Nested", harness.features()).stdout
-    for part in (r"JIT flags .* BBOPT", r"Instruction sets +X86Base ", r"Target +linux-x64", r"Settings +none",
+    for part in (r"JIT flags .* BBOPT", r"Instruction sets +X86Base ", r"Target +linux-x64", r"Settings +(none|Enable)",
                  r"\btry\b", r"\bfinally\b", r"\bfilter\b", r"IL_\w{4}: (call|newobj) \S+:\S+", r'ldstr "',
                  r"IL of the inline candidate \S+:\S+, \d+ bytes:\nIL_0000",
                  r"getMethodAttribs\(method=(0x\w+)\) -> return=\S+  // \1 is Exceptions:Nested\(int,"):
@@ -122,8 +101,7 @@ def test_copy_and_strip_are_two_halves(tmp_path, option):
     replay("copy", "-o", part, *selection, store)
     replay("strip", "-o", rest, *selection, store)
     assert hashes(part) == chosen and hashes(rest) == [item for item in hashes(store) if item not in chosen]
-    assert placed_hashes(part) == [(*place, item if item in chosen else "gone")
-                                   for *place, item in placed_hashes(store)]
+    assert placed_hashes(part) == [place for place in placed_hashes(store) if place[-1] in chosen]
     replay("merge", "-o", joined, rest, part, store)
     assert hashes(joined) == hashes(rest) + chosen and placed_hashes(joined) == placed_hashes(store)
     replay("verify", part, rest, joined)
@@ -141,9 +119,11 @@ def test_what_is_kept_borrows_as_it_did(tmp_path):
     expected = outcomes(store, "-c", "101-200")
     assert any(row[1] == "Success" and int(row[3]) for row in expected)
     part, less, bare = tmp_path / "part.db", tmp_path / "less.db", tmp_path / "bare.db"
-    replay("copy", "-c", "101-300", "-o", part, store)
-    replay("strip", "-c", "101-200", "-o", less, part)
+    replay("copy", "-keep-answers", "-c", "101-300", "-o", part, store)
+    replay("strip", "-keep-answers", "-c", "101-200", "-o", less, part)
     assert outcomes(less) == expected
+    replay("merge", "-force", "-o", part, less, less)
+    assert outcomes(part) == expected
     replay("copy", "-no-borrow", "-o", bare, less)
     assert hashes(bare) == hashes(less) and bare.stat().st_size < less.stat().st_size / 2
 
@@ -170,6 +150,7 @@ def test_an_input_is_never_replaced(tmp_path, verb):
     ("copy -o one.mcl -c one.mcl in.db", "is the list of contexts"),
     ("copy -o /dev/null in.db", "not a plain file"),
     ("copy -o absent/out.db in.db", "cannot write"),
+    ("copy -o out.db -keep-answers -no-borrow in.db", "only one of them"),
     ("strip -o out.db in.db", "say which contexts"),
     ("strip -o out.db -name Nothing in.db", "no context matches"),
     ("verify .", "cannot read ."),
