@@ -1,6 +1,7 @@
 """`replay minimize`: planted properties, real diffs, a real miscompile, and the ways in which a search can end."""
 import os
 import re
+import resource
 import shlex
 import shutil
 import signal
@@ -170,6 +171,20 @@ def test_a_real_crash_is_recorded_explained_and_minimized(tmp_path, repro):
     account = minimize(repro, "-base", jit, store)
     assert account.after[ALL_IL] < account.before[ALL_IL] / 3 and {"mul", "shl"} <= set(account.opcodes)
     assert "SIGFPE" in rows_alone(account, tmp_path)[0]["Failure"]
+
+
+def test_a_real_compile_that_runs_out_of_memory_is_minimized(tmp_path, repro):
+    """The candidates get less memory than the original, and the repro must still exhaust all of it."""
+    def limited(megabytes):
+        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)}
+
+    store = tmp_path / "runaway.db"
+    program = workloads.program("runaway", runtime="10.0.15").with_settings(DOTNET_GCHeapHardLimit="4000000")
+    harness.record(store, program, expect=None, binary=harness.RELEASE_REPLAY, **limited(400))
+    account = minimize_quickly(repro, "-base", workloads.jit("10.0.15"), "-memory-limit", 100, store, **limited(1000))
+    assert account.text.splitlines()[0].endswith("out of memory") and "starting again" not in account.errors
+    assert account.after[ALL_IL] < account.before[ALL_IL] / 2 and "-memory-limit" in account.command.arguments
+    assert "out of memory" in account.command.run(expect=1, **limited(1000)).stdout
 
 
 def test_valid_il_that_the_jit_rejected_when_recorded_is_minimized(tmp_path, repro):
