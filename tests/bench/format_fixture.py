@@ -18,7 +18,7 @@ def main(_arguments):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         harness.record(folder / "library.db", workloads.crossgen2("linux-arm64", folder / "in"))
-        selections = [["-name", "Exceptions*", harness.features()],
+        selections = [["-name", "Exceptions*", "-keep-answers", harness.features()],
                       ["-name", "Tiering*", "-no-borrow", harness.features(tiered=True)],
                       ["-c", "1-5", folder / "library.db"]]
         parts = [folder / f"{number}.db" for number in range(len(selections))]
