@@ -34,6 +34,11 @@ static bool check_unshared(const struct libraries *libraries, const struct link_
     return true;
 }
 
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
 static bool check_tried(struct libraries *libraries, const struct library *library, struct error *error)
 {
     vector_each (content, &libraries->tried)
@@ -41,7 +46,8 @@ static bool check_tried(struct libraries *libraries, const struct library *libra
             return true;
     libraries->has_untried |= libraries->is_settled;
     struct stat status;
-    return !libraries->is_settled || stat(library->path, &status) != 0 || status.st_ctime <= libraries->opened ||
+    return !libraries->is_settled || stat(library->path, &status) != 0 ||
+           !is_later(status.st_ctim, libraries->opened) ||
            fail(error, "%s has changed since the run began, and a JIT loads it only in mid-run", library->path);
 }
 
@@ -137,7 +143,9 @@ static bool open_with(struct jit *jit, const char *path, struct libraries librar
 
 bool jit_open_apart(struct jit *jit, const char *path, struct error *error)
 {
-    if (!jit_check_file(path, error) || !open_with(jit, path, (struct libraries){.opened = time(NULL)}, error) ||
+    struct libraries libraries = {0};
+    clock_gettime(CLOCK_REALTIME, &libraries.opened);
+    if (!jit_check_file(path, error) || !open_with(jit, path, libraries, error) ||
         !libraries_check(jit->libraries, error))
         return false;
     jit->content = jit->file_content = library_of(jit->libraries, jit->library)->content;

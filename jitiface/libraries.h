@@ -20,7 +20,7 @@ struct libraries {
     VECTOR(struct hash) tried; // The contents of those that a trial run loaded.
     bool is_settled;           // That is known.
     bool has_untried;          // The JIT has run others, so its `content` does not tell what it does.
-    time_t opened;
+    struct timespec opened;
 
     bool failed; // One is shared, has changed or is out of our reach.
     struct error error;

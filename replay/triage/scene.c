@@ -14,7 +14,7 @@
 enum {
     HANDLER_STACK_BYTES = 256 << 10,
     STACK_PROBE_BYTES = 64 << 10, // How far from the stack pointer a function may first touch its frame.
-    HANDLER_SECONDS = 5,
+    HANDLER_SECONDS = 3,
 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, HANG_SIGNAL};

@@ -128,14 +128,14 @@ static int run(int count, char **words, struct error *error)
 }
 
 // JITs call these in place of the C library's, so that each side gets libraries of its own.
-__attribute__((visibility("default"))) void *dlopen(const char *name, int flags)
+__attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
 {
-    return libraries_dlopen(__builtin_return_address(0), name, flags);
+    return libraries_dlopen(__builtin_return_address(0), file, mode);
 }
 
-__attribute__((visibility("default"))) void *dlmopen(Lmid_t space, const char *name, int flags)
+__attribute__((visibility("default"))) void *dlmopen(Lmid_t nsid, const char *file, int mode)
 {
-    return libraries_dlmopen(__builtin_return_address(0), space, name, flags);
+    return libraries_dlmopen(__builtin_return_address(0), nsid, file, mode);
 }
 
 int main(int count, char **words)

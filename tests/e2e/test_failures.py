@@ -171,6 +171,11 @@ def test_a_jit_that_overwrites_what_its_worker_shares_ends_the_run_cleanly():
     assert "overwritten its memory" in result.stderr
 
 
+def test_a_crash_handler_that_hangs_is_ended_without_a_time_limit():
+    text = harness.replay(*against("1:stuck"), "-c", 1, "-timeout", 0, harness.features(), expect=1, timeout=60).stdout
+    assert re.search(r"SIGABRT .* in .*libfault_jit", text)
+
+
 def with_ulimit(kilobytes, command):
     return command.under("sh", "-c", f'ulimit -d {kilobytes} && exec "$@"', "sh")
 
@@ -184,8 +189,8 @@ def test_memory_is_limited_however_it_is_taken(tmp_path, kind):
 
 
 def test_a_leak_takes_a_new_worker_and_fails_no_context(tmp_path):
-    command = harness.command(*faulty("base", "*:leak"), "-c", "1-16", "-p", 1, "-memory-limit", 200, harness.features(),
-                              binary=harness.RELEASE_REPLAY)
+    command = harness.command(*faulty("base", "*:leak"), "-c", "1-16", "-p", 1, "-memory-limit", 200,
+                              harness.features(), binary=harness.RELEASE_REPLAY)
     with_ulimit(500_000, command).run(0)
 
 

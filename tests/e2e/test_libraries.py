@@ -10,7 +10,7 @@ import live_runs
 import workloads
 from planted import fault, selecting, with_code
 
-# OPEN is how it opens the real JIT, and EARLY makes it do so as it is loaded. Without OPEN it is linked to the real JIT.
+# OPEN is how it opens the real JIT, and EARLY makes it do so as it is loaded. Without OPEN it is linked to it.
 SHIM = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -25,7 +25,7 @@ static const char *beside(const char *name)
     static char path[4096];
     Dl_info self;
     dladdr(path, &self);
-    snprintf(path, sizeof path, "%s/%s", dirname(strdup(self.dli_fname)), name);
+    snprintf(path, sizeof path, "%s/%s", dirname(strdupa(self.dli_fname)), name);
     return path;
 }
 
@@ -140,9 +140,26 @@ def test_the_recording_hides_no_change_behind_a_shim(tmp_path, changed):
     assert differing(tmp_path, *sides, store=store) == differing(tmp_path, *sides, "-no-cache", store=store)
 
 
+def test_a_library_that_is_opened_in_mid_run_is_not_cached_and_must_not_change(tmp_path):
+    library, log = harness.copy_of(workloads.framework() / "libSystem.Native.so", tmp_path), tmp_path / "log"
+
+    def run(faults, expect=0):
+        log.write_text("")
+        command = harness.command(*fault("base", faults), "-diff", workloads.jit(), "-no-borrow", "-p", 1, "-c", "1-4",
+                                  harness.features())
+        return command.with_settings(FIXTURE_LIBRARY=library, FIXTURE_LOG=log,
+                                     FIXTURE_COMMAND=f"touch {shlex.quote(str(library))}").run(expect)
+
+    run("3:open")
+    run("3:open")
+    assert log.read_text().split() == ["3", "4"]
+    assert "has changed since the run began" in run("2:command,3:open", expect=255).stderr
+
+
 @pytest.mark.parametrize("verb, kind, damage", [
     ("asmdiffs", None, "cp {other} $file"), ("asmdiffs", None, "rm $file"), ("tpdiff", None, ": > $file"),
-    ("asmdiffs", "origin", "cp {other} $file"), ("asmdiffs", "runpath", "rm $file"), ("asmdiffs", "linked", ": > $file")])
+    ("asmdiffs", "origin", "cp {other} $file"), ("asmdiffs", "runpath", "rm $file"),
+    ("asmdiffs", "linked", ": > $file")])
 def test_a_rebuild_in_mid_run_changes_nothing(tmp_path, verb, kind, damage):
     folder = tmp_path / "build"
     top = shim(folder, kind or "origin", harness.fixture_jit("fault"))
