@@ -72,7 +72,7 @@ def test_the_key_holds_the_settings(runs):
     assert runs.compiled(faults="2:diff", expect=2) == CONTEXTS
     assert verdicts(runs.rows)[:3] == [SAME, ("Success", "Success", "gc"), SAME]
     assert runs.compiled("-jitoption", "JitAlignLoops=0", expect=None) == CONTEXTS
-    assert runs.compiled("-jitoption", "EnableAVX2=0", expect=None) == CONTEXTS
+    assert runs.compiled("-jitoption", "force", "EnableAVX2=0", expect=None) == CONTEXTS
     assert runs.compiled(DOTNET_JitEnablePhysicalPromotion=0, expect=None) == CONTEXTS
 
 
