@@ -1,5 +1,6 @@
 // An output's canonical form has one part for each reason. The verdict compares the parts, and the digest hashes them
-// all. Collections keep digests, so the form must never change.
+// all. Collections keep digests, so the form of each version must stay within reach. Version 1 has the first six
+// parts, without their notifications.
 #include "diff/verdict.h"
 
 #include "diff/relocation/site.h"
@@ -11,13 +12,16 @@ _Static_assert(sizeof(struct site) == 40 && sizeof(struct eh_clause) == 24 && si
                "stored digests depend on these layouts");
 
 enum {
-    PART_COUNT = 6,
+    PART_COUNT = OUTPUT_OUTCOME,
+    VERSION_1_PARTS = OUTPUT_DEBUG + 1,
 };
 
 // It is written twice: first with no `bytes`, to learn its size.
 struct form {
     const struct output *output;
+    bool version_1;
     struct sites sites;
+    struct notifications notifications; // Of all parts.
     uint8_t *bytes;
     size_t size;
     size_t starts[PART_COUNT + 1];
@@ -107,32 +111,82 @@ static void put_debug(struct form *form)
     put_vector(form, &form->output->other_reports);
 }
 
-// In the order of the reasons' bits.
-static const struct {
-    const char *name;
-    void (*put)(struct form *form);
-} parts[] = {
-    {"code", put_code},     {"data", put_data},   {"gc", put_gc},    {"eh", put_eh},
-    {"unwind", put_unwind}, {"debug", put_debug}, {"outcome", NULL},
-};
+static int compare_notifications(const struct notification *a, const struct notification *b)
+{
+    if (a->part != b->part || a->unordered != b->unordered)
+        return a->part != b->part ? (int)a->part - (int)b->part : a->unordered - b->unordered;
+    if (!a->unordered)
+        return (a > b) - (a < b);
+    if (a->name != b->name || a->count != b->count)
+        return a->name != b->name ? strcmp(a->name, b->name) : a->count < b->count ? -1 : 1;
+    for (uint32_t i = 0; i < a->count; i++)
+        if (a->words[i] != b->words[i])
+            return a->words[i] < b->words[i] ? -1 : 1;
+    return 0;
+}
+
+static int compare_pointed_to(const void *a, const void *b)
+{
+    return compare_notifications(*(const struct notification *const *)a, *(const struct notification *const *)b);
+}
+
+// `parts` is a set of `enum diff_reason`.
+static struct notifications sorted_notifications(const struct output *output, unsigned parts, struct arena *arena)
+{
+    struct notifications sorted = {arena_new(arena, const struct notification *, output->notifications.count), 0};
+    vector_each (notification, &output->notifications)
+        if (parts >> notification->part & 1)
+            sorted.items[sorted.count++] = notification;
+    qsort((void *)sorted.items, sorted.count, sizeof(const struct notification *), compare_pointed_to);
+    size_t kept = 0;
+    vector_each (notification, &sorted)
+        if (!kept || compare_notifications(sorted.items[kept - 1], *notification) != 0)
+            sorted.items[kept++] = *notification;
+    sorted.count = kept;
+    return sorted;
+}
+
+struct notifications notifications_of(const struct output *output, enum output_part part, struct arena *arena)
+{
+    return sorted_notifications(output, 1U << part, arena);
+}
+
+static void put_notification(struct form *form, const struct notification *notification)
+{
+    put_array(form, notification->name, strlen(notification->name), 1);
+    put_number(form, notification->before_allocation);
+    put_array(form, notification->words, notification->count, sizeof *notification->words);
+}
 
 static void put_parts(struct form *form)
 {
+    static void (*const own_content[PART_COUNT])(struct form *) = {
+        [OUTPUT_CODE] = put_code, [OUTPUT_DATA] = put_data,     [OUTPUT_GC] = put_gc,
+        [OUTPUT_EH] = put_eh,     [OUTPUT_UNWIND] = put_unwind, [OUTPUT_DEBUG] = put_debug};
     form->size = 0;
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        parts[part].put(form);
+    for (size_t part = 0, next = 0; part < (form->version_1 ? VERSION_1_PARTS : PART_COUNT); part++) {
+        if (own_content[part])
+            own_content[part](form);
+        for (; next < form->notifications.count && form->notifications.items[next]->part == part; next++)
+            put_notification(form, form->notifications.items[next]);
         put_number(form, form->size - form->starts[part]);
         form->starts[part + 1] = form->size;
     }
 }
 
-static struct form form_of(const struct output *output, struct arena *arena)
+static struct form form_in_version(const struct output *output, bool version_1, struct arena *arena)
 {
-    struct form form = {.output = output, .sites = output_sites(output, arena)};
+    struct form form = {output, version_1, output_sites(output, arena),
+                        .notifications = sorted_notifications(output, version_1 ? 0 : ~0U, arena)};
     put_parts(&form);
     form.bytes = arena_allocate(arena, form.size, 1);
     put_parts(&form);
     return form;
+}
+
+static struct form form_of(const struct output *output, struct arena *arena)
+{
+    return form_in_version(output, false, arena);
 }
 
 unsigned outputs_compare(const struct output *base, const struct output *diff, struct arena *arena)
@@ -149,18 +203,57 @@ unsigned outputs_compare(const struct output *base, const struct output *diff, s
     return reasons;
 }
 
+// The high half has a byte for each part, which tells where a compile differs from its recording.
 struct hash output_digest(const struct output *output, struct arena *arena)
 {
+    _Static_assert(PART_COUNT == sizeof(uint64_t), "each part has one byte of the digest");
     struct form form = form_of(output, arena);
-    return hash_bytes(form.bytes, form.size);
+    struct hash digest = {.low = hash_bytes(form.bytes, form.size).low};
+    for (size_t part = 0; part < PART_COUNT; part++)
+        digest.high |= hash_bytes(form.bytes + form.starts[part], form.starts[part + 1] - form.starts[part]).high >> 56 << 8 * part;
+    return digest;
+}
+
+static unsigned reasons_in_metrics(const struct summary *a, const struct summary *b)
+{
+    static const unsigned reasons[METRIC_COUNT] = {[METRIC_CODE_BYTES] = DIFF_CODE,
+                                                   [METRIC_COLD_BYTES] = DIFF_CODE,
+                                                   [METRIC_DATA_BYTES] = DIFF_DATA,
+                                                   [METRIC_GC_BYTES] = DIFF_GC,
+                                                   [METRIC_EH_CLAUSES] = DIFF_EH};
+    unsigned found = 0;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        found |= a->metrics[metric] != b->metrics[metric] ? reasons[metric] : 0;
+    return found;
+}
+
+struct recording_check check_against_recording(const struct context *context, const struct summary *summary,
+                                               const struct output *output, struct arena *arena)
+{
+    const struct summary *recorded = &context->recorded;
+    if (recorded->outcome != summary->outcome || recorded->result != summary->result)
+        return (struct recording_check){recorded->outcome != OUTCOME_UNKNOWN, true, DIFF_OUTCOME};
+    struct recording_check check = {.checked = true, .reasons = reasons_in_metrics(summary, recorded)};
+    if (summary->outcome != OUTCOME_CODE)
+        return check;
+    if (context_digest_is_current(context)) {
+        check.differs = !hash_equal(summary->digest, recorded->digest);
+        for (size_t part = 0; part < PART_COUNT; part++)
+            check.reasons |= ((summary->digest.high ^ recorded->digest.high) >> 8 * part & 0xff) != 0 ? 1U << part : 0;
+        return check;
+    }
+    struct form form = form_in_version(output, true, arena);
+    check.differs = !hash_equal(hash_bytes(form.bytes, form.size), recorded->digest);
+    check.checked = check.reasons || !output->has_absolute_addresses;
+    return check;
 }
 
 void diff_reasons_text(struct buffer *out, unsigned reasons)
 {
     const char *separator = "";
-    for (size_t part = 0; part < COUNT_OF(parts); part++) {
-        if (reasons & 1U << part) {
-            buffer_printf(out, "%s%s", separator, parts[part].name);
+    for (enum output_part part = 0; part <= OUTPUT_OUTCOME; part++) {
+        if (reasons >> part & 1) {
+            buffer_printf(out, "%s%s", separator, output_part_name(part));
             separator = " ";
         }
     }

@@ -3,18 +3,15 @@
 // relocations, inlined calls and reported metrics play no part. docs/differ.md gives the form that is compared.
 #pragma once
 
-#include "jitiface/output.h"
+#include "jitiface/context/context.h"
 #include "support/buffer.h"
 #include "support/hash.h"
 
+// DIFF_OUTCOME is that only one side made code; the caller sets it.
 enum diff_reason {
-    DIFF_CODE = 1 << 0,
-    DIFF_DATA = 1 << 1,
-    DIFF_GC = 1 << 2,
-    DIFF_EH = 1 << 3,
-    DIFF_UNWIND = 1 << 4,
-    DIFF_DEBUG = 1 << 5,
-    DIFF_OUTCOME = 1 << 6, // Only one side made code. The caller sets it.
+#define X(part, name) DIFF_##part = 1 << OUTPUT_##part,
+    OUTPUT_PARTS(X)
+#undef X
 };
 
 // A set of `enum diff_reason`; 0 where the outputs are equal.
@@ -22,6 +19,30 @@ unsigned outputs_compare(const struct output *base, const struct output *diff, s
 
 // Equal for two outputs exactly when `outputs_compare` gives 0.
 struct hash output_digest(const struct output *output, struct arena *arena);
+
+// The notifications of one part as they are compared: those whose order counts, and then the others, sorted and each
+// once.
+struct notifications {
+    const struct notification **items;
+    size_t count;
+};
+struct notifications notifications_of(const struct output *output, enum output_part part, struct arena *arena);
+
+// Whether the recorded digest covers all that the verdict compares, so that it can stand in for a compile.
+static inline bool context_digest_is_current(const struct context *context)
+{
+    return context->process->interface->meaning.digest_version == DIGEST_VERSION;
+}
+
+struct recording_check {
+    bool checked;     // The recording can tell. An older digest cannot, of an output that holds its own addresses.
+    bool differs;
+    unsigned reasons; // Those that the recording shows; there may be none.
+};
+
+// Compares a compile with the context's recording, in all that the recorded digest covers. The summary has its digest.
+struct recording_check check_against_recording(const struct context *context, const struct summary *summary,
+                                               const struct output *output, struct arena *arena);
 
 // Appends the names, with spaces between them.
 void diff_reasons_text(struct buffer *out, unsigned reasons);

@@ -2,6 +2,7 @@
 #include "jitiface/capture.h"
 
 #include "jitiface/implied.h"
+#include "jitiface/notifications.h"
 
 #define FIELD(owner, name, memory) field_read(capture->interface->fields.owner##_##name, memory)
 #define FIELD32(owner, name, memory) ((uint32_t)FIELD(owner, name, memory))
@@ -66,9 +67,28 @@ static void take_gc_info(struct capture *capture, const uint64_t *frame)
     capture->output.gc_info_size = (uint32_t)frame[1];
 }
 
+// Some arguments can only repeat what is known. They are kept where they are not as they must be.
+static void expect(struct capture *capture, const char *what, enum output_part part, uint64_t given, uint64_t expected)
+{
+    if (given != expected)
+        notify_number(&capture->output, what, part, given - expected, capture->arena);
+}
+
+static uint64_t address_of(const struct output *output, enum block_role role)
+{
+    vector_each (block, &output->blocks)
+        if (block->role == role)
+            return block->address;
+    return 0;
+}
+
 static void take_unwind_info(struct capture *capture, const uint64_t *frame)
 {
     uint32_t size = frame[6] ? (uint32_t)frame[5] : 0;
+    expect(capture, "allocUnwindInfo's hot code is off by", OUTPUT_UNWIND, frame[1], address_of(&capture->output, BLOCK_HOT_CODE));
+    if (frame[2])
+        expect(capture, "allocUnwindInfo's cold code is off by", OUTPUT_UNWIND, frame[2], address_of(&capture->output, BLOCK_COLD_CODE));
+    expect(capture, "allocUnwindInfo has no bytes, but the size", OUTPUT_UNWIND, (uint32_t)frame[5], size);
     arena_push(capture->arena, &capture->output.unwind_infos,
                (struct unwind_info){frame[2] != 0, (uint32_t)frame[3], (uint32_t)frame[4], (uint32_t)frame[7], size,
                                     arena_copy(capture->arena, as_pointer(frame[6]), size)});
@@ -103,9 +123,8 @@ static uint32_t fold_fields(const field_list *fields, const void *owner)
 
 static void take_variables(struct capture *capture, const uint64_t *frame)
 {
-    // How many words of its union each VarLocType uses. The others hold junk.
-    static const uint8_t used_words[] = {1, 1, 1, 2, 2, 2, 3, 3, 2, 1, 1};
     const struct interface *interface = capture->interface;
+    const struct meaning *meaning = &interface->current_meaning;
     EACH_STRUCT(item, NativeVarInfo, loc, 3, 2)
     {
         const uint8_t *location = item + interface->fields.NativeVarInfo_loc.offset;
@@ -113,7 +132,7 @@ static void take_variables(struct capture *capture, const uint64_t *frame)
                                        FIELD32(NativeVarInfo, endOffset, item), FIELD32(NativeVarInfo, varNumber, item),
                                        FIELD32(VarLoc, vlType, location),
                                        .other = fold_fields(&interface->other_variable_fields, item)};
-        unsigned words = range.location_kind < COUNT_OF(used_words) ? used_words[range.location_kind] : 0;
+        unsigned words = range.location_kind < meaning->location_words.count ? meaning->location_words.items[range.location_kind] : LOCATION_WORDS;
         for (unsigned i = 0; i < words; i++)
             range.location[i] =
                 (uint32_t)read_number(location + interface->fields.VarLoc_location.offset + 4 * (size_t)i, 4);
@@ -121,16 +140,9 @@ static void take_variables(struct capture *capture, const uint64_t *frame)
     }
 }
 
-// From .NET 10 on, the JIT fills the IL offset of an inlined call from memory that it never set.
-static bool knows_call_offsets(const struct interface *interface)
-{
-    return strcmp(interface->abi.guid, "4bceb905-d550-4a5d-b1eb-276fff68d183") == 0 || // .NET 8
-           strcmp(interface->abi.guid, "d6218a78-9a34-4c6f-8db5-077a06022fae") == 0;   // .NET 9
-}
-
 static void take_rich_mappings(struct capture *capture, const uint64_t *frame)
 {
-    bool has_offsets = knows_call_offsets(capture->interface);
+    bool has_offsets = capture->interface->has_call_offsets;
     EACH_STRUCT(item, InlineTreeNode, Method, 1, 2)
     arena_push(capture->arena, &capture->output.inline_tree,
                (struct inline_node){FIELD(InlineTreeNode, Method, item),
@@ -159,10 +171,23 @@ static void take_metric(struct capture *capture, const uint64_t *frame)
     arena_push(capture->arena, &capture->output.reported_metrics, metric);
 }
 
+static void begin_inlining(struct capture *capture, const uint64_t *frame)
+{
+    capture->inlinee = frame[2];
+    capture->notifications_before_inlinee = capture->output.notifications.count;
+}
+
 static void take_inlining(struct capture *capture, const uint64_t *frame)
 {
-    if ((uint32_t)frame[3] == capture->interface->constants.INLINE_PASS && frame[1] && frame[2])
+    const struct interface *interface = capture->interface;
+    uint32_t decision = (uint32_t)frame[3];
+    if (decision == interface->constants.INLINE_PASS && frame[1] && frame[2])
         arena_push(capture->arena, &capture->output.inlined_calls, (struct inlined_call){frame[1], frame[2]});
+    else if (decision == interface->constants.INLINE_NEVER)
+        forget_last_mark(&capture->output, interface, frame[2]);
+    if ((int32_t)decision < 0 && capture->inlinee == frame[2])
+        forget_failed_inline(&capture->output, interface, capture->notifications_before_inlinee);
+    capture->inlinee = 0;
 }
 
 // The JIT may now start again without optimizing, and nothing that it has made counts.
@@ -171,6 +196,7 @@ static void give_up(struct capture *capture, const uint64_t *frame)
     (void)frame;
     capture->output = (struct output){.target = capture->output.target, .ahead_of_time = capture->output.ahead_of_time};
     capture->sites.count = 0;
+    capture->inlinee = 0;
 }
 
 static uint32_t field_at(const struct output *output, uint64_t address)
@@ -186,19 +212,12 @@ static void take_relocation(struct capture *capture, const uint64_t *frame)
     vector_each (block, &capture->output.blocks)
         if (frame[1] - as_word(block->bytes) < block->allocated)
             site = block->address + (frame[1] - as_word(block->bytes));
+    const struct block *owner = output_block_at(&capture->output, site, 1);
+    if (owner)
+        expect(capture, "recordRelocation's writable site is off by", OUTPUT_ALLOC, frame[2], frame[1] + as_word(owner->bytes) - owner->address);
     arena_push(capture->arena, &capture->sites, (struct relocation_site){site, field_at(&capture->output, site)});
     arena_push(capture->arena, &capture->output.relocations,
-               (struct relocation){.number = (uint16_t)frame[4], .target = frame[3], .addend = (int32_t)frame[5]});
-}
-
-static void take_report(struct capture *capture, const struct call *call)
-{
-    struct buffer words = {0};
-    struct key key = {0};
-    call_key(call, &words, &key);
-    for (uint32_t i = 0; i < key.count; i++)
-        arena_push(capture->arena, &capture->output.other_reports, key.words[i]);
-    buffer_free(&words);
+               (struct relocation){.number = (uint32_t)frame[4] & capture->interface->relocation_kind_mask, .target = frame[3], .addend = (int32_t)frame[5]});
 }
 
 typedef void taker(struct capture *capture, const uint64_t *frame);
@@ -211,6 +230,7 @@ void capture_before(struct capture *capture, const struct call *call)
         [HOOK_BOUNDARIES] = take_boundaries,
         [HOOK_VARIABLES] = take_variables,
         [HOOK_METRIC] = take_metric,
+        [HOOK_BEGIN_INLINING] = begin_inlining,
         [HOOK_INLINING] = take_inlining,
         [HOOK_RICH_MAPPINGS] = take_rich_mappings,
         [HOOK_GIVE_UP] = give_up,
@@ -218,8 +238,8 @@ void capture_before(struct capture *capture, const struct call *call)
     enum hook hook = call->query->traits.hook;
     if (takers[hook])
         takers[hook](capture, call->frame);
-    else if (hook == HOOK_REPORT)
-        take_report(capture, call);
+    if (call->query->traits.comparison.compared)
+        notify_call(&capture->output, call, capture->arena);
 }
 
 void capture_after(struct capture *capture, const struct call *call)
@@ -285,6 +305,9 @@ bool capture_finish(struct capture *capture, uint32_t native_size, struct error 
             output_block_at(output, relocation->target, 0))
             relocation->addend += (int32_t)(field_at(output, site.address) - site.field);
     }
-    add_implied_relocations(output, capture->arena);
+    expect(capture, "the entry point is off by", OUTPUT_ALLOC, *capture->entry_point, output->blocks.items[0].address);
+    add_implied_relocations(output, capture->jit, capture->replayed, capture->arena);
+    if (!output->ahead_of_time)
+        forget_image_notifications(output);
     return true;
 }

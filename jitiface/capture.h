@@ -2,19 +2,26 @@
 #pragma once
 
 #include "jitiface/context/marshal.h"
+#include "jitiface/implied.h"
 
-// Set `interface`, `arena` and `output.target`, and zero the rest.
+// Set `interface`, `arena`, `output.target`, `entry_point` and `jit`, and zero the rest.
 struct capture {
     const struct interface *interface;
     struct arena *arena;
     struct output output;
+    const uint64_t *entry_point; // Where compileMethod returns it.
+    struct address_range jit;    // The JIT's own library.
+    const struct context *replayed; // NULL in a recording.
+    uint64_t inlinee;            // The one whose inlining has begun and is not yet decided.
+    size_t notifications_before_inlinee;
     VECTOR(struct relocation_site {
         uint64_t address;
         uint32_t field; // As recordRelocation left it.
     }) sites;
 };
 
-// Call both around each call that has a hook: the runtime may free what it is given, and fills in what it is asked for.
+// Call both around each call that has a hook or is compared: the runtime may free what it is given, and
+// fills in what it is asked for.
 void capture_before(struct capture *capture, const struct call *call);
 void capture_after(struct capture *capture, const struct call *call);
 

@@ -1,5 +1,7 @@
-// Finds the ADRPs that have no relocation and lead into the method's own blocks.
+// Finds the addresses in an output that have no relocation.
 #include "jitiface/implied.h"
+
+#include <link.h>
 
 enum {
     ADR_REACH = 1 << 20,
@@ -34,7 +36,7 @@ static void add_pair(struct output *output, uint32_t index, uint32_t at, struct 
     arena_push(arena, &output->relocations, (struct relocation){kind, 0, index, at + WORD, target, 0});
 }
 
-void add_implied_relocations(struct output *output, struct arena *arena)
+static void add_arm64_pairs(struct output *output, struct arena *arena)
 {
     if (output->target.architecture != ARCHITECTURE_ARM64 ||
         (!output_size(output, BLOCK_COLD_CODE) &&
@@ -50,4 +52,84 @@ void add_implied_relocations(struct output *output, struct arena *arena)
             if (!relocated[at / WORD] && !relocated[at / WORD + 1])
                 add_pair(output, index, at, arena);
     }
+}
+
+static bool is_relocated(const struct output *output, uint32_t block, uint32_t offset)
+{
+    vector_each (relocation, &output->relocations)
+        if (relocation->block == block && relocation->offset == offset)
+            return true;
+    return false;
+}
+
+struct jit_place {
+    struct address_range range;
+    const struct context *replayed;
+};
+
+static bool is_in_jit(struct jit_place *jit, uint64_t address)
+{
+    if (!range_has(jit->range, address))
+        return false;
+    for (uint32_t i = 0; jit->replayed && i < jit->replayed->count; i++) {
+        const struct entry *entry = jit->replayed->entries[i];
+        for (uint32_t word = 0; word < entry->answer_words; word++)
+            if (range_has(jit->range, entry_answer(entry)[word]))
+                jit->range.size = 0;
+    }
+    jit->replayed = NULL;
+    return jit->range.size != 0;
+}
+
+// A pointer is too long to lead into the method or the JIT by chance.
+static void add_pointers(struct output *output, uint32_t index, struct jit_place *jit, struct arena *arena)
+{
+    const struct block *block = &output->blocks.items[index];
+    uint32_t step = block->role == BLOCK_DATA ? WORD : 1;
+    for (uint32_t at = 0; at + sizeof(uint64_t) <= block->size; at += step) {
+        uint64_t value;
+        memcpy(&value, block->bytes + at, sizeof value);
+        bool in_jit = is_in_jit(jit, value);
+        if ((in_jit || (block->role == BLOCK_DATA && output_block_at(output, value, 0))) && !is_relocated(output, index, at)) {
+            arena_push(arena, &output->relocations,
+                       (struct relocation){RELOCATION_ABSOLUTE64, 0, index, at, in_jit ? ADDRESS_IN_JIT : value, 0});
+            output->has_absolute_addresses = true;
+        }
+    }
+}
+
+void add_implied_relocations(struct output *output, struct address_range library, const struct context *replayed, struct arena *arena)
+{
+    struct jit_place jit = {library, replayed};
+    add_arm64_pairs(output, arena);
+    if (output->ahead_of_time || architecture_pointer_size(output->target.architecture) != sizeof(uint64_t))
+        return;
+    vector_each (relocation, &output->relocations) {
+        if (is_in_jit(&jit, relocation->target)) {
+            relocation->target = ADDRESS_IN_JIT;
+            output->has_absolute_addresses = true;
+        }
+    }
+    for (uint32_t index = 0; index < output->blocks.count; index++)
+        add_pointers(output, index, &jit, arena);
+}
+
+// `state` holds the address to look for, and then the range.
+static int match_library(struct dl_phdr_info *library, size_t size, void *state)
+{
+    (void)size;
+    struct address_range *found = state, range = {library->dlpi_addr, 0};
+    for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD)
+            range.size = MAX(range.size, part->p_vaddr + part->p_memsz);
+    if (range_has(range, found->start))
+        *found = range;
+    return found->size != 0;
+}
+
+struct address_range library_at(const void *address)
+{
+    struct address_range range = {(uint64_t)address, 0};
+    dl_iterate_phdr(match_library, &range);
+    return range;
 }

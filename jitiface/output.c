@@ -1,6 +1,16 @@
 // Small facts about an output.
 #include "jitiface/output.h"
 
+const char *output_part_name(enum output_part part)
+{
+    static const char *const names[] = {
+#define X(part, name) name,
+        OUTPUT_PARTS(X)
+#undef X
+    };
+    return names[part];
+}
+
 const char *relocation_kind_name(enum relocation_kind kind)
 {
     static const char *const names[] = {

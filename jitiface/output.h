@@ -6,6 +6,32 @@
 #include "jitiface/target.h"
 #include "support/arena.h"
 
+// What a difference between two outputs is put down to. Digests hold the parts in this order.
+#define OUTPUT_PARTS(X) \
+    X(CODE, "code") \
+    X(DATA, "data") \
+    X(GC, "gc") \
+    X(EH, "eh") \
+    X(UNWIND, "unwind") \
+    X(DEBUG, "debug") \
+    X(ALLOC, "alloc") \
+    X(NOTIFY, "notify") \
+    X(OUTCOME, "outcome")
+
+enum output_part {
+#define X(part, name) OUTPUT_##part,
+    OUTPUT_PARTS(X)
+#undef X
+};
+
+enum {
+    DIGEST_VERSION = 2, // Raise it, and meaning.txt's, whenever the verdict comes to compare something else.
+    LOCATION_WORDS = 3,
+};
+
+// Stands for any address inside the JIT's own library, which depends on where that was loaded.
+#define ADDRESS_IN_JIT UINT64_C(0x2f0000000000)
+
 enum block_role {
     BLOCK_HOT_CODE,
     BLOCK_COLD_CODE,
@@ -91,7 +117,7 @@ struct boundary {
 struct variable_range {
     uint32_t start, end, number;
     uint32_t location_kind; // VarLocType.
-    uint32_t location[3];   // Registers and stack offsets; 0 where the kind has no use for one.
+    uint32_t location[LOCATION_WORDS]; // Registers and stack offsets; 0 where the kind has no use for one.
     uint32_t other;         // Fields that only some releases have.
 };
 
@@ -104,6 +130,18 @@ struct inline_node {
 
 struct rich_mapping {
     uint32_t native_offset, inline_node, il_offset, source;
+};
+
+// The arguments of one call, as far as they are compared word by word.
+struct notification {
+    const char *name;
+    const struct plan *plan; // Of the words; NULL where they are plain numbers.
+    enum output_part part;
+    bool unordered;
+    bool in_images; // Only an ahead-of-time compiler acts on it.
+    bool before_allocation; // It is ordered, and came before allocMem.
+    uint32_t count;
+    uint64_t *words;
 };
 
 struct inlined_call {
@@ -132,11 +170,15 @@ struct output {
     VECTOR(struct rich_mapping) rich_mappings;
     VECTOR(uint64_t) other_reports; // Patchpoint info and the like, as words to compare exactly.
 
+    VECTOR(struct notification) notifications;
+    bool has_absolute_addresses; // It holds addresses of itself or of the JIT that no relocation was reported for.
+
     // These describe the compile, and are no part of any verdict.
     VECTOR(struct inlined_call) inlined_calls;
     VECTOR(struct reported_metric) reported_metrics;
 };
 
+const char *output_part_name(enum output_part part);
 const char *relocation_kind_name(enum relocation_kind kind);
 
 // Bytes in use in all blocks of one role.

@@ -5,6 +5,7 @@
 #include "jitiface/context/print.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/instruction_sets.h"
+#include "jitiface/float_control.h"
 #include "jitiface/layout.h"
 #include "jitiface/unwind.h"
 #include "support/file.h"
@@ -23,10 +24,10 @@ struct session {
     struct jit *jit;
     struct compilation *compilation;
     struct capture capture;
-    VECTOR(uint64_t) bad_inlinees; // Those that this compile has marked.
     bool models_marks;
     const struct query *class_name; // Set where options have made Vector<T> narrower than it was recorded.
     uint32_t result, native_size;
+    uint64_t entry_point;
 };
 
 RARELY __attribute__((noreturn)) static void miss(struct session *session, struct key key, const char *remark)
@@ -47,21 +48,72 @@ static void observe(const struct session *session, const struct call *call, cons
         session->options->observe(session->options->observer, call, entry);
 }
 
-static bool recording_marked_bad(const struct session *session, uint64_t method)
+// Whether the recorded compile marked the method, which it had been free to inline until then.
+static bool recording_made_mark(const struct session *session, uint64_t method)
 {
-    uint64_t words[] = {method, session->interface->constants.CORINFO_FLG_BAD_INLINEE};
-    struct key key = key_of_words(session->interface->known.setMethodAttribs->index, words, COUNT_OF(words));
-    return answers_find(&session->replayer->answers, key)->entry != NULL;
+    const struct interface *interface = session->interface;
+    uint64_t words[] = {method, interface->constants.CORINFO_FLG_BAD_INLINEE};
+    struct key key = key_of_words(interface->known.setMethodAttribs->index, words, COUNT_OF(words));
+    const struct entry *mark = answers_find(&session->replayer->answers, key)->entry;
+    for (uint32_t i = 0; mark && i < session->context->count; i++) {
+        struct method_attributes said = entry_attributes(interface, session->context->entries[i]);
+        if (said.method == method && !(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE))
+            return true;
+    }
+    return false;
 }
 
-// A recorded answer may show the recording JIT's own mark, which this JIT has not made, or not yet.
-static uint64_t modelled_attributes(const struct session *session, uint64_t method, uint64_t attributes)
+static struct mark_use *use_of(struct session *session, uint64_t method)
+{
+    mark_uses *uses = &session->compilation->marks;
+    if (!find_mark_use(uses, method))
+        arena_push(session->arena, uses, (struct mark_use){.method = method});
+    return find_mark_use(uses, method);
+}
+
+// A recorded answer may show a mark of the recording JIT's, which this JIT has not made, or not yet.
+static void model_marks(struct session *session, const struct call *call)
 {
     uint64_t dont_inline = session->interface->constants.CORINFO_FLG_DONT_INLINE;
-    vector_each (marked, &session->bad_inlinees)
-        if (*marked == method)
-            return attributes | dont_inline;
-    return attributes & dont_inline && recording_marked_bad(session, method) ? attributes & ~dont_inline : attributes;
+    struct method_attributes said = call_attributes(call);
+    const struct mark_use *use = find_mark_use(&session->compilation->marks, said.method);
+    const struct inherited_mark *inherited = find_mark(&session->options->marks, said.method);
+    if ((use && use->made) || (inherited && inherited->stands)) {
+        call_set_attributes(call, said.attributes | dont_inline);
+    } else if (inherited && !inherited->stands) {
+        if (!use && inherited->entry)
+            observe(session, &(struct call){session->interface, session->interface->marked_earlier, call->frame, NULL}, inherited->entry);
+        use_of(session, said.method);
+        call_set_attributes(call, said.attributes & ~dont_inline);
+    } else if (said.attributes & dont_inline && recording_made_mark(session, said.method)) {
+        call_set_attributes(call, said.attributes & ~dont_inline);
+    }
+}
+
+static void follow_marks(struct session *session, const struct call *call)
+{
+    const uint64_t *frame = call->frame;
+    enum hook hook = call->query->traits.hook;
+    if (hook == HOOK_MARK && frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE) {
+        struct mark_use *use = use_of(session, frame[1]);
+        use->made_late |= !use->made && use->open_attempts > 1;
+        use->made = true;
+    } else if (hook == HOOK_BEGIN_INLINING || hook == HOOK_INLINING) {
+        struct mark_use *use = find_mark_use(&session->compilation->marks, frame[2]);
+        if (use)
+            use->open_attempts += hook == HOOK_BEGIN_INLINING ? 1 : use->open_attempts ? -1U : 0;
+    }
+}
+
+// The runtime refuses to inline a marked method, so the context has what it said before the mark.
+static bool answer_can_inline(struct session *session, const struct call *call)
+{
+    const struct inherited_mark *mark = call->query == session->interface->can_inline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
+    if (!mark || mark->stands)
+        return false;
+    use_of(session, mark->method)->tried = true;
+    call->frame[0] = mark->can_inline;
+    return mark->knows_can_inline;
 }
 
 static void disable_instruction_sets(struct session *session, void *flags)
@@ -81,18 +133,11 @@ static void disable_instruction_sets(struct session *session, void *flags)
 
 static void adjust_answer(struct session *session, const struct call *call)
 {
-    const struct interface *interface = session->interface;
     enum hook hook = call->query->traits.hook;
-    if (hook == HOOK_ATTRIBUTES && session->models_marks) {
-        call->frame[0] = modelled_attributes(session, call->frame[1], call->frame[0]);
-    } else if (hook == HOOK_CALL_INFO && session->models_marks) {
-        void *info = as_pointer(call->frame[call->query->parameter_count]);
-        struct known_field flags = interface->fields.CORINFO_CALL_INFO_methodFlags;
-        uint64_t method = field_read(interface->fields.CORINFO_CALL_INFO_hMethod, info);
-        field_write(flags, info, modelled_attributes(session, method, field_read(flags, info)));
-    } else if (hook == HOOK_FLAGS) {
+    if ((hook == HOOK_ATTRIBUTES || hook == HOOK_CALL_INFO) && session->models_marks)
+        model_marks(session, call);
+    else if (hook == HOOK_FLAGS)
         disable_instruction_sets(session, as_pointer(call->frame[1]));
-    }
 }
 
 RARELY static void watch(struct session *session, const struct call *call, const struct entry *entry)
@@ -120,10 +165,38 @@ static inline uint64_t give_answer(struct session *session, const struct call *c
     return call->frame[0];
 }
 
+// The recorder keeps a question about an address inside the JIT under ADDRESS_IN_JIT.
+static const struct entry *answer_about_jit(const struct session *session, struct key key)
+{
+    uint64_t address = ADDRESS_IN_JIT;
+    if (key.count != 1 || !range_has(session->capture.jit, key.words[0]))
+        return NULL;
+    return answers_find(&session->replayer->answers, key_of_words(key.query, &address, 1))->entry;
+}
+
+// NativeAOT refuses an instruction set that it only hopes for, where the others agree to whatever the JIT says.
+static bool has_fallback(const struct session *session, const struct call *call)
+{
+    const uint64_t native_aot_abi = 0x200;
+    const struct query *query = call->query;
+    if (!query->fallback_argument || !(uint8_t)call->frame[query->fallback_argument])
+        return query->traits.fallback;
+    const struct entry *info = context_find(session->context, session->interface->known.getEEInfo);
+    return !session->capture.output.ahead_of_time ||
+           (info && entry_value(session->interface, info, PART_ANSWER, "targetAbi") != native_aot_abi);
+}
+
 RARELY static uint64_t answer_unrecorded(struct session *session, const struct call *call, struct key key)
 {
     const struct replay_options *options = session->options;
-    const struct entry *entry = options->borrow ? options->borrow(options->lender, session->context, key) : NULL;
+    const struct entry *entry = answer_about_jit(session, key);
+    if (entry)
+        return give_answer(session, call, entry);
+    if (answer_can_inline(session, call)) {
+        observe(session, call, NULL);
+        return call->frame[0];
+    }
+    entry = options->borrow ? options->borrow(options->lender, session->context, key) : NULL;
     if (entry) {
         answers_add(&session->replayer->answers, entry);
         arena_push(session->arena, &session->compilation->borrowed, entry);
@@ -131,7 +204,7 @@ RARELY static uint64_t answer_unrecorded(struct session *session, const struct c
     }
     observe(session, call, NULL);
     const struct query *query = call->query;
-    if (query->traits.fallback)
+    if (has_fallback(session, call))
         call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
     else if (!options->improvise || !options->improvise(session->context, call))
         miss(session, key, "");
@@ -169,8 +242,9 @@ static uint64_t serve_notice(struct session *session, const struct call *call)
         free(as_pointer(frame[1]));
         return 0;
     case HOOK_MARK:
-        if (frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE)
-            arena_push(session->arena, &session->bad_inlinees, frame[1]);
+    case HOOK_BEGIN_INLINING:
+    case HOOK_INLINING:
+        follow_marks(session, call);
         return 0;
     case HOOK_CODE:
         layout_blocks(session->context, session->options->rebase, as_pointer(frame[1]), session->arena);
@@ -195,10 +269,11 @@ __attribute__((noinline)) static uint64_t handle_notice(struct session *session,
     if (call->query->traits.role == ROLE_UNDESCRIBED)
         miss(session, key_of_words(call->query->index, NULL, 0),
              arena_printf(session->arena, " is undescribed: %s", call->query->problem));
+    if (call->query->not_accounted && !call->query->traits.comparison.compared)
+        miss(session, key_of_words(call->query->index, NULL, 0),
+             arena_printf(session->arena, " cannot be compared: %s", call->query->not_accounted));
     if (session->context->flags & CONTEXT_THROWS)
         throw_if_recorded(session, call);
-    if (!call->query->traits.hook)
-        return 0;
     capture_before(&session->capture, call);
     call->frame[0] = serve_notice(session, call);
     capture_after(&session->capture, call);
@@ -211,13 +286,16 @@ __attribute__((noinline)) static uint64_t handle_any_call(struct session *sessio
     struct call call = {session->interface, &session->queries[slot], frame, NULL};
     if (call.query->traits.role != ROLE_QUERY)
         return handle_notice(session, &call);
+    if (call.query->traits.comparison.compared)
+        capture_before(&session->capture, &call);
     struct key key;
     if (!call_key(&call, &replayer->key, &key))
         miss(session, key_of_words(call.query->index, NULL, 0), ": its arguments are past the size limit");
     struct answer_cell *cell = answers_find(&replayer->answers, key);
     if (!cell->entry)
         return answer_unrecorded(session, &call, key);
-    if (cell->next && session->options->order == ANSWERS_IN_ORDER)
+    // In an older context, a query of an ahead-of-time compiler's can hide two questions behind one key.
+    if (cell->next && (session->options->order == ANSWERS_IN_ORDER || call.query->traits.only_ahead_of_time))
         answers_take_in_order(&replayer->answers, session->context, cell);
     return give_answer(session, &call, cell->entry);
 }
@@ -238,7 +316,7 @@ static void call_jit(void *state)
 {
     struct session *session = state;
     const struct interface *interface = session->interface;
-    uint64_t flags = 0, entry_point = 0;
+    uint64_t flags = 0;
     void *info = arena_allocate(session->arena, interface->fields.CORINFO_METHOD_INFO_ftn.owner_size, 1);
     uint64_t frame[FRAME_WORDS] = {0, as_word(info), as_word(&flags)};
     give_answer(session, &(struct call){interface, interface->request, frame, NULL}, session->context->entries[0]);
@@ -246,7 +324,7 @@ static void call_jit(void *state)
     frame[1] = session->context->process->target.os;
     vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->set_target_os_slot, frame);
     uint64_t arguments[] = {0,     as_word(session),      as_word(info),
-                            flags, as_word(&entry_point), as_word(&session->native_size)};
+                            flags, as_word(&session->entry_point), as_word(&session->native_size)};
     session->result =
         (uint32_t)vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->compile_slot, arguments);
 }
@@ -277,6 +355,32 @@ static enum outcome outcome_of(struct session *session, enum unwinding reason)
     return OUTCOME_INVALID;
 }
 
+static struct address_range library_of(struct replayer *replayer, const struct jit *jit)
+{
+    struct known_library *known = replayer->libraries;
+    if (known[1].compiler == jit->compiler)
+        return known[1].range;
+    if (known[0].compiler != jit->compiler) {
+        known[1] = known[0];
+        known[0] = (struct known_library){jit->compiler, library_at(jit->compiler)};
+    }
+    return known[0].range;
+}
+
+// The JIT computes under the floating-point traps and rounding of the thread that was recorded.
+static enum unwinding compile_as_recorded_thread(struct session *session)
+{
+    const struct settings *recorded = replay_sources(session->options, session->context).recorded;
+    uint32_t control, ours = float_control_get();
+    for (size_t i = 0; recorded && i < recorded->count; i++)
+        if (strcmp(recorded->items[i].name, FLOAT_CONTROL_SETTING) == 0 && setting_number(recorded->items[i].value, &control))
+            float_control_set(control);
+    enum unwinding reason = unwind_catch(call_jit, session);
+    if (float_control_get() != ours)
+        float_control_set(ours);
+    return reason;
+}
+
 bool replay_compile(struct replayer *replayer, struct jit *jit, const struct context *context,
                     const struct replay_options *options, struct arena *arena, struct compilation *compilation,
                     struct error *error)
@@ -300,12 +404,12 @@ bool replay_compile(struct replayer *replayer, struct jit *jit, const struct con
         .options = options,
         .jit = jit,
         .compilation = compilation,
-        .capture = {process->interface, arena, {.target = process->target, .ahead_of_time = ahead_of_time}},
+        .capture = {process->interface, arena, {.target = process->target, .ahead_of_time = ahead_of_time}, &session.entry_point, library_of(replayer, jit), context},
         .models_marks = options->order == ANSWERS_FIRST && !ahead_of_time, // Those compilers ignore marks.
     };
     *compilation = (struct compilation){0};
     answers_load(&replayer->answers, context);
-    enum outcome outcome = outcome_of(&session, unwind_catch(call_jit, &session));
+    enum outcome outcome = outcome_of(&session, compile_as_recorded_thread(&session));
     compilation->output = session.capture.output;
     compilation->summary = summary_of(outcome, session.result, &compilation->output);
     compilation->read_settings = jit->host->read_count != settings_read;

@@ -3,6 +3,7 @@
 
 #include "jitiface/capture.h"
 #include "jitiface/jit.h"
+#include "jitiface/marks.h"
 
 enum answer_order {
     // As they were given, so that the recording JIT makes the recorded code.
@@ -20,6 +21,7 @@ struct replay_options {
     bool ignore_recorded_settings;
     uint32_t context_number;
     uint64_t garbage_seed; // See `struct host`.
+    inherited_marks marks; // With ANSWERS_FIRST. Any that is not listed stands.
 
     // Finds an answer that the context lacks. The entry must last as long as the compilation.
     const struct entry *(*borrow)(void *lender, const struct context *context, struct key key);
@@ -42,6 +44,7 @@ struct compilation {
     const char *failure; // The missing question, the assert's text, or what else went wrong.
     struct key missed;   // Where the outcome is a miss.
     VECTOR(const struct entry *) borrowed;
+    mark_uses marks;
     uint32_t made_up;   // Answers that were neither recorded nor borrowed.
     bool read_settings; // The JIT read a setting during the compile, not just when it started.
 };
@@ -50,6 +53,10 @@ struct compilation {
 struct replayer {
     struct answers answers;
     struct buffer key;
+    struct known_library {
+        const void *compiler;
+        struct address_range range;
+    } libraries[2]; // Of the last JITs.
 };
 
 // The compilation's memory is in the arena, and in the context's entries. Fails only where the JIT does not start.

@@ -36,36 +36,18 @@ static bool holds_now(const struct borrowing *borrowing, const struct fact *fact
            (timing == TIMING_ALWAYS || timing == TIMING_FINAL || seen_later);
 }
 
-enum mark {
-    MARK_NEVER,
-    MARK_NOT_YET, // The borrower's own marks count as this, since each replayed compile makes its own.
-    MARK_MADE,
-    MARK_IN_DOUBT,
-};
-
-static enum mark mark_on(const struct borrowing *borrowing, uint64_t method)
-{
-    const struct ledger *ledger = &borrowing->lending->ledger;
-    const struct fact *mark = ledger_find(ledger, side_topic(TOPIC_MARKED, method));
-    if (!mark)
-        return MARK_NEVER;
-    if (borrowing->time != NO_TIME && mark->first < borrowing->time)
-        return MARK_MADE;
-    return mark->rival || borrowing->time == NO_TIME ? MARK_IN_DOUBT : MARK_NOT_YET;
-}
-
+// A borrowed answer never shows a bad-inlinee mark: the borrowing JIT makes its own.
 static bool update_attributes(struct borrowing *borrowing, const struct reading *reading)
 {
+    const struct ledger *ledger = &borrowing->lending->ledger;
     uint64_t dont_inline = borrowing->interface->constants.CORINFO_FLG_DONT_INLINE;
-    enum mark mark = mark_on(borrowing, reading->method);
-    if (mark == MARK_NEVER) {
-        const struct fact *fact =
-            ledger_find(&borrowing->lending->ledger, side_topic(TOPIC_NO_INLINE, reading->method));
-        return fact && !fact->rival;
-    }
-    *reading->attributes = (*reading->attributes & ~dont_inline) | (mark == MARK_MADE ? dont_inline : 0);
+    const struct fact *mark = ledger_find(ledger, side_topic(TOPIC_MARKED, reading->method));
+    const struct fact *flag = ledger_find(ledger, side_topic(TOPIC_NO_INLINE, reading->method));
+    if (!flag || !flag->rival)
+        return flag && !(mark && mark->rival && *reading->attributes & dont_inline);
+    *reading->attributes &= ~dont_inline;
     borrowing->made_up = true;
-    return mark != MARK_IN_DOUBT;
+    return mark;
 }
 
 // Changes the witness where the borrower would have been told otherwise. Fails where that is not known.
@@ -108,10 +90,17 @@ static bool look_up(struct borrowing *borrowing, const struct query *query, uint
     return entry != NULL;
 }
 
+// The caller matters only for a callee with handlers, which must treat exceptions as the root's module does.
 static bool derive_can_inline(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
     *answer = borrowing->interface->constants.INLINE_PASS;
-    return undisputed(borrowing, side_topic(TOPIC_INLINABLE, key[1])) && mark_on(borrowing, key[1]) < MARK_MADE;
+    const struct fact *definition = undisputed(borrowing, side_topic(TOPIC_DEFINITION, key[1]));
+    if (!definition || !undisputed(borrowing, side_topic(TOPIC_INLINABLE, key[1])))
+        return false;
+    const struct entry *info = ledger_entry(&borrowing->lending->ledger, definition->witness, borrowing->arena);
+    return !entry_value(borrowing->interface, info, PART_ANSWER, "EHcount") ||
+           entry_value(borrowing->interface, info, PART_ANSWER, "scope") ==
+               entry_value(borrowing->interface, borrowing->context->entries[0], PART_ANSWER, "scope");
 }
 
 static bool derive_init_class(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
@@ -198,4 +187,27 @@ struct loan lending_answer(const struct lending *lending, const struct context *
         loan = (struct loan){entry_of_words(key, &answer, 1, arena), true};
     buffer_free(&borrowing.scratch);
     return loan;
+}
+
+uint32_t lending_marker(const struct lending *lending, uint64_t method)
+{
+    const struct fact *mark = ledger_find(&lending->ledger, side_topic(TOPIC_MARKED, method));
+    return mark ? (uint32_t)map_get(&lending->contexts, mark->first) : 0;
+}
+
+inherited_marks lending_marks(const struct lending *lending, const struct context *context, uint32_t index,
+                              struct arena *arena)
+{
+    const struct interface *interface = lending->interface;
+    inherited_marks marks = {0};
+    for (uint32_t i = 0; i < context->count; i++) {
+        struct method_attributes said = entry_attributes(interface, context->entries[i]);
+        if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) || find_mark(&marks, said.method))
+            continue;
+        const struct fact *flag = ledger_find(&lending->ledger, side_topic(TOPIC_NO_INLINE, said.method));
+        if (flag && flag->rival && ledger_find(&lending->ledger, side_topic(TOPIC_MARKED, said.method)) &&
+            lending_marker(lending, said.method) != index)
+            arena_push(arena, &marks, (struct inherited_mark){.method = said.method});
+    }
+    return marks;
 }

@@ -155,21 +155,6 @@ const struct query_rules *rules_prepare(const struct interface *interface, struc
     return all;
 }
 
-// An odd module is a dynamic method's scope, and an odd object is one that the GC may move. The content of a field can
-// be such an object too.
-static bool is_private(const struct visit *visit)
-{
-    enum value_kind kind = visit->step->kind;
-    if (visit->event == VISIT_BYTES)
-        return visit->step->code == STEP_FILL && kind == VALUE_UNSIGNED && visit->size == sizeof(void *) &&
-               *visit->bytes & 1 && read_number(visit->bytes, sizeof(void *)) > UINT32_MAX &&
-               visit->step->source.from != SOURCE_GC_LAYOUT;
-    if (visit->event != VISIT_VALUE)
-        return false;
-    return kind == VALUE_CONTEXT ? *visit->word == ROOT_CONTEXT
-                                 : (kind == VALUE_MODULE || kind == VALUE_OBJECT) && *visit->word & 1;
-}
-
 struct answer_reader {
     const struct query_rules *rules;
     struct reading reading;
@@ -189,7 +174,7 @@ static void read_word(void *state, const struct visit *visit)
     struct answer_reader *reader = state;
     struct reading *reading = &reader->reading;
     unsigned role = reader->rules->answer_roles[visit->step - reader->rules->query->answer.items];
-    reading->is_private |= is_private(visit);
+    reading->is_private |= visit_is_private(visit);
     if (role && is_set(visit)) {
         reading->unfit_rules |= role % ROLE_ACCESS;
         reading->denies_access |= (role & ROLE_ACCESS) != 0;
@@ -206,7 +191,7 @@ static void read_word(void *state, const struct visit *visit)
 
 static void check_key_word(void *found, const struct visit *visit)
 {
-    *(bool *)found |= is_private(visit);
+    *(bool *)found |= visit_is_private(visit);
 }
 
 struct reading read_answer(const struct interface *interface, const struct query_rules *rules,

@@ -4,9 +4,6 @@
 
 #include "jitiface/context/context.h"
 
-// In a context value: the method being compiled.
-#define ROOT_CONTEXT 1
-
 enum timing {
     TIMING_ALWAYS,  // The answer never changes.
     TIMING_BETWEEN, // It holds between two times that it was given, since no answer comes back once it has changed.

@@ -75,7 +75,6 @@ static bool says(const struct entry *entry, uint64_t answer)
     return entry->answer_words == 1 && *entry_answer(entry) == answer;
 }
 
-// The caller matters only where it is not optimized, and then the JIT does not ask.
 static uint32_t note_can_inline(struct lending *lending, const struct entry *entry, uint64_t time)
 {
     struct hash topic = side_topic(TOPIC_INLINABLE, entry->words[1]);
@@ -168,8 +167,11 @@ static void note_pack(struct scan *scan, const struct stored_pack *stored, conte
 static void note_time(void *state, const struct process *process, struct placement placement)
 {
     struct scan *scan = state;
-    if (process == scan->process && placement.time % STAMP && !map_get(&scan->lending->times, placement.context))
+    if (process == scan->process && placement.time % STAMP && !map_get(&scan->lending->times, placement.context)) {
         map_put(&scan->lending->times, placement.context, placement.time % STAMP);
+        if (placement.context)
+            map_put(&scan->lending->contexts, placement.time % STAMP, placement.context);
+    }
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -276,6 +278,7 @@ void lending_free(struct lending *lending)
         ledger_free(&lending->ledger);
     buffer_free(&lending->adopted);
     map_free(&lending->times);
+    map_free(&lending->contexts);
     arena_free(&lending->arena);
     free(lending);
 }

@@ -16,18 +16,14 @@ struct asking {
     uint64_t method;
 };
 
-#define ARGUMENTS(...) ((uint64_t[1 + REGISTER_ARGUMENTS]){0, __VA_ARGS__})
-
-// The answer stays out of the context.
 static uint64_t peek(const struct asking *asking, const struct query *query, uint64_t *frame)
 {
-    return query ? vtable_call(&asking->interface->info_vtable, asking->recording->runtime, query->index, frame) : 0;
+    return recording_peek(asking->recording, query, frame);
 }
 
-static void ask(const struct asking *asking, const struct query *query, uint64_t *frame)
+static uint64_t ask(const struct asking *asking, const struct query *query, uint64_t *frame)
 {
-    if (query && query->traits.role == ROLE_QUERY)
-        recording_ask_again(asking->recording, query, frame);
+    return query && query->traits.role == ROLE_QUERY && recording_ask(asking->recording, query, frame) ? frame[0] : 0;
 }
 
 static struct asking asking_for(struct recording *recording, const void *info, uint64_t method)
@@ -35,18 +31,20 @@ static struct asking asking_for(struct recording *recording, const void *info, u
     return (struct asking){recording, recording->interface, &recording->jit->ahead_queries, info, method};
 }
 
-static void ask_can_inline(void *state)
+static bool has_answer(const struct recording *recording, const struct query *query, uint64_t class)
 {
-    const struct asking *asking = state;
-    uint64_t answer = peek(asking, asking->queries->canInline, ARGUMENTS(asking->recording->method, asking->method));
-    vector_push(&asking->recording->ahead.marked_callees, (struct marked_callee){asking->method, answer});
+    return answers_find(&recording->answers, key_of_words(query->index, &class, 1))->entry;
 }
 
-void ask_before_mark(struct recording *recording, uint64_t method)
+void ask_before_gc_layout(struct recording *recording, uint64_t class)
 {
-    struct asking asking = asking_for(recording, NULL, method);
-    if (asking.queries->canInline && method != recording->method && !recording_is_ahead_of_time(recording))
-        recording_run_trapped(recording, ask_can_inline, &asking);
+    struct asking asking = asking_for(recording, NULL, 0);
+    const struct interface *interface = recording->interface;
+    ask(&asking, interface->known.getExpectedTargetArchitecture, ARGUMENTS(0));
+    if (has_answer(recording, interface->known.getClassSize, class) || has_answer(recording, interface->known.getHeapClassSize, class))
+        return;
+    bool is_value = peek(&asking, asking.queries->isValueClass, ARGUMENTS(class));
+    ask(&asking, is_value ? interface->known.getClassSize : interface->known.getHeapClassSize, ARGUMENTS(class));
 }
 
 // A class's type object is pinned unless the class can be unloaded. A shared class has none, so its parts must tell.
@@ -108,34 +106,52 @@ static void ask_vector_layouts(const struct asking *asking)
     }
 }
 
-static void ask_trapped(void *state)
+// A JIT asks for it to match a method against a list such as JitDisasm=assembly!*, and to head a listing.
+static void ask_assembly_name(void *state)
 {
     const struct asking *asking = state;
-    vector_each (callee, &asking->recording->ahead.marked_callees) {
-        ask(asking, asking->queries->canInline, ARGUMENTS(asking->method, callee->method));
-        asking->recording->text.size = 0;
-        name_method(&asking->recording->namer, callee->method, false, &asking->recording->text);
+    const struct ahead_queries *queries = asking->queries;
+    uint64_t class = ask(asking, asking->interface->known.getMethodClass, ARGUMENTS(asking->method));
+    if (class && queries->getClassAssemblyName) {
+        ask(asking, queries->getClassAssemblyName, ARGUMENTS(class));
+    } else if (class) {
+        uint64_t module = ask(asking, queries->getClassModule, ARGUMENTS(class));
+        uint64_t assembly = module ? ask(asking, queries->getModuleAssembly, ARGUMENTS(module)) : 0;
+        if (assembly)
+            ask(asking, queries->getAssemblyName, ARGUMENTS(assembly));
     }
-    if (!(field_read(asking->queries->scope, asking->info) & 1) && !method_is_collectible(asking))
+}
+
+static void ask_for_lending(void *state)
+{
+    const struct asking *asking = state;
+    struct recording *recording = asking->recording;
+    marks_add_to_context(recording);
+    vector_each (callee, &recording->ahead.marks.made) {
+        ask(asking, asking->interface->can_inline, ARGUMENTS(asking->method, callee->method));
+        recording->text.size = 0;
+        name_method(&recording->namer, callee->method, false, &recording->text);
+    }
+    if (!(recording->ahead.marks.module & 1) && !method_is_collectible(asking))
         ask_vector_layouts(asking);
 }
 
 void ask_ahead(struct recording *recording, const void *info)
 {
     struct asking asking = asking_for(recording, info, recording->method);
-    if (!recording_is_ahead_of_time(recording))
-        recording_run_trapped(recording, ask_trapped, &asking);
+    if (!recording->ahead.ahead_of_time)
+        recording_run_trapped(recording, ask_for_lending, &asking);
+    recording_run_trapped(recording, ask_assembly_name, &asking);
 }
 
 struct ahead_queries ahead_queries_of(const struct interface *interface)
 {
     const struct abi_constant *shared = abi_constant(&interface->abi, NULL, "CORINFO_FLG_SHAREDINST");
-    const struct abi_field *scope = abi_field(abi_struct(&interface->abi, "CORINFO_METHOD_INFO"), "scope");
     return (struct ahead_queries){
 #define X(name) .name = interface_query(interface, #name),
         AHEAD_QUERIES(X)
 #undef X
             .layout_node_size = abi_type_size(&interface->abi, (struct abi_type){.name = "CORINFO_TYPE_LAYOUT_NODE"}),
         .shared_flag = shared ? shared->value : 0,
-        .scope = {.offset = scope ? scope->offset : 0, .width = scope ? sizeof(void *) : 0}};
+        .marks = allocate_zeroed(1, sizeof(struct mark_table))};
 }

@@ -179,6 +179,7 @@ static void take_context(struct extra_compile *compile)
         .count = (uint32_t)recording->entries.count,
         .own_count = recording->spooled.own_count};
     context_describe(&compile->context);
+    compile->options.marks = context_marks(&compile->context, &compile->arena);
 }
 
 // Returns false where the JIT crashed or hung.

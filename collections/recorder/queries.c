@@ -3,6 +3,9 @@
 // The runtime reports failures as C++ exceptions, which unwind through here. Cleanup functions notice them.
 #include "collections/recorder/queries.h"
 
+// Nothing lies this high, so no handle or address is one of these.
+#define ARGUMENT_NUMBERS (UINT64_C(1) << 56)
+
 // A call that has not returned yet.
 struct pending {
     struct recording *recording;
@@ -36,22 +39,80 @@ static void forward(struct recording *recording, const struct call *call)
     bool own_throw = hook != HOOK_TRAP && hook != HOOK_MISS_TRAP && call->query->traits.role != ROLE_UNDESCRIBED;
     ON_LEAVING(keep_if_thrown) struct pending pending = {recording, own_throw ? call : NULL};
     vtable_call(&recording->interface->info_vtable, recording->runtime, call->query->index, call->frame);
+    recording->forwarded = call->frame;
     pending.call = NULL;
+}
+
+// A JIT's library lies elsewhere in each process, and a pointer into the JIT's stack is the same for many arguments. So
+// a key holds a number in place of either.
+static bool read_key(struct recording *recording, const struct call *call, struct key *key)
+{
+    const struct ahead_state *state = &recording->ahead;
+    if (!call_key(call, &recording->words, key))
+        return false;
+    uint64_t *words = (uint64_t *)recording->words.bytes;
+    bool changed = key->count == 1 && range_has(state->jit, words[0]);
+    if (changed)
+        words[0] = ADDRESS_IN_JIT;
+    vector_each (argument, &state->argument_pointers) {
+        for (uint32_t i = 0; i < key->count; i++) {
+            changed |= words[i] == argument->pointer;
+            words[i] = words[i] == argument->pointer ? argument->number : words[i];
+        }
+    }
+    if (changed)
+        *key = key_of_words(key->query, words, key->count);
+    return true;
+}
+
+// crossgen2 can answer with a pointer to an argument, which it reads when the JIT passes it back. The answer gets a
+// number that follows from the key, and so from what the argument held.
+static void number_argument_pointers(struct recording *recording, const struct call *call, struct key key)
+{
+    uint64_t *words = (uint64_t *)recording->words.bytes;
+    for (const struct step *step = call->query->key.items, *end = step + call->query->key.count; step < end; step += 1 + step->body) {
+        uint64_t pointer = step->code == STEP_POINTEE && step->body ? call->frame[step->offset / sizeof pointer] : 0;
+        for (size_t i = key.count; pointer && i < recording->words.size / sizeof *words; i++) {
+            if (words[i] != pointer)
+                continue;
+            words[i] = ARGUMENT_NUMBERS | (uint64_t)key.hash << 3;
+            size_t known = 0;
+            while (known < recording->ahead.argument_pointers.count && recording->ahead.argument_pointers.items[known].pointer != pointer)
+                known++;
+            if (known == recording->ahead.argument_pointers.count)
+                vector_push(&recording->ahead.argument_pointers, (struct argument_pointer){.pointer = pointer});
+            recording->ahead.argument_pointers.items[known].number = words[i];
+        }
+    }
 }
 
 static const struct entry *keep_answer(struct recording *recording, const struct call *call, struct key key)
 {
-    if (call_read(call, &call->query->answer, &recording->words))
-        return recording_add_entry(recording, key, ENTRY_ANSWERED);
-    lose_to_size(recording, call);
-    return NULL;
+    if (!call_read(call, &call->query->answer, &recording->words)) {
+        lose_to_size(recording, call);
+        return NULL;
+    }
+    if (recording->ahead.ahead_of_time && !call->query->plain_answer)
+        number_argument_pointers(recording, call, key);
+    return recording_add_entry(recording, key, ENTRY_ANSWERED);
+}
+
+// The JIT is about to act on the flags, and so are we.
+static void take_flags(struct recording *recording, const struct call *call)
+{
+    const struct interface *interface = recording->interface;
+    uint64_t flags = field_read(interface->fields.CORJIT_FLAGS_corJitFlags, as_pointer(call->frame[1]));
+    recording->ahead.ahead_of_time = jit_flags_are_ahead_of_time(interface, flags);
+    recording->ahead.may_inline = !recording->ahead.ahead_of_time && !jit_flags_forbid_inlining(interface, flags);
 }
 
 // With `reuse`, the runtime is asked only if the context has no answer yet. Returns false where that answer is a throw.
 static bool ask(struct recording *recording, const struct call *call, bool reuse)
 {
+    if (call->query->has_gc_layout)
+        ask_before_gc_layout(recording, call->frame[1]);
     struct key key;
-    bool has_key = call_key(call, &recording->words, &key);
+    bool has_key = read_key(recording, call, &key);
     const struct entry *entry = has_key && reuse ? answers_find(&recording->answers, key)->entry : NULL;
     if (entry)
         return entry->status == ENTRY_ANSWERED && call_answer(call, entry, &recording->arena);
@@ -61,6 +122,9 @@ static bool ask(struct recording *recording, const struct call *call, bool reuse
     if (!has_key)
         lose_to_size(recording, call);
     entry = has_key ? keep_answer(recording, call, key) : NULL;
+    marks_after_answer(recording, call, entry);
+    if (call->query->traits.hook == HOOK_FLAGS)
+        take_flags(recording, call);
     return !entry || !call->query->traits.snapshot || call_answer(call, entry, &recording->arena);
 }
 
@@ -70,6 +134,8 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     const struct query *query = &recording->interface->queries.items[slot];
     struct call call = {recording->interface, query, frame, &recording->answers};
     if (query->traits.role == ROLE_QUERY) {
+        if (query->traits.comparison.compared)
+            capture_before(&recording->capture, &call);
         // Even a stable question must reach the runtime each time: asking it can add a fixup to an image.
         if (!ask(recording, &call, query->traits.snapshot))
             ask(recording, &call, false);
@@ -77,8 +143,10 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     }
     if (query->traits.role == ROLE_UNDESCRIBED)
         keep_key(recording, &call, ENTRY_UNDESCRIBED);
-    if (query->traits.hook == HOOK_MARK && frame[2] & recording->interface->constants.CORINFO_FLG_BAD_INLINEE)
-        ask_before_mark(recording, frame[1]);
+    marks_before_notice(recording, &call);
+    // A method that was to be compiled quickly is now optimized after all.
+    if (query->traits.hook == HOOK_MARK && frame[2] & recording->interface->constants.CORINFO_FLG_SWITCHED_TO_OPTIMIZED)
+        recording->ahead.may_inline = !recording->ahead.ahead_of_time;
     capture_before(&recording->capture, &call);
     forward(recording, &call);
     capture_after(&recording->capture, &call);
@@ -91,7 +159,7 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
 static bool repeat_can_inline(struct recording *recording, const struct call *call)
 {
     struct key key;
-    vector_each (callee, &recording->ahead.marked_callees) {
+    vector_each (callee, &recording->ahead.marks.made) {
         if (callee->method != call->frame[2] || !call_key(call, &recording->words, &key) ||
             answers_find(&recording->answers, key)->entry)
             continue;
@@ -102,11 +170,23 @@ static bool repeat_can_inline(struct recording *recording, const struct call *ca
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
-bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame)
+bool recording_ask(struct recording *recording, const struct query *query, uint64_t *frame)
 {
     struct call call = {recording->interface, query, frame, &recording->answers};
-    return (query == recording->jit->ahead_queries.canInline && repeat_can_inline(recording, &call)) ||
+    return (query == recording->interface->can_inline && repeat_can_inline(recording, &call)) ||
            ask(recording, &call, true);
+}
+
+bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame)
+{
+    bool answered = recording_ask(recording, query, frame);
+    marks_add_to_context(recording);
+    return answered;
+}
+
+uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame)
+{
+    return query ? vtable_call(&recording->interface->info_vtable, recording->runtime, query->index, frame) : 0;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -120,12 +200,26 @@ void recording_keep(struct recording *recording, const struct query *query, uint
 
 bool recording_ask_for_name(struct namer *namer, const struct query *query, uint64_t *frame)
 {
-    return recording_ask_again((struct recording *)((char *)namer - offsetof(struct recording, namer)), query, frame);
+    return recording_ask((struct recording *)((char *)namer - offsetof(struct recording, namer)), query, frame);
+}
+
+struct trapped {
+    struct recording *recording;
+    void (*function)(void *);
+    void *argument;
+};
+
+// A failed allocation leaves by a jump, which must not pass the runtime's frames.
+static void try_trapped(void *state)
+{
+    const struct trapped *trapped = state;
+    recording_try(trapped->recording, trapped->function, trapped->argument);
 }
 
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument)
 {
-    uint64_t frame[FRAME_WORDS] = {0, as_word((void *)function), as_word(argument)};
+    struct trapped trapped = {recording, function, argument};
+    uint64_t frame[FRAME_WORDS] = {0, as_word((void *)try_trapped), as_word(&trapped)};
     vtable_call(&recording->interface->info_vtable, recording->runtime,
                 recording->interface->known.runWithErrorTrap->index, frame);
 }
@@ -165,13 +259,18 @@ void recording_ask_names(struct recording *recording, size_t first, const struct
 
 bool recording_is_ahead_of_time(const struct recording *recording)
 {
-    struct context context = {.entries = recording->entries.items, .count = (uint32_t)recording->entries.count};
-    return jit_flags_are_ahead_of_time(recording->interface, context_jit_flags(recording->interface, &context));
+    return recording->ahead.ahead_of_time;
 }
 
 void recording_ask_before_compile(struct recording *recording, const uint64_t *frame)
 {
-    recording->ahead.marked_callees.count = 0;
+    struct ahead_state *state = &recording->ahead;
+    state->ahead_of_time = state->may_inline = false;
+    state->argument_pointers.count = 0;
+    state->jit = state->jit.size ? state->jit : library_at(recording->jit->real_compiler);
+    recording->capture.jit = state->jit;
+    recording->capture.entry_point = as_pointer(frame[4]);
+    marks_begin(recording, as_pointer(frame[2]));
     uint64_t request[FRAME_WORDS] = {0, frame[2], as_word(&frame[3])};
     recording_keep(recording, recording->interface->request, request);
     recording_run_trapped(recording, name_briefly, recording);

@@ -14,7 +14,13 @@ void recording_ask_after_compile(struct recording *recording, const uint64_t *fr
 // For questions that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
 // Asks the runtime only if the context has no answer yet. Returns false where the context's answer is a throw.
+bool recording_ask(struct recording *recording, const struct query *query, uint64_t *frame);
+// The same for another JIT's query. Any mark that the answer shows is added to the context too.
 bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);
+// Asks, and leaves the answer out of the context. The query may be NULL, and then this gives 0.
+uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame);
+// The frame of a call with these arguments.
+#define ARGUMENTS(...) ((uint64_t[1 + REGISTER_ARGUMENTS]){0, __VA_ARGS__})
 // Keeps the question and the answer that the frame holds, without asking.
 void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame);
 // Asks for the names of the output's inlinees, and of the addresses in the entries from `first` on.

@@ -242,17 +242,16 @@ static void print_table_changes(struct buffer *out, const struct table *base, co
 
 void render_table_diffs(struct buffer *out, const struct alignment *alignment, struct arena *arena)
 {
-    for (unsigned reason = DIFF_GC; reason <= DIFF_DEBUG; reason <<= 1) {
-        if (!(alignment->reasons & reason))
+    for (enum output_part part = OUTPUT_GC; part < OUTPUT_OUTCOME; part++) {
+        if (!(alignment->reasons >> part & 1))
             continue;
-        diff_reasons_text(out, reason);
-        buffer_byte(out, ':');
-        if (reason == DIFF_GC)
+        buffer_printf(out, "%s:", output_part_name(part));
+        if (part == OUTPUT_GC)
             buffer_printf(out, " %u -> %u bytes", alignment->base->output->gc_info_size,
                           alignment->diff->output->gc_info_size);
         buffer_byte(out, '\n');
-        struct table base = table_of(alignment, 0, reason, arena);
-        struct table diff = table_of(alignment, 1, reason, arena);
+        struct table base = table_of(alignment, 0, part, arena);
+        struct table diff = table_of(alignment, 1, part, arena);
         size_t before = out->size;
         print_table_changes(out, &base, &diff, arena);
         if (out->size == before)

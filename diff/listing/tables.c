@@ -3,6 +3,7 @@
 #include "diff/listing/tables.h"
 
 #include "diff/listing/lister.h"
+#include "jitiface/context/print.h"
 
 #include <inttypes.h>
 
@@ -290,17 +291,28 @@ static void write_debug(struct writer *writer)
     }
 }
 
-struct table table_of(const struct alignment *alignment, unsigned side, enum diff_reason reason, struct arena *arena)
+static void write_notifications(struct writer *writer, enum output_part part)
 {
-    static void (*const writers[])(struct writer *) = {
-        [DIFF_GC] = write_gc, [DIFF_EH] = write_eh, [DIFF_UNWIND] = write_unwind, [DIFF_DEBUG] = write_debug};
+    struct notifications notifications = notifications_of(writer->output, part, writer->arena);
+    vector_each (notification, &notifications) {
+        notification_print(&writer->line, *notification);
+        end_line(writer);
+    }
+}
+
+struct table table_of(const struct alignment *alignment, unsigned side, enum output_part part, struct arena *arena)
+{
+    static void (*const writers[OUTPUT_OUTCOME])(struct writer *) = {
+        [OUTPUT_GC] = write_gc, [OUTPUT_EH] = write_eh, [OUTPUT_UNWIND] = write_unwind, [OUTPUT_DEBUG] = write_debug};
     const struct output *output = alignment->sides[side]->output;
     struct writer writer = {.alignment = alignment,
                             .side = side,
                             .output = output,
                             .machine = machine_of(output->target.architecture),
                             .arena = arena};
-    writers[reason](&writer);
+    if (writers[part])
+        writers[part](&writer);
+    write_notifications(&writer, part);
     buffer_free(&writer.line);
     return writer.table;
 }

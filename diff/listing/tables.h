@@ -1,4 +1,4 @@
-// GC, EH, unwind and debug information as lines of text that can be compared.
+// GC, EH, unwind and debug information, and notifications, as lines of text that can be compared.
 #pragma once
 
 #include "diff/listing/alignment.h"
@@ -9,8 +9,8 @@ struct table {
     VECTOR(uint64_t) keys; // Equal on the two sides for lines whose offsets have only moved with the code.
 };
 
-// `reason` is DIFF_GC, DIFF_EH, DIFF_UNWIND or DIFF_DEBUG; `side` is 0 for the base and 1 for the diff.
-struct table table_of(const struct alignment *alignment, unsigned side, enum diff_reason reason, struct arena *arena);
+// `part` is neither the code nor the data; `side` is 0 for the base and 1 for the diff.
+struct table table_of(const struct alignment *alignment, unsigned side, enum output_part part, struct arena *arena);
 
 // "IL_001a", "prolog", "epilog" or "no IL".
 void append_il_offset(struct buffer *out, uint32_t offset);

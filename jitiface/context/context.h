@@ -112,6 +112,7 @@ const struct entry *context_find(const struct context *context, const struct que
 // What getJitFlags answered. Needs only the entries.
 uint64_t context_jit_flags(const struct interface *interface, const struct context *context);
 bool jit_flags_are_ahead_of_time(const struct interface *interface, uint64_t flags);
+bool jit_flags_forbid_inlining(const struct interface *interface, uint64_t flags);
 // The method being compiled.
 uint64_t context_method(const struct context *context);
 uint32_t context_il_size(const struct context *context);

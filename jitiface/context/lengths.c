@@ -10,7 +10,7 @@ static bool earlier_answer(const struct call *call, const struct query *query, u
     return entry && entry->answer_words == 1;
 }
 
-// One byte for each pointer-sized slot of the class in argument 1. The JIT has asked for its size, to make the buffer.
+// One byte for each pointer-sized slot of the class in argument 1. The recorder has asked for its size.
 static uint64_t gc_layout_length(const struct call *call)
 {
     const struct interface *interface = call->interface;
@@ -23,11 +23,12 @@ static uint64_t gc_layout_length(const struct call *call)
     return align_up(size, pointer_size) / pointer_size;
 }
 
-// The struct, and an offset for each local.
+// The struct, and an offset for each local. Those may begin in the padding at the struct's end.
 static uint64_t patchpoint_length(const struct interface *interface, const void *info)
 {
     struct known_field locals = interface->fields.PatchpointInfo_m_numberOfLocals;
-    return locals.owner_size + field_read(locals, info) * sizeof(int32_t);
+    struct known_field offsets = interface->fields.PatchpointInfo_m_offsetAndExposureData;
+    return (offsets.width ? offsets.offset : locals.owner_size) + field_read(locals, info) * sizeof(int32_t);
 }
 
 // Up to the end of the last item of the schema, which argument 2 returns and argument 3 counts.

@@ -20,7 +20,7 @@ struct printer {
 static void print_value(struct printer *printer, const struct step *step, uint64_t value)
 {
     const char *helper =
-        step->kind == VALUE_HELPER ? abi_constant_name(&printer->interface->abi, "CorInfoHelpFunc", value) : NULL;
+        step->kind == VALUE_HELPER && printer->interface ? abi_constant_name(&printer->interface->abi, "CorInfoHelpFunc", value) : NULL;
     unsigned unused_bits = 64 - 8 * step->size;
     if (helper)
         buffer_text(printer->out, helper);
@@ -89,6 +89,17 @@ void key_print(struct buffer *out, const struct interface *interface, struct key
     buffer_printf(out, "%s(", query->name);
     plan_walk(&query->key, key.words, key.count, print_visit, &printer);
     buffer_byte(out, ')');
+}
+
+void notification_print(struct buffer *out, const struct notification *notification)
+{
+    if (!notification->plan) {
+        buffer_printf(out, "%s %" PRId64, notification->name, (int64_t)notification->words[0]);
+        return;
+    }
+    buffer_printf(out, "%s(", notification->name);
+    plan_walk(notification->plan, notification->words, notification->count, print_visit, &(struct printer){.out = out});
+    buffer_text(out, notification->before_allocation ? ") before allocMem" : ")");
 }
 
 void entry_print(struct buffer *out, const struct interface *interface, const struct entry *entry)

@@ -5,3 +5,4 @@
 
 void key_print(struct buffer *out, const struct interface *interface, struct key key);
 void entry_print(struct buffer *out, const struct interface *interface, const struct entry *entry);
+void notification_print(struct buffer *out, const struct notification *notification);

@@ -113,3 +113,18 @@ uint64_t entry_value(const struct interface *interface, const struct entry *entr
     const uint64_t *word = entry_find(interface, entry, part, name).word;
     return word ? *word : 0;
 }
+
+// An odd module is a dynamic method's scope, and an odd object is one that the GC may move. The content of a field can
+// be such an object too.
+bool visit_is_private(const struct visit *visit)
+{
+    enum value_kind kind = visit->step->kind;
+    if (visit->event == VISIT_BYTES)
+        return visit->step->code == STEP_FILL && kind == VALUE_UNSIGNED && visit->size == sizeof(void *) &&
+               *visit->bytes & 1 && read_number(visit->bytes, sizeof(void *)) > UINT32_MAX &&
+               visit->step->source.from != SOURCE_GC_LAYOUT;
+    if (visit->event != VISIT_VALUE)
+        return false;
+    return kind == VALUE_CONTEXT ? *visit->word == ROOT_CONTEXT
+                                 : (kind == VALUE_MODULE || kind == VALUE_OBJECT) && *visit->word & 1;
+}

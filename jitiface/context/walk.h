@@ -40,3 +40,9 @@ struct visit entry_find(const struct interface *interface, const struct entry *e
 // 0 where there is none.
 uint64_t entry_value(const struct interface *interface, const struct entry *entry, enum entry_part part,
                      const char *name);
+
+// In a context value: the method being compiled.
+#define ROOT_CONTEXT 1
+
+// Whether the value means something only in its own compile.
+bool visit_is_private(const struct visit *visit);

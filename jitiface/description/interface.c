@@ -1,6 +1,8 @@
 // Loads a description: parses both halves, plans each method, and finds what our own code refers to.
 #include "jitiface/description/interface.h"
 
+#include "jitiface/description/catalog.h"
+
 #include <ctype.h>
 
 const struct query *interface_query(const struct interface *interface, const char *name)
@@ -18,6 +20,7 @@ static bool infer_meaning(const struct abi_method *signature, struct method_mean
     *method = (struct method_meaning){.name = signature->name, .traits = {.acts = true}};
     method->result = (struct declaration){.type = is_void ? NULL : signature->result.name, .name = "return"};
     method->traits.role = is_void ? ROLE_NOTICE : ROLE_QUERY;
+    method->traits.comparison = (struct comparison){.compared = is_void, .part = OUTPUT_NOTIFY};
     bool plain = !signature->result.pointers;
     vector_each (type, &signature->parameters) {
         const char *name = arena_printf(arena, "argument%zu", method->parameters.count + 1);
@@ -44,11 +47,38 @@ static struct query plan_method(struct interface *interface, const char *name, c
     }
     struct method_meaning inferred;
     if (!has_meaning && signature && infer_meaning(signature, &inferred, arena) &&
-        query_plan(&query, &inferred, signature, &interface->meaning, &interface->abi, arena, &problem))
+        query_plan(&query, &inferred, signature, &interface->meaning, &interface->abi, arena, &problem)) {
+        query.compared = query.key;
         return query;
+    }
     return (struct query){.name = name,
                           .traits = {.role = ROLE_UNDESCRIBED, .acts = true},
                           .problem = arena_string(arena, has_meaning ? problem.message : "no line gives its meaning")};
+}
+
+// The first line that fits and accounts for every argument applies. It may come after the line that gave the key, as
+// in a description that was stored before its notifications were accounted for.
+static void plan_comparison(struct interface *interface, struct query *query, const struct abi_method *signature)
+{
+    const struct meaning *meaning = &interface->current_meaning;
+    struct error problem = {""}, later_problem;
+    vector_each (method, &meaning->methods) {
+        if (query->problem || strcmp(method->name, query->name) != 0)
+            continue;
+        query->traits.comparison = (struct comparison){0};
+        if (query_plan_comparison(query, method, signature, meaning, &interface->abi, &interface->arena,
+                                  *problem.message ? &later_problem : &problem))
+            return;
+    }
+    if (!*problem.message || query->traits.role != ROLE_NOTICE)
+        return;
+    query->not_accounted = arena_string(&interface->arena, problem.message);
+    size_t described = 0;
+    for (size_t i = 0; i < query->key.count; i += 1 + query->key.items[i].body)
+        described++;
+    // Until its line says otherwise, all of it is compared, if the line describes all of it.
+    query->traits.comparison = (struct comparison){.compared = described == query->parameter_count, .part = OUTPUT_NOTIFY};
+    query->compared = query->key;
 }
 
 static bool plan_methods(struct interface *interface, struct error *error)
@@ -62,9 +92,15 @@ static bool plan_methods(struct interface *interface, struct error *error)
     interface->compile_slot = (unsigned)(compile - compiler->methods.items);
     interface->set_target_os_slot = (unsigned)(set_target_os - compiler->methods.items);
 
-    vector_each (signature, &info->methods)
-        arena_push(&interface->arena, &interface->queries, plan_method(interface, signature->name, signature));
+    vector_each (signature, &info->methods) {
+        struct query query = plan_method(interface, signature->name, signature);
+        plan_comparison(interface, &query, signature);
+        arena_push(&interface->arena, &interface->queries, query);
+    }
     arena_push(&interface->arena, &interface->queries, plan_method(interface, "request", NULL));
+    struct query marked = plan_method(interface, "markedEarlier", NULL);
+    if (!marked.problem)
+        arena_push(&interface->arena, &interface->queries, marked);
     for (size_t i = 0; i < interface->queries.count; i++)
         interface->queries.items[i].index = (uint16_t)i;
     return vtable_build(&interface->info_vtable, info, &interface->arena, error) &&
@@ -142,7 +178,18 @@ static bool find_known(struct interface *interface, struct error *error)
     }
     if (!interface->fields.AllocMemArgs_hotCodeBlockRW.width && !interface->fields.AllocMemChunk_blockRW.width)
         return fail(error, "AllocMemArgs has neither of the two forms that replay knows");
+    interface->can_inline = interface_query(interface, "canInline");
+    interface->marked_earlier = interface_query(interface, "markedEarlier");
     return find_query(interface, "request", &interface->request, error);
+}
+
+// `list` is the offset of a `name_list` in `struct struct_meaning`.
+static bool is_listed(const struct interface *interface, size_t list, const char *owner, const char *field)
+{
+    vector_each (meaning, &interface->current_meaning.structs)
+        if (strcmp(meaning->name, owner) == 0 && name_list_has((const void *)((const char *)meaning + list), field))
+            return true;
+    return false;
 }
 
 static void find_other_fields(struct interface *interface, const char *name, field_list *others)
@@ -155,7 +202,8 @@ static void find_other_fields(struct interface *interface, const char *name, fie
     const struct abi_struct *owner = abi_struct(&interface->abi, name);
     vector_each (field, &owner->fields) {
         const char *full_name = arena_printf(&interface->arena, "%s.%s", name, field->name);
-        bool other = !field->type.pointers && !field->type.length && value_type(field->type.name);
+        bool other = !field->type.pointers && !field->type.length && value_type(field->type.name) &&
+                     !is_listed(interface, offsetof(struct struct_meaning, ignored), name, field->name);
         for (size_t i = 0; i < COUNT_OF(known); i++)
             other &= strcmp(known[i], full_name) != 0;
         if (other)
@@ -165,6 +213,9 @@ static void find_other_fields(struct interface *interface, const char *name, fie
 
 static void find_relocations(struct interface *interface)
 {
+    const struct abi_method *record = abi_method(abi_class(&interface->abi, "ICorJitInfo"), "recordRelocation");
+    bool is_wide = record && record->parameters.count > 3 && abi_type_size(&interface->abi, record->parameters.items[3]) > sizeof(uint16_t);
+    interface->relocation_kind_mask = is_wide ? UINT32_MAX : UINT16_MAX;
     vector_each (relocation, &interface->meaning.relocations) {
         const struct abi_constant *constant = NULL;
         vector_each (name, &relocation->constants)
@@ -210,6 +261,21 @@ static void find_type_names(struct interface *interface)
     }
 }
 
+// A stored description gives the keys and answers of its contexts for ever, but what is compared is today's choice.
+static bool parse_current_meaning(struct interface *interface, struct error *error)
+{
+    if (interface->meaning.digest_version == DIGEST_VERSION) {
+        interface->current_meaning = interface->meaning;
+        return true;
+    }
+    const char *abi = builtin_abi_for(interface->abi.guid);
+    const char *own_lines = abi ? strstr(abi, "\nmeaning\n") : NULL;
+    const char *text = arena_printf(&interface->arena, "%s\n%s\n%s", interface->text, own_lines ? own_lines : "", builtin_meaning);
+    struct scanner scanner = scanner_of(text, &interface->arena, error);
+    struct abi unused;
+    return abi_parse(&unused, &scanner) && meaning_parse(&interface->current_meaning, &scanner);
+}
+
 struct interface *interface_load(const char *text, struct error *error)
 {
     if (strlen(text) > MAX_DESCRIPTION_BYTES) {
@@ -221,12 +287,13 @@ struct interface *interface_load(const char *text, struct error *error)
     interface->hash = hash_bytes(text, strlen(text));
     struct scanner scanner = scanner_of(text, &interface->arena, error);
     if (!abi_parse(&interface->abi, &scanner) || !meaning_parse(&interface->meaning, &scanner) ||
-        !plan_methods(interface, error) || !check_host(interface, error) || !find_known(interface, error)) {
+        !parse_current_meaning(interface, error) || !plan_methods(interface, error) || !check_host(interface, error) || !find_known(interface, error)) {
         interface_free(interface);
         return NULL;
     }
     find_other_fields(interface, "NativeVarInfo", &interface->other_variable_fields);
     find_other_fields(interface, "InlineTreeNode", &interface->other_inline_node_fields);
+    interface->has_call_offsets = is_listed(interface, offsetof(struct struct_meaning, compared), "InlineTreeNode", "ILOffset");
     find_relocations(interface);
     find_machines(interface);
     find_type_names(interface);

@@ -7,6 +7,7 @@
 #include "support/hash.h"
 
 // The few methods, fields and constants that our own code refers to. A release may lack those marked optional.
+// A stored description is loaded with these lists too, so a name that is added must be optional.
 #define KNOWN_QUERIES(X) \
     X(getArgClass) \
     X(getArgNext) \
@@ -55,6 +56,8 @@
     REQUIRED(InlineTreeNode, Sibling) \
     REQUIRED(RichOffsetMapping, NativeOffset) REQUIRED(RichOffsetMapping, Inlinee) \
     REQUIRED(RichOffsetMapping, ILOffset) REQUIRED(RichOffsetMapping, Source) \
+    OPTIONAL(CORINFO_CALL_INFO, contextHandle) OPTIONAL(CORINFO_METHOD_INFO, scope) \
+    OPTIONAL(PatchpointInfo, m_offsetAndExposureData) \
     OPTIONAL(AllocMemArgs, hotCodeSize) OPTIONAL(AllocMemArgs, hotCodeBlock) OPTIONAL(AllocMemArgs, hotCodeBlockRW) \
     OPTIONAL(AllocMemArgs, coldCodeSize) OPTIONAL(AllocMemArgs, coldCodeBlock) OPTIONAL(AllocMemArgs, coldCodeBlockRW) \
     OPTIONAL(AllocMemArgs, roDataSize) OPTIONAL(AllocMemArgs, roDataBlock) OPTIONAL(AllocMemArgs, roDataBlockRW) \
@@ -69,7 +72,7 @@
     REQUIRED(CORINFO_FLG_SWITCHED_TO_MIN_OPT) REQUIRED(CORINFO_FLG_SWITCHED_TO_OPTIMIZED) \
     REQUIRED(CORINFO_TYPE_VOID) REQUIRED(CORINFO_TYPE_CLASS) REQUIRED(CORINFO_TYPE_VALUECLASS) \
     REQUIRED(CORJIT_SKIPPED) REQUIRED(INLINE_PASS) \
-    OPTIONAL(CORJIT_ALLOCMEM_HOT_CODE) OPTIONAL(CORJIT_ALLOCMEM_COLD_CODE)
+    OPTIONAL(INLINE_FAIL) OPTIONAL(INLINE_NEVER) OPTIONAL(CORJIT_ALLOCMEM_HOT_CODE) OPTIONAL(CORJIT_ALLOCMEM_COLD_CODE)
 // clang-format on
 
 struct known_field {
@@ -85,10 +88,13 @@ struct interface {
     struct hash hash;
     struct abi abi;
     struct meaning meaning;
+    struct meaning current_meaning; // The same; but for a description of an earlier release of replay, also ours.
 
-    // One for each slot of ICorJitInfo, and then `request`.
+    // One for each slot of ICorJitInfo, and then those that only the recorder asks.
     VECTOR(struct query) queries;
     const struct query *request;
+    const struct query *can_inline; // NULL where the release has none.
+    const struct query *marked_earlier; // NULL in a description that is older than it.
     struct vtable info_vtable, compiler_vtable;
     unsigned compile_slot, set_target_os_slot; // In ICorJitCompiler.
 
@@ -109,12 +115,14 @@ struct interface {
     } constants;
     // Numbers in these two structs that `fields` does not name.
     field_list other_variable_fields, other_inline_node_fields;
+    bool has_call_offsets; // The JIT fills in the IL offset of each node of the inline tree.
 
     VECTOR(struct relocation_number {
         enum architecture architecture;
         uint32_t number;
         enum relocation_kind kind;
     }) relocation_numbers;
+    uint32_t relocation_kind_mask; // The bits of recordRelocation's argument.
     uint32_t machines[ARCHITECTURE_COUNT]; // As getExpectedTargetArchitecture answers.
     const char *type_names[64];            // By CorInfoType, as the JIT prints them.
 };

@@ -69,11 +69,15 @@ static struct declaration parse_declaration(struct scanner *scanner)
                                              [DIRECTION_INOUT] = "inout",
                                              [DIRECTION_FILL] = "fill",
                                              [DIRECTION_SKIP] = "skip"};
-    int direction = accept_one_of(scanner, directions, COUNT_OF(directions));
-    struct declaration declaration = {.direction = direction < 0 ? DIRECTION_NONE : (enum direction)direction};
+    bool hooked = scan_accept(scanner, "hooked");
+    int direction = hooked ? DIRECTION_SKIP : accept_one_of(scanner, directions, COUNT_OF(directions));
+    struct declaration declaration = {.direction = direction < 0 ? DIRECTION_NONE : (enum direction)direction,
+                                      .hooked = hooked};
     if (declaration.direction != DIRECTION_SKIP)
         parse_type(scanner, &declaration);
     declaration.name = scan_word(scanner, "a name");
+    if (declaration.direction == DIRECTION_SKIP)
+        declaration.ignored = scan_quoted(scanner);
     if (scan_accept(scanner, "if"))
         parse_condition(scanner, &declaration);
     return declaration;
@@ -100,6 +104,25 @@ static bool accept_valued(struct scanner *scanner, const char *trait)
     return found;
 }
 
+static const char *parse_reason(struct scanner *scanner)
+{
+    const char *reason = scan_quoted(scanner);
+    if (!reason)
+        scan_fail(scanner, "expected the reason why it is not compared, in double quotes");
+    return reason;
+}
+
+static void parse_compared(struct scanner *scanner, struct comparison *comparison)
+{
+    const char *name = scan_word(scanner, "a part of the output");
+    comparison->part = 0;
+    while (comparison->part < OUTPUT_OUTCOME && strcmp(name, output_part_name(comparison->part)) != 0)
+        comparison->part++;
+    if (comparison->part <= OUTPUT_DATA || comparison->part == OUTPUT_OUTCOME)
+        scan_fail(scanner, "expected gc, eh, unwind, debug, alloc or notify, not \"%.40s\"", name);
+    comparison->compared = true;
+}
+
 static void parse_trait(struct scanner *scanner, struct traits *traits)
 {
     static const char *const lifetimes[] = {"moment", "local", "stable"};
@@ -116,6 +139,14 @@ static void parse_trait(struct scanner *scanner, struct traits *traits)
         traits->keeps_signature = true;
     else if (scan_accept(scanner, "snapshot"))
         traits->snapshot = true;
+    else if (accept_valued(scanner, "compared"))
+        parse_compared(scanner, &traits->comparison);
+    else if (scan_accept(scanner, "unordered"))
+        traits->comparison.unordered = true;
+    else if (scan_accept(scanner, "in-images"))
+        traits->comparison.ahead_of_time = true;
+    else if (scan_accept(scanner, "ignored"))
+        traits->comparison.ignored = parse_reason(scanner);
     else if (accept_valued(scanner, "hook"))
         traits->hook = parse_hook(scanner);
     else if (accept_valued(scanner, "else"))
@@ -160,13 +191,28 @@ static void parse_struct_line(struct scanner *scanner, struct struct_meaning *ow
 {
     if (scan_accept(scanner, "unkeyed"))
         parse_names_to_end(scanner, &owner->unkeyed);
+    else if (scan_accept(scanner, "compared"))
+        parse_names_to_end(scanner, &owner->compared);
+    else if (scan_accept(scanner, "hooked"))
+        parse_names_to_end(scanner, &owner->hooked);
+    else if (scan_accept(scanner, "ignored") && parse_reason(scanner))
+        parse_names_to_end(scanner, &owner->ignored);
     else
         arena_push(scanner->arena, &owner->fields, parse_declaration(scanner));
 }
 
+static void parse_location_words(struct scanner *scanner, struct meaning *meaning)
+{
+    bool is_first = !meaning->location_words.count;
+    while (!scan_at_end(scanner)) {
+        uint8_t words = (uint8_t)scan_number(scanner, LOCATION_WORDS);
+        if (is_first)
+            arena_push(scanner->arena, &meaning->location_words, words);
+    }
+}
+
 bool meaning_parse(struct meaning *meaning, struct scanner *scanner)
 {
-    *meaning = (struct meaning){0};
     struct arena *arena = scanner->arena;
     struct struct_meaning *open_struct = NULL;
     while (scan_line(scanner)) {
@@ -184,6 +230,10 @@ bool meaning_parse(struct meaning *meaning, struct scanner *scanner)
             struct instruction_set_setting setting = {.name = scan_word(scanner, "a setting's name")};
             parse_names_to_end(scanner, &setting.sets);
             arena_push(arena, &meaning->instruction_set_settings, setting);
+        } else if (scan_accept(scanner, "location-words")) {
+            parse_location_words(scanner, meaning);
+        } else if (scan_accept(scanner, "digest")) {
+            meaning->digest_version = (unsigned)scan_number(scanner, DIGEST_VERSION);
         } else if (!scan_accept(scanner, "meaning")) {
             arena_push(arena, &meaning->methods, parse_method(scanner));
         }

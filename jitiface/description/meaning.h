@@ -22,8 +22,11 @@ struct declaration {
     const char *type, *name;
     const char *count, *limit; // For an array: "name", "*name", "return" or "@rule".
     name_list key_fields, answer_fields;
+    // One of these says why a skipped parameter or field is not compared as it is.
+    bool hooked;         // The method's hook compares it, in a form of its own.
+    const char *ignored; // The reason why it is not compared at all.
     struct {
-        const char *subject; // NULL where it always holds.
+    const char *subject; // NULL where it always holds.
         bool equal;
         uint64_t value;
     } condition;
@@ -65,6 +68,7 @@ enum lifetime {
     X(HOOK_RICH_MAPPINGS, "rich-mappings") \
     X(HOOK_REPORT, "report") \
     X(HOOK_METRIC, "metric") \
+    X(HOOK_BEGIN_INLINING, "begin-inlining") \
     X(HOOK_INLINING, "inlining") \
     X(HOOK_GIVE_UP, "give-up")
 
@@ -73,6 +77,15 @@ enum hook {
     HOOKS(X)
 #undef X
     HOOK_COUNT
+};
+
+// Whether a method's arguments are part of a compile's output.
+struct comparison {
+    bool compared;
+    enum output_part part;
+    bool unordered;      // The order of its calls and their repeats mean nothing.
+    bool ahead_of_time;  // Only an ahead-of-time compiler acts on it.
+    const char *ignored; // The reason why it is not compared.
 };
 
 // All that is said of a method after its signature.
@@ -84,6 +97,7 @@ struct traits {
     bool only_ahead_of_time; // A live runtime dies of the question.
     bool keeps_signature;    // The runtime holds on to the arrays of the signature in its first argument.
     bool snapshot;           // The answer is live memory, so the JIT gets a copy while recording too.
+    struct comparison comparison;
     const char *fallback;    // A number or a parameter to return where no answer was recorded.
     const char *subject;     // The parameter that the addresses in the answer are named after.
 };
@@ -99,6 +113,8 @@ struct struct_meaning {
     const char *name;
     VECTOR(struct declaration) fields;
     name_list unkeyed;
+    name_list hooked, ignored; // Of a struct that a notification hands over.
+    name_list compared;        // By a hook, though the other releases ignore them.
 };
 
 struct relocation_meaning {
@@ -117,8 +133,11 @@ struct meaning {
     VECTOR(struct struct_meaning) structs;
     VECTOR(struct relocation_meaning) relocations;
     VECTOR(struct instruction_set_setting) instruction_set_settings;
+    VECTOR(uint8_t) location_words; // For each VarLocType, how many words of its union it uses.
+    unsigned digest_version;        // Of the contexts that are recorded with it; 0 where it does not say.
 };
 
+// Adds to what the meaning holds.
 bool meaning_parse(struct meaning *meaning, struct scanner *scanner);
 
 bool name_list_has(const name_list *list, const char *name);

@@ -15,6 +15,7 @@ struct planner {
     const struct abi *abi;
     const struct method_meaning *method;
     bool for_key;
+    bool for_comparison; // With `for_key`: leaves out the fields that are hooked or ignored.
     unsigned depth, visits;
     // A narrow value may be moved as a whole word that ends within this many bytes of the frame, pointee or element. In
     // an answer that overwrites what follows, so it holds only for memory that is all the answer's, filled in in order.
@@ -90,6 +91,8 @@ static bool argument_source(struct planner *planner, const char *text, struct so
         return typed_source(planner, planner->method->result.type, text, source);
     vector_each (parameter, &planner->method->parameters) {
         source->offset += sizeof(uint64_t);
+        if (strcmp(parameter->name, name) == 0 && parameter->hooked)
+            return typed_source(planner, "u32", name, source);
         if (strcmp(parameter->name, name) == 0 && !parameter->count &&
             pointee == (parameter->direction != DIRECTION_NONE))
             return typed_source(planner, parameter->type, name, source);
@@ -173,6 +176,10 @@ static bool plan_array(struct planner *planner, const struct declaration *declar
         return false;
     planner->extent = outer_extent;
     close_step(planner, array);
+    if (planner->for_comparison && !planner->steps.items[array].body) {
+        planner->steps.count = array;
+        return true;
+    }
     return planner->steps.items[array].body ||
            fail(planner->error, "the elements of %s hold nothing", declaration->name);
 }
@@ -266,7 +273,8 @@ static const struct declaration *declared_field(const struct planner *planner, c
     vector_each (meaning, &planner->meaning->structs) {
         if (strcmp(meaning->name, owner) != 0)
             continue;
-        *unkeyed |= name_list_has(&meaning->unkeyed, field->name);
+        *unkeyed |= name_list_has(&meaning->unkeyed, field->name) ||
+                    (planner->for_comparison && (name_list_has(&meaning->hooked, field->name) || name_list_has(&meaning->ignored, field->name)));
         vector_each (declaration, &meaning->fields)
             if (!found && strcmp(declaration->name, field->name) == 0 && fits(planner, declaration, field->type))
                 found = declaration;
@@ -389,20 +397,55 @@ static void find_shortcuts(struct query *query)
         query->plain_key = step->code <= STEP_VALUE8 && step->offset == (i + 1) * sizeof(uint64_t);
         query->masks[i] = query->plain_key ? UINT64_MAX >> (64 - 8 * step->size) : 0;
     }
+    for (size_t i = 0; i < query->answer.count; i++)
+        query->has_gc_layout |= query->answer.items[i].source.from == SOURCE_GC_LAYOUT;
     query->plain_answer = query->answer.count == 1 && query->answer.items[0].code == STEP_VALUE8;
-    query->plain = query->plain_key && query->plain_answer && query->traits.role == ROLE_QUERY && !query->traits.hook;
+    query->plain = query->plain_key && query->plain_answer && query->traits.role == ROLE_QUERY && !query->traits.hook &&
+ !query->traits.comparison.compared;
 }
 
 bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
                 const struct meaning *meaning, const struct abi *abi, struct arena *arena, struct error *error)
 {
     struct planner planner = {.meaning = meaning, .abi = abi, .method = method, .arena = arena, .error = error};
+    planner.for_comparison = method->traits.role == ROLE_NOTICE;
     *query = (struct query){.name = method->name, .traits = method->traits};
     query->parameter_count = (uint8_t)MIN(method->parameters.count, MAX_PARAMETERS);
     bool planned = (method->parameters.count <= MAX_PARAMETERS || fail(error, "it has too many parameters")) &&
                    (!signature || check_signature(&planner, signature)) && plan_frame(&planner, true, &query->key) &&
-                   plan_frame(&planner, false, &query->answer) && plan_fallback(&planner, query);
+                   (planner.for_comparison || plan_frame(&planner, false, &query->answer)) && plan_fallback(&planner, query);
     vector_free(&planner.steps);
     find_shortcuts(query);
+    return planned;
+}
+
+static bool check_accounted_for(const struct method_meaning *method, struct error *error)
+{
+    const struct comparison *comparison = &method->traits.comparison;
+    if (comparison->compared == (comparison->ignored != NULL))
+        return fail(error, "its line must say either compared=PART or ignored \"REASON\"");
+    vector_each (parameter, &method->parameters) {
+        if (parameter->hooked && !method->traits.hook)
+            return fail(error, "%s is hooked, but the method has no hook", parameter->name);
+        if (comparison->compared && parameter->direction == DIRECTION_SKIP && !parameter->hooked && !parameter->ignored)
+            return fail(error, "%s is skipped, with no reason why it is not compared", parameter->name);
+    }
+    return true;
+}
+
+bool query_plan_comparison(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
+                           const struct meaning *meaning, const struct abi *abi, struct arena *arena,
+                           struct error *error)
+{
+    struct planner planner = {
+        .meaning = meaning, .abi = abi, .method = method, .for_comparison = true, .arena = arena, .error = error};
+    bool planned = check_signature(&planner, signature) && check_accounted_for(method, error) &&
+                   (!method->traits.comparison.compared || plan_frame(&planner, true, &query->compared));
+    vector_free(&planner.steps);
+    if (planned) {
+        query->traits.comparison = method->traits.comparison;
+        query->traits.hook = method->traits.hook;
+        find_shortcuts(query);
+    }
     return planned;
 }

@@ -72,20 +72,29 @@ struct query {
     // Most keys are just the arguments, and most answers just the result; those need no walk.
     bool plain_key, plain_answer;
     bool plain; // Both, and it is a query with no hook.
+    bool has_gc_layout; // Its answer has an array of that length.
     uint8_t parameter_count;
     uint16_t index;                // Its slot in ICorJitInfo.
     uint64_t masks[MAX_PLAIN_KEY]; // 0 past the last argument.
     struct plan key, answer;
+    struct plan compared; // The arguments that are compared word by word, where `traits.comparison` says so.
     // Where `traits.fallback` is set, the result is this argument, counting from 1, or else this value.
     unsigned fallback_argument;
     uint64_t fallback_value;
     const char *name;
-    const char *problem; // Why it is undescribed.
+    const char *problem;        // Why it is undescribed.
+    const char *not_accounted; // What a notification hands over that is neither compared nor ignored for a reason.
 };
 
 // `signature` may be NULL for a method that is not called through a vtable.
 bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
                 const struct meaning *meaning, const struct abi *abi, struct arena *arena, struct error *error);
+
+// Gives a planned query what a line of meaning says about comparing its arguments. Fails where the line does not fit,
+// or leaves an argument neither compared nor ignored for a reason.
+bool query_plan_comparison(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
+                           const struct meaning *meaning, const struct abi *abi, struct arena *arena,
+                           struct error *error);
 
 // Words that `count` packed elements of `size` bytes take up.
 static inline size_t packed_words(size_t count, size_t size)

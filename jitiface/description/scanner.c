@@ -94,6 +94,17 @@ uint64_t scan_number(struct scanner *scanner, uint64_t limit)
     return 0;
 }
 
+const char *scan_quoted(struct scanner *scanner)
+{
+    if (!scan_accept(scanner, "\""))
+        return NULL;
+    size_t length = strcspn(scanner->at, "\"");
+    const char *text = arena_copy(scanner->arena, scanner->at, length);
+    scanner->at += length;
+    scan_expect(scanner, "\"");
+    return length ? text : NULL;
+}
+
 const char *scan_rest(struct scanner *scanner)
 {
     const char *rest = scan_at_end(scanner) ? "" : scanner->at;

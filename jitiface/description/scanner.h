@@ -24,5 +24,7 @@ void scan_expect(struct scanner *scanner, const char *token);
 // Letters, digits and any of "_.-", but never the start of an arrow.
 const char *scan_word(struct scanner *scanner, const char *expected);
 uint64_t scan_number(struct scanner *scanner, uint64_t limit);
+// Text in double quotes, or NULL where none comes next.
+const char *scan_quoted(struct scanner *scanner);
 const char *scan_rest(struct scanner *scanner);
 PRINTF_LIKE(2) void scan_fail(struct scanner *scanner, const char *format, ...);

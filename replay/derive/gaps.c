@@ -32,6 +32,10 @@ size_t describe_gaps(const struct interface *interface, struct buffer *out)
     const struct abi_class *info = abi_class(&interface->abi, "ICorJitInfo");
     size_t count = 0;
     vector_each (query, &interface->queries) {
+        if (query->not_accounted) {
+            buffer_printf(out, "# %s is not accounted for: %s\n", query->name, query->not_accounted);
+            count++;
+        }
         if (!query->problem)
             continue;
         buffer_printf(out, "# %s is undescribed: %s\n# ", query->name, query->problem);

@@ -246,6 +246,12 @@ static void undo_in_bytes(const struct renumbering *renumbering, uint8_t *bytes,
     }
 }
 
+static void undo_handle(void *renumbering, const struct visit *visit)
+{
+    if (visit->event == VISIT_VALUE && value_is_handle(visit->step->kind))
+        *visit->word = backward(renumbering, *visit->word);
+}
+
 void renumbering_undo(const struct renumbering *renumbering, struct output *output, const struct output *original)
 {
     for (size_t i = 0; i < MIN(output->blocks.count, original->blocks.count); i++)
@@ -255,6 +261,9 @@ void renumbering_undo(const struct renumbering *renumbering, struct output *outp
                   (const uint8_t *)original->other_reports.items, original->other_reports.count * sizeof(uint64_t));
     vector_each (relocation, &output->relocations)
         relocation->target = backward(renumbering, relocation->target);
+    vector_each (notification, &output->notifications)
+        if (notification->plan)
+            plan_walk(notification->plan, notification->words, notification->count, undo_handle, (void *)renumbering);
     vector_each (node, &output->inline_tree)
         node->method = backward(renumbering, node->method);
 }

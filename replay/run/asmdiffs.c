@@ -26,11 +26,16 @@ void judge_replay(void *state, struct station *station, struct row *row)
         return;
     // A setting that is read during a compile may be one that we cannot know to differ.
     bool expected = station->settings[BASE].as_recorded && !attempt.compilation.read_settings;
-    row->facts.match = summaries_match(&attempt.result.summary, &context->recorded) ? MATCH_YES
-                       : expected                                                   ? MATCH_BROKEN
-                                                                                    : MATCH_NO;
-    if (row->facts.match == MATCH_BROKEN)
-        row->failure = "the recording JIT did not make the recorded output";
+    struct recording_check check =
+        check_against_recording(context, &attempt.result.summary, &attempt.compilation.output, &station->arena);
+    row->facts.match = !check.checked ? MATCH_UNCHECKED : !check.differs ? MATCH_YES : expected ? MATCH_BROKEN : MATCH_NO;
+    if (row->facts.match != MATCH_BROKEN)
+        return;
+    struct buffer parts = {0};
+    diff_reasons_text(&parts, check.reasons);
+    row->failure = arena_printf(&station->arena, "the recording JIT did not make the recorded output: %s",
+                                check.reasons ? buffer_string(&parts) : "the recording does not tell which part differs");
+    buffer_free(&parts);
 }
 
 static bool prepare_explainer(void *state, struct run *run, struct error *error)
@@ -139,7 +144,7 @@ static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station
     const struct side *side = &station->sides->items[BASE];
     if (options.no_cache || settings->prints)
         return (struct cached_result){0};
-    if (settings->as_recorded && is_one_file(side) && !settings->has_metrics &&
+    if (settings->as_recorded && is_one_file(side) && !settings->has_metrics && context_digest_is_current(context) &&
         context->recorded.outcome < OUTCOME_SKIPPED &&
         !(context->flags & (CONTEXT_AMBIGUOUS | CONTEXT_LATE_SETTINGS | CONTEXT_UNDESCRIBED)))
         return (struct cached_result){.present = true, .summary = context->recorded};

@@ -141,11 +141,13 @@ static void attach_callers(const struct profile *profile, struct station *statio
 // Inline scopes that were asked for only at replay do not make it other code.
 static bool is_recorded_code(struct station *station, struct output output)
 {
-    struct hash recorded = station->context->recorded.digest;
-    if (hash_equal(output_digest(&output, &station->arena), recorded))
-        return true;
-    take_inline_scopes(&output, &(struct output){0});
-    return hash_equal(output_digest(&output, &station->arena), recorded);
+    for (int tries = 0; tries < 2; tries++, take_inline_scopes(&output, &(struct output){0})) {
+        struct summary summary = summary_of(OUTCOME_CODE, 0, &output);
+        summary.digest = output_digest(&output, &station->arena);
+        if (!check_against_recording(station->context, &summary, &output, &station->arena).differs)
+            return true;
+    }
+    return false;
 }
 
 const struct profile_weight *heat_of_diff(const struct profile *profile, struct station *station,

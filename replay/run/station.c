@@ -111,6 +111,10 @@ static void finish_code(struct station *station, struct compilation *compilation
 
 void station_compile(struct station *station, struct attempt *attempt)
 {
+    if (attempt->options.order == ANSWERS_FIRST && !attempt->marks_are_settled) {
+        compile_with_own_marks(station, attempt);
+        return;
+    }
     struct compilation *compilation = &attempt->compilation;
     *compilation = (struct compilation){.summary.outcome = OUTCOME_CRASH};
     attempt->result = (struct side_result){0};

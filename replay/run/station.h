@@ -5,6 +5,7 @@
 #include "jitiface/replayer.h"
 #include "replay/results/row.h"
 #include "replay/run/lender.h"
+#include "replay/run/marks.h"
 #include "replay/run/pool.h"
 #include "replay/run/side_settings.h"
 
@@ -27,6 +28,7 @@ struct station {
 
     struct replayer replayer;
     struct lender lender;
+    struct mark_checks mark_checks;
     struct context_names names;
     struct buffer printed;
 };
@@ -47,6 +49,7 @@ struct attempt {
     int stage; // Once a compile has killed a worker, neither it nor the task's later ones of its stage are tried again.
     const struct context *context;
     struct replay_options options;
+    bool marks_are_settled; // Those in the options are to be used as they are.
 
     struct compilation compilation; // Its output has been relocated, and its summary has the digest.
     struct side_result result;

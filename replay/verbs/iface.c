@@ -5,6 +5,7 @@
 #include "replay/cli/verb.h"
 #include "replay/derive/derive.h"
 #include "replay/derive/gaps.h"
+#include "replay/run/output_file.h"
 #include "support/file.h"
 
 #include <strings.h>
@@ -18,11 +19,12 @@ static int check(const struct interface *interface, const char *source, struct b
     struct buffer gaps = {0};
     size_t count = describe_gaps(interface, &gaps);
     buffer_printf(out, "%s: %s (%s) has %zu methods, of which %zu are undescribed\n%s", source, interface->abi.name,
-                  interface->abi.guid, interface->queries.count - 1, count, buffer_string(&gaps));
+                  interface->abi.guid, (size_t)interface->request->index, count, buffer_string(&gaps));
     if (count)
         buffer_text(
             out, "A context that calls one of these is recorded, but misses on replay. To describe one, put its line "
-                 "after a line\n`meaning` in the file, and check which pointers are in, out or arrays.\n");
+                 "after a line\n`meaning` in the file, and check which pointers are in, out or arrays. The line of a "
+                 "notice must say of each\nargument that it is compared, or why it is not.\n");
     buffer_free(&gaps);
     return count ? EXIT_FAILED : EXIT_CLEAN;
 }
@@ -78,14 +80,14 @@ static int derive(const char *checkout, struct buffer *out, struct error *error)
 {
     struct buffer text = {0};
     struct error problem;
-    bool derived = derive_abi(checkout, &text, error);
+    bool derived = check_output_path(options.output, error) && derive_abi(checkout, &text, error);
     struct interface *interface = derived ? interface_from_abi(buffer_string(&text), &problem) : NULL;
     buffer_text(&text, "\nmeaning\n");
     if (interface) {
         describe_gaps(interface, &text);
         check(interface, options.output, out);
     }
-    bool usable = derived && file_replace(options.output, text.bytes, text.size, error) &&
+    bool usable = derived && check_output_path(options.output, error) && file_replace(options.output, text.bytes, text.size, error) &&
                   (interface || fail(error, "%s is written, but cannot be used: %s", options.output, problem.message));
     interface_free(interface);
     buffer_free(&text);
@@ -122,4 +124,4 @@ VERB(.name = "iface", .order = 200, .usage = "derive CHECKOUT -o FILE | check [D
          "Derives, checks or prints a description of the JIT-EE interface.\n"
          "A DESCRIPTION is a file, a collection, or a built-in release such as net10. `check` exits 1 where a method\n"
          "is undescribed.",
-     .shared_options = "o", .run = run);
+     .shared_options = "o force", .run = run);

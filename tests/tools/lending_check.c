@@ -91,18 +91,16 @@ static const struct entry *with_true_cell(const struct interface *interface, con
     return copy;
 }
 
-// The truth was asked for after the recorded JIT had made its marks, which a replay takes out again.
+// The truth shows the recorded JIT's marks, which a borrowed answer never does.
 static const struct entry *without_own_mark(const struct interface *interface, const struct entry *entry)
 {
     enum hook hook = interface->queries.items[entry->query].traits.hook;
     if (hook != HOOK_CALL_INFO && hook != HOOK_ATTRIBUTES)
         return entry;
-    uint64_t mark[] = {hook == HOOK_ATTRIBUTES ? entry->words[0]
-                                               : entry_value(interface, entry, PART_ANSWER, "hMethod"),
-                       interface->constants.CORINFO_FLG_BAD_INLINEE};
+    uint64_t method = entry_attributes(interface, entry).method;
     struct entry *copy = entry_copy(entry, &checking.arena);
     uint64_t *flags = entry_find(interface, copy, PART_ANSWER, hook == HOOK_ATTRIBUTES ? "return" : "methodFlags").word;
-    if (flags && answers_find(&checking.truths, key_of_words(interface->known.setMethodAttribs->index, mark, 2))->entry)
+    if (flags && lending_marker(checking.lending, method))
         *flags &= ~interface->constants.CORINFO_FLG_DONT_INLINE;
     return copy;
 }

@@ -3,6 +3,7 @@
 
 #include "collections/lending/implied.h"
 #include "jitiface/context/marshal.h"
+#include "jitiface/context/walk.h"
 #include "jitiface/description/catalog.h"
 #include "support/random.h"
 
@@ -162,17 +163,41 @@ TEST(an_answer_that_can_change_is_lent_only_between_two_sightings)
     assert_int_equal(lent(7, helper), REFUSED);
 }
 
-TEST(a_mark_shows_only_after_it_was_made)
+TEST(a_borrowed_answer_shows_no_mark)
 {
     const struct interface *interface = world.process.interface;
     struct key attributes = question("getMethodAttribs", METHOD, 0, 0);
     told(4, attributes, 8);
-    told(4, question("canInline", 0x9020, METHOD, 0), 0);
     told(4, question("setMethodAttribs", METHOD, interface->constants.CORINFO_FLG_BAD_INLINEE, 0), 0);
+    told(6, attributes, 8 | interface->constants.CORINFO_FLG_DONT_INLINE);
     assert_int_equal(lent(3, attributes), 8);
-    assert_int_equal(lent(5, attributes), 8 | interface->constants.CORINFO_FLG_DONT_INLINE);
-    assert_int_equal(lent(3, question("canInline", 0x9018, METHOD, 0)), interface->constants.INLINE_PASS);
-    assert_int_equal(lent(5, question("canInline", 0x9028, METHOD, 0)), REFUSED);
+    assert_int_equal(lent(7, attributes), 8);
+}
+
+static void told_method_info(uint32_t index, uint64_t method, uint32_t handlers, uint64_t scope)
+{
+    const struct interface *interface = world.process.interface;
+    const struct abi_struct *layout = abi_struct(&interface->abi, "CORINFO_METHOD_INFO");
+    uint8_t *info = arena_allocate(&world.arena, layout->size, 1);
+    memcpy(info + abi_field(layout, "EHcount")->offset, &handlers, sizeof handlers);
+    field_write(interface->fields.CORINFO_METHOD_INFO_scope, info, scope);
+    field_write(interface->fields.CORINFO_SIG_INFO_args, info + interface->fields.CORINFO_METHOD_INFO_args.offset, 0x5000);
+    struct context *context = &world.contexts[index];
+    uint64_t frame[FRAME_WORDS] = {true, method, as_word(info), 0};
+    context->entries[context->count++] =
+        entry_of_call(&(struct call){interface, interface_query(interface, "getMethodInfo"), frame, NULL}, &world.arena);
+    context->own_count = context->count;
+}
+
+TEST(a_callee_with_handlers_is_inlinable_only_in_its_own_module)
+{
+    const struct { uint32_t handlers; uint64_t scope, answer; } cases[] = {{0, 0x4000, 0}, {1, 0x3000, 0}, {1, 0x4000, REFUSED}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        empty_contexts();
+        told(4, question("canInline", 0x9020, METHOD, 0), 0);
+        told_method_info(4, METHOD, cases[i].handlers, cases[i].scope);
+        assert_int_equal(lent(5, question("canInline", 0x9028, METHOD, 0)), cases[i].answer);
+    }
 }
 
 TEST(the_method_being_compiled_is_not_the_same_in_another_context)
@@ -244,7 +269,7 @@ TEST(a_part_of_a_store_lends_and_refuses_as_the_whole_does)
 RUN_TESTS(IN_WORLD(a_question_with_two_answers_is_never_lent),
           IN_WORLD(dynamic_and_collectible_methods_lend_nothing_and_borrow_only_from_the_past),
           IN_WORLD(an_answer_that_can_change_is_lent_only_between_two_sightings),
-          IN_WORLD(a_mark_shows_only_after_it_was_made),
+          IN_WORLD(a_borrowed_answer_shows_no_mark), IN_WORLD(a_callee_with_handlers_is_inlinable_only_in_its_own_module),
           IN_WORLD(the_method_being_compiled_is_not_the_same_in_another_context),
           IN_WORLD(a_relocation_hint_is_known_only_between_addresses_that_agree),
           IN_WORLD(a_part_of_a_store_lends_and_refuses_as_the_whole_does))

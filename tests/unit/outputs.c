@@ -161,6 +161,7 @@ struct output *output_clone(const struct output *output, struct arena *arena)
     clone_vector(arena, &clone->inline_tree);
     clone_vector(arena, &clone->rich_mappings);
     clone_vector(arena, &clone->other_reports);
+    clone_vector(arena, &clone->notifications);
     clone->gc_info = arena_copy(arena, clone->gc_info, clone->gc_info_size);
     vector_each (block, &clone->blocks)
         block->bytes = arena_copy(arena, block->bytes, block->size);

@@ -1,6 +1,7 @@
 // The verdict and the digest: no spurious diff, and no hidden one.
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
+#include "jitiface/notifications.h"
 #include "support/random.h"
 #include "tests/unit/mutator.h"
 #include "tests/unit/outputs.h"
@@ -239,13 +240,52 @@ TEST(placement_never_shows_and_no_mutation_survives)
 // Collections keep digests, so a change of these values makes every one of them stop matching its recording.
 TEST(digests_never_change)
 {
-    const char *expected[] = {"87aedd0eec7e6ea9c0e02dd40066302f", "5ced92bc263dd92f51af2e85c457ea8d",
-                              "dbf0039147fd2e3195c177f035db9f9f"};
-    for (uint64_t i = 0; i < COUNT_OF(expected); i++) {
+    const struct hash version_1[] = {{0xc0e02dd40066302f, 0x87aedd0eec7e6ea9}, {0x51af2e85c457ea8d, 0x5ced92bc263dd92f}, {0x95c177f035db9f9f, 0xdbf0039147fd2e31}};
+    const char *version_2[] = {"2a2a2318a17f3bd627bdc508a236c991", "2a2af55ccc8488ccf0b9ed60084f3625", "2a2ae4d0a6aed02de5a55501fda82bbf"};
+    struct context old = {.process = &(struct process){.interface = &(struct interface){.text = ""}}};
+    for (uint64_t i = 0; i < COUNT_OF(version_2); i++) {
         uint64_t seed = i;
-        struct hash digest = output_digest(random_output(ARCHITECTURE_X64 + i, &seed), &test_arena);
-        assert_string_equal(hash_text(digest).digits, expected[i]);
+        struct output *output = random_output(ARCHITECTURE_X64 + i, &seed);
+        notify_number(output, "setEHcount", OUTPUT_EH, 1, &test_arena);
+        assert_string_equal(hash_text(output_digest(output, &test_arena)).digits, version_2[i]);
+        struct summary summary = old.recorded = summary_of(OUTCOME_CODE, 0, output);
+        old.recorded.digest = version_1[i];
+        assert_false(check_against_recording(&old, &summary, output, &test_arena).differs);
+        output->gc_info[0] ^= 1;
+        assert_true(check_against_recording(&old, &summary, output, &test_arena).differs);
     }
+}
+
+TEST(a_mismatch_with_the_recording_names_its_part)
+{
+    struct context context = {.process = &(struct process){.interface = &(struct interface){.meaning.digest_version = DIGEST_VERSION}}};
+    unsigned named = 0;
+    for (uint64_t i = 0, seed = 1; i < 300; i++) {
+        struct output *output = random_output(ARCHITECTURE_X64, &seed);
+        struct summary summary = context.recorded = summary_of(OUTCOME_CODE, 0, output);
+        context.recorded.digest = output_digest(output, &test_arena);
+        unsigned reason = mutate_output(output, &seed).reason;
+        summary.digest = output_digest(output, &test_arena);
+        struct recording_check found = check_against_recording(&context, &summary, output, &test_arena);
+        assert_true(found.differs && !(found.reasons & ~reason));
+        named += found.reasons == reason;
+    }
+    assert_true(named >= 295); // A part has one byte of the digest.
+}
+
+TEST(the_order_and_repeats_of_unordered_notifications_do_not_count)
+{
+    struct output *outputs[3];
+    const uint64_t loads[3][3] = {{1, 2, 2}, {2, 1, 1}, {1, 2, 3}};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        outputs[i] = output_of(ARCHITECTURE_X64, 0x1000, "c3");
+        for (size_t load = 0; load < COUNT_OF(loads[i]); load++) {
+            notify_number(outputs[i], "load", OUTPUT_NOTIFY, loads[i][load], &test_arena);
+            outputs[i]->notifications.items[load].unordered = true;
+        }
+    }
+    check(outputs[0], outputs[1], 0);
+    check(outputs[0], outputs[2], DIFF_NOTIFY);
 }
 
 RUN_TESTS(cmocka_unit_test(thumb_calls_compare_by_target_at_any_distance),
@@ -256,4 +296,4 @@ RUN_TESTS(cmocka_unit_test(thumb_calls_compare_by_target_at_any_distance),
           cmocka_unit_test(a_corrected_estimate_of_a_label_is_that_label),
           cmocka_unit_test(targets_at_the_edges_of_blocks_belong_to_them), cmocka_unit_test(each_table_has_its_reason),
           cmocka_unit_test(unknown_and_misplaced_relocations_still_compare),
-          cmocka_unit_test(placement_never_shows_and_no_mutation_survives), cmocka_unit_test(digests_never_change))
+          cmocka_unit_test(placement_never_shows_and_no_mutation_survives), cmocka_unit_test(digests_never_change), cmocka_unit_test(a_mismatch_with_the_recording_names_its_part), cmocka_unit_test(the_order_and_repeats_of_unordered_notifications_do_not_count))

@@ -1,0 +1,168 @@
+// Keeps each mark with a copy of the answers behind it, and adds those to the contexts that inherit it.
+#include "collections/recorder/marks.h"
+
+#include "collections/recorder/queries.h"
+#include "jitiface/context/walk.h"
+#include "jitiface/marks.h"
+
+struct known_mark {
+    struct known_mark *next;
+    uint64_t method;
+    uint32_t can_inline;
+    uint64_t module;       // That answer holds only for methods compiled in this one; or 0.
+    struct buffer answers; // Entries, one after another.
+};
+
+static struct known_mark **bucket_of(const struct recording *recording, uint64_t method)
+{
+    struct mark_table *table = recording->jit->ahead_queries.marks;
+    return &table->buckets[key_hash(0, method) % COUNT_OF(table->buckets)];
+}
+
+static const struct known_mark *find_known_mark(const struct recording *recording, uint64_t method)
+{
+    const struct known_mark *mark = __atomic_load_n(bucket_of(recording, method), __ATOMIC_ACQUIRE);
+    while (mark && mark->method != method)
+        mark = mark->next;
+    return mark;
+}
+
+void marks_begin(struct recording *recording, const void *method_info)
+{
+    struct mark_notes *notes = &recording->ahead.marks;
+    notes->asked.count = notes->attempts.count = notes->made.count = notes->seen.count = 0;
+    notes->module = field_read(recording->interface->fields.CORINFO_METHOD_INFO_scope, method_info);
+}
+
+static void check_private(void *found, const struct visit *visit)
+{
+    *(bool *)found |= visit_is_private(visit);
+}
+
+static bool is_about_own_compile(const struct interface *interface, const struct entry *entry)
+{
+    bool found = false;
+    entry_walk(interface, entry, PART_KEY, check_private, &found);
+    entry_walk(interface, entry, PART_ANSWER, check_private, &found);
+    return found;
+}
+
+// An attempt's answers end where the next attempt begins; but in the last, those nested in it count too.
+static void copy_answers(const struct recording *recording, struct known_mark *mark)
+{
+    const struct interface *interface = recording->interface;
+    const struct mark_notes *notes = &recording->ahead.marks;
+    size_t end = notes->asked.count, copied = 0;
+    for (size_t i = notes->attempts.count; i-- && copied < 2;) {
+        struct inline_attempt attempt = notes->attempts.items[i];
+        copied += attempt.inlinee == mark->method;
+        for (size_t at = attempt.first_asked; attempt.inlinee == mark->method && at < end; at++) {
+            const struct entry *entry = notes->asked.items[at];
+            if (interface->queries.items[entry->query].traits.acts || entry->query == interface->can_inline->index)
+                continue;
+            // Whether a method with handlers can be inlined depends on how the root's module wraps exceptions.
+            if (entry->key_words && entry->words[0] == mark->method && entry_value(interface, entry, PART_ANSWER, "EHcount"))
+                mark->module = notes->module;
+            if (!is_about_own_compile(interface, entry))
+                buffer_append(&mark->answers, entry, entry_size(entry));
+        }
+        end = copied ? attempt.first_asked : end;
+    }
+}
+
+struct marking {
+    struct recording *recording;
+    uint64_t method;
+};
+
+// Once a method is marked, the runtime no longer tells whether it would have let it be inlined.
+static void remember_mark(void *state)
+{
+    struct recording *recording = ((struct marking *)state)->recording;
+    uint64_t method = ((struct marking *)state)->method;
+    const struct interface *interface = recording->interface;
+    if (recording_peek(recording, recording->jit->ahead_queries.getMethodAttribs, ARGUMENTS(method)) &
+        interface->constants.CORINFO_FLG_DONT_INLINE)
+        return;
+    uint32_t can_inline = (uint32_t)recording_peek(recording, interface->can_inline, ARGUMENTS(recording->method, method));
+    vector_push(&recording->ahead.marks.made, (struct marked_callee){method, can_inline});
+    struct known_mark *mark = allocate_zeroed(1, sizeof *mark), **bucket = bucket_of(recording, method);
+    *mark = (struct known_mark){.method = method, .can_inline = can_inline};
+    copy_answers(recording, mark);
+    while (!__atomic_compare_exchange_n(bucket, &mark->next, mark, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+}
+
+void marks_before_notice(struct recording *recording, const struct call *call)
+{
+    struct mark_notes *notes = &recording->ahead.marks;
+    const uint64_t *frame = call->frame;
+    if (call->query->traits.hook == HOOK_BEGIN_INLINING)
+        vector_push(&notes->attempts, (struct inline_attempt){frame[2], notes->asked.count});
+    else if (call->query->traits.hook == HOOK_MARK && frame[2] & call->interface->constants.CORINFO_FLG_BAD_INLINEE &&
+             call->interface->can_inline && !recording->ahead.ahead_of_time)
+        recording_run_trapped(recording, remember_mark, &(struct marking){recording, frame[1]});
+}
+
+void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry)
+{
+    struct mark_notes *notes = &recording->ahead.marks;
+    const struct interface *interface = call->interface;
+    if (entry && notes->attempts.count)
+        vector_push(&notes->asked, entry);
+    if (!call->query->traits.hook || !recording->ahead.may_inline)
+        return;
+    struct method_attributes said = call_attributes(call);
+    bool is_call = call->query->traits.hook == HOOK_CALL_INFO;
+    if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) || (said.method == recording->method && !is_call))
+        return;
+    vector_each (made, &notes->made)
+        if (made->method == said.method)
+            return;
+    const struct known_mark *mark = find_known_mark(recording, said.method);
+    const void *info = as_pointer(call->frame[call->query->parameter_count]);
+    if (mark)
+        vector_push(&notes->seen, (struct seen_mark){mark, is_call ? field_read(interface->fields.CORINFO_CALL_INFO_contextHandle, info) : 0});
+}
+
+// What holds for the whole process is copied, and so is what the runtime said of a token. A question of a few plain
+// words is asked again.
+static void add_answer(struct recording *recording, const struct entry *entry)
+{
+    const struct query *query = &recording->interface->queries.items[entry->query];
+    if (answers_find(&recording->answers, entry_key(entry))->entry)
+        return;
+    if (query->traits.lifetime == LIFETIME_PROCESS || (query->traits.lifetime == LIFETIME_MOMENT && query->traits.subject)) {
+        recording->words.size = 0;
+        buffer_append(&recording->words, entry->words, entry_size(entry) - sizeof *entry);
+        recording_add_entry(recording, entry_key(entry), entry->status);
+    } else if (query->plain_key && query->plain_answer) {
+        uint64_t frame[FRAME_WORDS] = {0};
+        copy_bytes(frame + 1, entry->words, entry->key_words * sizeof *frame);
+        recording_ask(recording, query, frame);
+    }
+}
+
+static void add_mark(struct recording *recording, struct seen_mark seen)
+{
+    const struct interface *interface = recording->interface;
+    const struct query *get_info = recording->jit->ahead_queries.getMethodInfo;
+    const struct known_mark *mark = seen.mark;
+    bool holds = !mark->module || mark->module == recording->ahead.marks.module;
+    recording_keep(recording, interface->marked_earlier, (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
+    for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at))) {
+        const struct entry *entry = (const struct entry *)(mark->answers.bytes + at);
+        add_answer(recording, entry);
+        if (!get_info || entry->query != get_info->index || entry->words[0] != mark->method || !seen.context)
+            continue;
+        void *info = arena_allocate(&recording->arena, 1, interface->fields.CORINFO_METHOD_INFO_ftn.owner_size);
+        recording_ask(recording, get_info, ARGUMENTS(mark->method, as_word(info), seen.context));
+    }
+}
+
+void marks_add_to_context(struct recording *recording)
+{
+    struct mark_notes *notes = &recording->ahead.marks;
+    while (notes->seen.count && recording->interface->marked_earlier)
+        add_mark(recording, notes->seen.items[--notes->seen.count]);
+}

@@ -1,0 +1,38 @@
+// Remembers the recorded JIT's bad-inlinee marks. A later context that sees one gets what it takes to be compiled as if
+// the mark had not been made: the answers that led the JIT to make it.
+#pragma once
+
+#include "jitiface/context/marshal.h"
+
+// One for each JIT, shared by its threads. It only grows.
+struct mark_table {
+    struct known_mark *buckets[4096];
+};
+
+// One compile's part.
+struct mark_notes {
+    VECTOR(const struct entry *) asked; // The answers that the JIT has got, in order and with repeats.
+    VECTOR(struct inline_attempt {
+        uint64_t inlinee;
+        size_t first_asked;
+    }) attempts;
+    VECTOR(struct marked_callee {
+        uint64_t method;
+        uint64_t can_inline; // What the runtime said just before the mark.
+    }) made;
+    VECTOR(struct seen_mark {
+        const struct known_mark *mark;
+        uint64_t context; // That of the call, where it is known.
+    }) seen;              // Those that the context does not tell of yet.
+    uint64_t module;      // Of the method being compiled.
+};
+
+struct recording;
+
+void marks_begin(struct recording *recording, const void *method_info);
+// Call it before each notice is passed on.
+void marks_before_notice(struct recording *recording, const struct call *call);
+// Call it for each answer of the runtime's. `entry` may be NULL.
+void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry);
+// Adds the marks that have been seen to the context. It asks the runtime, so it must run under a trap.
+void marks_add_to_context(struct recording *recording);

@@ -1,0 +1,49 @@
+"""A bad-inlinee mark that the recording JIT left in the runtime does not hide what another JIT would do."""
+import pytest
+
+import harness
+import workloads
+
+BOLDER = ["-base", workloads.jit(), "-jit2option", "JitAggressiveInlining=1"]
+
+
+def recording(*options):
+    return harness.shared("marked-inlinee" + "".join(options), lambda _: workloads.program("marked-inlinee"), *options)
+
+
+def callers(rows):
+    return [(row["Diff result"], row["Has diff"]) for row in rows if ":Caller" in row["Method full name"]]
+
+
+def test_every_caller_differs_after_with(tmp_path):
+    store = recording("-with-option", "JitAggressiveInlining=1")
+    rows = harness.rows(tmp_path, *BOLDER, store, expect=2)
+    assert callers(rows) == [("Success", "True")] * 4
+    assert all(int(row["Diff ActualCodeBytes"]) < int(row["Base ActualCodeBytes"]) for row in rows
+               if ":Caller" in row["Method full name"])
+    harness.replay(*BOLDER, "-name", "Caller3", store, expect=2)
+    harness.replay("copy", "-name", "Caller3", "-o", tmp_path / "one.db", store)
+    harness.replay(*BOLDER, tmp_path / "one.db", expect=2)
+
+
+@pytest.mark.parametrize("options", [[], ["-no-borrow"]])
+def test_no_caller_counts_as_clean_without_it(options, tmp_path):
+    found = callers(harness.rows(tmp_path, *BOLDER, *options, recording(), expect=None))
+    assert len(found) == 4 and ("Success", "False") not in found
+
+
+def test_a_jit_that_makes_the_same_marks_needs_no_other_context(tmp_path):
+    harness.replay("copy", "-c", "500-900", "-o", tmp_path / "part.db", harness.features(ready_to_run=False))
+    assert "markedEarlier(" in harness.replay("show", "-c", "1-400", tmp_path / "part.db").stdout
+    rows = harness.rows(tmp_path, "-base", workloads.jit(), "-diff", workloads.jit("10.0.0"), "-no-borrow",
+                        tmp_path / "part.db", expect=None)
+    assert sum(row["Diff result"] == "Miss" for row in rows) <= 2
+
+
+def test_marks_that_depend_on_the_call_site_stand_for_a_like_jit(tmp_path):
+    """With profile data, a callee is too large for a cold call and fine for a hot one."""
+    sides = ["-base", workloads.jit(), "-jit2option", "JitAlignLoopMaxCodeSize=61"]
+    rows = harness.rows(tmp_path, *sides, harness.web_server(workloads.DEFAULT), expect=None,
+                        binary=harness.RELEASE_REPLAY)
+    assert {(row["Base result"], row["Diff result"]) for row in rows} == {("Success", "Success")}
+    assert all(row["Base InlineCount"] == row["Diff InlineCount"] for row in rows)
