@@ -1,6 +1,7 @@
 # Installs and packages the command. It finds its recorder in ../lib/replay, so the tree can be moved as a whole.
 install(TARGETS replay RUNTIME DESTINATION bin)
 install(TARGETS recorder recorder_audit LIBRARY DESTINATION lib/replay)
+include(cmake/audit.cmake)
 install(PROGRAMS scripts/replay-shards DESTINATION bin)
 add_custom_command(OUTPUT replay.1 COMMAND ${PROJECT_SOURCE_DIR}/scripts/manual.sh $<TARGET_FILE:replay> replay.1
                    DEPENDS replay scripts/manual.sh VERBATIM)

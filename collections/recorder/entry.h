@@ -1,6 +1,8 @@
 // What the audit module and the recorder know of each other.
 #pragma once
 
+#include "collections/spool/status.h"
+
 enum {
     MAX_HOOKED_JITS = 16,
 };
@@ -11,6 +13,8 @@ struct hooked_jit {
     void (*startup)(void *host);
     void *(*get_compiler)(void);
 
+    const char *spool_folder;
+    struct spool_status *status;
     const struct recorder_entry *recorder;
     struct recorded_jit *state; // The recorder's.
 };

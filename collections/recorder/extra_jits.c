@@ -3,10 +3,12 @@
 // adjusted for the compile's own marks; the last round is then just what a diff run will do.
 #include "collections/recorder/extra_jits.h"
 
+#include "collections/recorder/extra_settings.h"
 #include "collections/recorder/guard.h"
 #include "collections/recorder/queries.h"
-#include "collections/spool/extras.h"
+#include "collections/recorder/recovery.h"
 #include "jitiface/context/walk.h"
+#include "jitiface/float_control.h"
 #include "jitiface/improvise.h"
 #include "jitiface/replayer.h"
 #include "jitiface/unwind.h"
@@ -15,26 +17,26 @@
 
 enum {
     MAX_ROUNDS = 8,
-    MAX_CRASHES = 20, // Each loses some memory, and may have cost the whole timeout.
+    USUAL_BYTES = 16 << 20, // Few compiles take more.
 };
 
 // After `extra_jits_plan`, these change only in guarded calls, or atomically.
 struct extra_jits {
-    struct extra_plan plan;
     struct process process;
     struct extra_jit {
         struct jit jit;
+        struct settings settings; // The planned ones, and those that silence it.
         bool tried, fits;
-        unsigned crashes;
+        bool given_up; // It was left by a jump, so it may hold its own locks.
     } jits[MAX_EXTRAS];
     uint32_t compiles;
 };
 
 // The environment's dumps and listings are meant for the program's own JIT.
-static void silence(struct settings *settings, struct arena *arena)
+static struct settings silenced(const struct settings *settings, struct arena *arena)
 {
     struct settings all = {0};
-    for (char **variable = environ; *variable; variable++) {
+    for (char **variable = environ; variable && *variable; variable++) {
         struct setting setting;
         struct error error;
         if (setting_parse(&setting, *variable, arena, &error) && setting_is_diagnostic(setting.name))
@@ -42,20 +44,16 @@ static void silence(struct settings *settings, struct arena *arena)
     }
     vector_each (setting, settings)
         arena_push(arena, &all, (struct setting){setting->name, setting->value, true});
-    *settings = all;
+    return all;
 }
 
 struct extra_jits *extra_jits_plan(struct recorded_jit *jit)
 {
-    struct extra_plan plan = extra_plan_read(jit->spool.folder, &jit->arena);
-    if (!plan.extras.count)
+    if (!jit->plan.extras.count)
         return NULL;
-    vector_each (extra, &plan.extras) {
-        extra->jit = extra->jit ? extra->jit : jit->path;
-        silence(&extra->settings, &jit->arena);
-    }
     struct extra_jits *extras = arena_new(&jit->arena, struct extra_jits, 1);
-    extras->plan = plan;
+    for (size_t i = 0; i < jit->plan.extras.count; i++)
+        extras->jits[i].settings = silenced(&jit->plan.extras.items[i].settings, &jit->arena);
     extras->process =
         (struct process){.interface = jit->interface, .target = jit->spool.process.target, .settings = jit->settings};
     return extras;
@@ -64,21 +62,77 @@ struct extra_jits *extra_jits_plan(struct recorded_jit *jit)
 struct extra_compile {
     struct context context; // First, since `improvise` is given nothing else.
     struct extra_jits *extras;
-    size_t number;
+    uint32_t number;
+    struct extra_jit *extra;
     struct recording *recording;
     struct replay_options options;
     struct replayer replayer;
     struct compilation compilation;
     struct arena arena;
+    uint64_t allocated;  // By the JIT, in this round.
+    const char *stopped; // Why we made the JIT leave the compile; or NULL.
+    bool out_of_memory;
 
     // The question that the runtime is being asked.
     struct call call;
     bool answered;
 };
 
-static void tell(const struct extra_compile *compile, enum extra_event event)
+// These belong to the guarded call that is running.
+static struct extra_compile *running;
+static const struct host_methods *usual_host;
+
+static void tell(const struct extra_compile *compile, enum note_kind kind, const char *cause)
 {
-    extra_event_write(compile->recording->jit->spool.folder, compile->number, event);
+    status_note(compile->recording->jit->spool.status, (struct event){kind, compile->number, cause, 0}, NULL);
+}
+
+// An exception lets the JIT release its memory and its locks.
+__attribute__((noreturn)) static void stop(struct extra_compile *compile, const char *cause)
+{
+    compile->stopped = cause;
+    unwind_start(UNWINDING_ASSERT);
+}
+
+// The JIT's destructors send notifications, and must not throw.
+static void stop_if_due(void *state, const struct call *call, const struct entry *entry)
+{
+    (void)entry;
+    struct extra_compile *compile = state;
+    if (call->query->traits.role == ROLE_QUERY && !compile->stopped && guard_is_late())
+        stop(compile, PAST_TIME_LIMIT);
+}
+
+static void *allocate_memory(void *host, size_t size)
+{
+    (void)host;
+    uint64_t limit = running->recording->jit->plan.limits.bytes;
+    running->allocated += size;
+    void *memory = limit && running->allocated > limit ? NULL : malloc(MAX(size, 1));
+    if (!memory)
+        stop(running, "out of memory");
+    return memory;
+}
+
+// The usual host has slabs ready for reuse, but aborts when it finds no memory.
+static void *allocate_slab(void *host, size_t size, size_t *actual_size)
+{
+    uint64_t limit = running->recording->jit->plan.limits.bytes;
+    *actual_size = size;
+    if (running->allocated + size > (limit ? MIN(limit, USUAL_BYTES) : USUAL_BYTES))
+        return allocate_memory(host, size);
+    running->allocated += size;
+    return usual_host->allocate_slab(host, size, actual_size);
+}
+
+static void limit_memory(struct host *host)
+{
+    static struct host_methods limited;
+    usual_host = host->methods;
+    limited = *usual_host;
+    limited.allocate_memory = allocate_memory;
+    limited.allocate_slab = allocate_slab;
+    host->methods = &limited;
 }
 
 // The arrays of a signature that was answered from the context last only as long as this compile.
@@ -138,35 +192,50 @@ static bool answer_live(const struct context *context, const struct call *call)
     compile->call = *call;
     compile->answered = false;
     guard_step_outside(ask_runtime, compile);
+    running = compile;
     if (!compile->answered)
         unwind_start(UNWINDING_THROW);
     return true;
 }
 
-static void start(struct extra_compile *compile, struct extra_jit *extra)
+static void start(struct extra_compile *compile)
 {
-    struct error error;
+    const struct recorded_jit *recorded = compile->recording->jit;
+    const struct planned_extra *planned = &recorded->plan.extras.items[compile->number];
+    struct extra_jit *extra = compile->extra;
+    struct error error = {"it is of another release"};
     char guid[GUID_TEXT_SIZE] = "";
     extra->tried = true;
-    if (jit_open(&extra->jit, compile->extras->plan.extras.items[compile->number].jit, true, &error) &&
+    if (jit_open(&extra->jit, planned->jit ? planned->jit : recorded->path, true, &error) &&
         jit_start(&extra->jit, replay_sources(&compile->options, &compile->context), &error))
         compiler_guid(extra->jit.compiler, guid);
-    extra->fits = strcmp(guid, compile->recording->interface->abi.guid) == 0;
-    tell(compile, extra->fits ? EXTRA_STARTED : EXTRA_UNFIT);
-    if (extra->fits && compile->context.flags & CONTEXT_AHEAD_OF_TIME)
-        tell(compile, EXTRA_AHEAD_OF_TIME);
+    extra->fits = strcmp(guid, recorded->interface->abi.guid) == 0;
+    tell(compile, extra->fits ? NOTE_STARTED : NOTE_UNFIT, extra->fits ? NULL : error.message);
+    if (!extra->fits)
+        return;
+    limit_memory(extra->jit.host);
+    vector_each (setting, &planned->settings)
+        if (!extra_setting_check(setting, &extra->jit.host->reads, recorded->interface, &error))
+            tell(compile, NOTE_BAD_SETTING, error.message);
+    if (compile->context.flags & CONTEXT_AHEAD_OF_TIME)
+        tell(compile, NOTE_AHEAD_OF_TIME, NULL);
 }
 
 static void compile_once(void *state)
 {
-    struct extra_compile *compile = state;
-    struct extra_jit *extra = &compile->extras->jits[compile->number];
+    struct extra_compile *compile = running = state;
+    struct extra_jit *extra = compile->extra;
     struct error error;
     if (!extra->tried)
-        start(compile, extra);
-    if (extra->fits)
+        start(compile);
+    if (extra->fits && !__atomic_load_n(&extra->given_up, __ATOMIC_RELAXED))
         replay_compile(&compile->replayer, &extra->jit, &compile->context, &compile->options, &compile->arena,
                        &compile->compilation, &error);
+}
+
+static void compile_while_memory_lasts(void *state)
+{
+    ((struct extra_compile *)state)->out_of_memory = !run_while_memory_lasts(compile_once, state);
 }
 
 static void take_context(struct extra_compile *compile)
@@ -182,46 +251,72 @@ static void take_context(struct extra_compile *compile)
     compile->options.marks = context_marks(&compile->context, &compile->arena);
 }
 
-// Returns false where the JIT crashed or hung.
-static bool compile_until_settled(struct extra_compile *compile)
+// Gives the reason where the JIT was left by a jump.
+static const char *compile_until_settled(struct extra_compile *compile)
 {
-    for (int round = 0; round < MAX_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS && !compile->stopped && !compile->recording->loss; round++) {
         take_context(compile);
         compile->compilation = (struct compilation){0};
-        if (!guard_run(compile_once, compile, compile->extras->plan.timeout))
-            return false;
+        compile->allocated = 0;
+        const char *jumped =
+            guard_run(compile_while_memory_lasts, compile, compile->recording->jit->plan.limits.microseconds);
+        if (jumped || compile->out_of_memory)
+            return jumped ? jumped : OUT_OF_MEMORY;
         if (compile->recording->entries.count == compile->context.count)
             break;
     }
-    return true;
+    return NULL;
 }
 
-static void compile_with(struct extra_compile *compile, struct extra_jit *extra)
+static const char *failure_of(const struct extra_compile *compile)
 {
-    if (!compile_until_settled(compile)) {
-        tell(compile, EXTRA_FAILED);
-        if (__atomic_add_fetch(&extra->crashes, 1, __ATOMIC_RELAXED) == MAX_CRASHES)
-            tell(compile, EXTRA_GIVEN_UP);
-        return;
-    }
+    static const char *const causes[] = {[OUTCOME_REJECTED] = "compileMethod returned an error",
+                                         [OUTCOME_THREW] = "the runtime threw an exception",
+                                         [OUTCOME_MISS] = "a query could not be answered",
+                                         [OUTCOME_ASSERT] = "an assert",
+                                         [OUTCOME_INVALID] = "its output is invalid"};
     enum outcome outcome = compile->compilation.summary.outcome;
-    if (outcome != OUTCOME_CODE)
-        tell(compile, outcome == OUTCOME_SKIPPED ? EXTRA_SKIPPED : EXTRA_FAILED);
-    recording_ask_names(compile->recording, compile->context.own_count, &compile->compilation.output);
+    return compile->stopped ? compile->stopped : outcome < COUNT_OF(causes) ? causes[outcome] : NULL;
+}
+
+static void compile_with_extra(void *state)
+{
+    struct extra_compile *compile = state;
+    const char *jumped = compile_until_settled(compile), *failure = jumped ? jumped : failure_of(compile);
+    if (compile->recording->loss)
+        failure = NULL;
+    if (jumped && !__atomic_exchange_n(&compile->extra->given_up, true, __ATOMIC_RELAXED))
+        tell(compile, NOTE_GIVEN_UP, NULL);
+    if (failure)
+        recording_note(compile->recording, (struct event){NOTE_FAILED, compile->number, failure, 0});
+    else if (compile->compilation.summary.outcome == OUTCOME_SKIPPED)
+        tell(compile, NOTE_SKIPPED, NULL);
+    if (!jumped)
+        recording_ask_names(compile->recording, compile->context.own_count, &compile->compilation.output);
 }
 
 void extra_jits_compile(struct extra_jits *extras, struct recording *recording)
 {
     struct extra_compile compile = {.extras = extras, .recording = recording};
     uint32_t context_number = __atomic_add_fetch(&extras->compiles, 1, __ATOMIC_RELAXED);
-    for (; compile.number < extras->plan.extras.count; compile.number++) {
-        struct extra_jit *extra = &extras->jits[compile.number];
+    uint32_t float_control = float_control_get();
+    for (; compile.number < recording->jit->plan.extras.count && !recording->loss; compile.number++) {
+        compile.extra = &extras->jits[compile.number];
+        compile.stopped = NULL;
         compile.options = (struct replay_options){.order = ANSWERS_FIRST,
-                                                  .settings = &extras->plan.extras.items[compile.number].settings,
+                                                  .settings = &compile.extra->settings,
                                                   .context_number = context_number,
-                                                  .improvise = answer_live};
-        if (__atomic_load_n(&extra->crashes, __ATOMIC_RELAXED) < MAX_CRASHES)
-            compile_with(&compile, extra);
+                                                  .improvise = answer_live,
+                                                  .observe = stop_if_due,
+                                                  .observer = &compile};
+        if (__atomic_load_n(&compile.extra->given_up, __ATOMIC_RELAXED))
+            continue;
+        recording_try(recording, compile_with_extra, &compile);
+        float_control_set(float_control); // A signal handler starts with the default, and a jump from it keeps that.
+        if (compile.out_of_memory) {
+            replayer_free(&compile.replayer);
+            compile.out_of_memory = false;
+        }
     }
     replayer_free(&compile.replayer);
     arena_free(&compile.arena);

@@ -2,27 +2,51 @@
 #include "collections/recorder/recorded_jit.h"
 
 #include "collections/recorder/extra_jits.h"
+#include "collections/recorder/recovery.h"
 #include "jitiface/jit.h"
 #include "support/file.h"
 
-// The settings that the JIT asks for, on this thread, since a compile began.
-static _Thread_local unsigned settings_asked;
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
-static void keep_setting(struct recorded_jit *jit, const void *name, const char *value)
+static struct recorded_jit *all_jits;
+
+// Runs the function under the JIT's lock.
+static void update(struct recorded_jit *jit, void (*function)(void *), void *argument)
 {
-    struct buffer text = {0};
-    const char *plain_name = host_text(name, host_name_is_utf16(name), &text);
+    int program_errno = errno;
     pthread_mutex_lock(&jit->lock);
-    bool wanted = !setting_is_diagnostic(plain_name);
+    if (!jit->out_of_memory && !run_while_memory_lasts(function, argument))
+        __atomic_store_n(&jit->out_of_memory, true, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&jit->lock);
+    errno = program_errno;
+}
+
+// As the host gave it.
+struct given_setting {
+    struct recorded_jit *jit;
+    const void *name, *value;
+    bool value_is_utf16;
+};
+
+static void keep_setting(void *state)
+{
+    const struct given_setting *given = state;
+    struct recorded_jit *jit = given->jit;
+    struct buffer name_text = {0}, value_text = {0};
+    const char *name = host_text(given->name, host_name_is_utf16(given->name), &name_text);
+    const char *value = host_text(given->value, given->value_is_utf16, &value_text);
+    bool wanted = !setting_is_diagnostic(name);
     vector_each (setting, &jit->settings)
-        wanted &= strcmp(setting->name, plain_name) != 0;
+        wanted &= strcmp(setting->name, name) != 0;
     if (wanted)
         arena_push(&jit->arena, &jit->settings,
-                   (struct setting){arena_string(&jit->arena, plain_name), arena_string(&jit->arena, value), false});
+                   (struct setting){arena_string(&jit->arena, name), arena_string(&jit->arena, value), false});
     if (wanted && jit->announced)
         spool_write_process(&jit->spool, jit->path, &jit->settings);
-    pthread_mutex_unlock(&jit->lock);
-    buffer_free(&text);
+    buffer_free(&name_text);
+    buffer_free(&value_text);
 }
 
 #define REAL_HOST(self, method, ...) \
@@ -30,26 +54,24 @@ static void keep_setting(struct recorded_jit *jit, const void *name, const char 
 
 static int32_t get_number(void *self, const void *name, int32_t usual)
 {
-    settings_asked++;
+    struct recorded_jit *jit = ((struct recording_host *)self)->jit;
+    __atomic_add_fetch(&jit->settings_asked, 1, __ATOMIC_RELAXED);
     int32_t number = REAL_HOST(self, get_number, name, usual);
     if (number != usual) {
-        struct buffer value = {0};
-        buffer_printf(&value, "%x", (unsigned)number);
-        keep_setting(((struct recording_host *)self)->jit, name, buffer_string(&value));
-        buffer_free(&value);
+        char value[sizeof "ffffffff"];
+        (void)snprintf(value, sizeof value, "%x", (unsigned)number);
+        update(jit, keep_setting, &(struct given_setting){jit, name, value, false});
     }
     return number;
 }
 
 static const void *get_text(void *self, const void *name)
 {
-    settings_asked++;
+    struct recorded_jit *jit = ((struct recording_host *)self)->jit;
+    __atomic_add_fetch(&jit->settings_asked, 1, __ATOMIC_RELAXED);
     const void *text = REAL_HOST(self, get_text, name);
-    if (text) {
-        struct buffer value = {0};
-        keep_setting(((struct recording_host *)self)->jit, name, host_text(text, host_name_is_utf16(name), &value));
-        buffer_free(&value);
-    }
+    if (text)
+        update(jit, keep_setting, &(struct given_setting){jit, name, text, host_name_is_utf16(name)});
     return text;
 }
 
@@ -78,20 +100,60 @@ static void free_slab(void *self, void *slab, size_t actual_size)
     REAL_HOST(self, free_slab, slab, actual_size);
 }
 
-void recorded_jit_start(struct hooked_jit *hooked, void *host, output_digester *digest)
+// The parent goes on using its journals and its segment, and its other threads may have held our locks.
+static void begin_again_after_fork(void)
+{
+    for (struct recorded_jit *jit = all_jits; jit; jit = jit->next) {
+        jit->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        jit->idle_recordings = NULL;
+        spool_writer_begin(&jit->spool);
+    }
+}
+
+static struct recorded_jit *new_jit(const struct hooked_jit *hooked, void *host, output_digester *digest)
 {
     static const struct host_methods methods = {allocate_memory, free_memory,   get_number, get_text,
                                                 free_text,       allocate_slab, free_slab};
-    const char *folder = getenv(SPOOL_VARIABLE);
-    if (!hooked->state && folder) {
-        struct recorded_jit *jit = hooked->state = allocate_zeroed(1, sizeof *jit);
-        *jit =
-            (struct recorded_jit){.digest = digest, .host = {&methods, host, jit}, .lock = PTHREAD_MUTEX_INITIALIZER};
-        jit->path = realpath(hooked->path, NULL);
-        jit->path = jit->path ? jit->path : hooked->path;
-        spool_writer_init(&jit->spool, copy_string(folder), (struct spooled_process){.target.os = TARGET_OS_UNIX});
+    struct recorded_jit *jit = malloc(sizeof *jit);
+    if (!jit || (!all_jits && pthread_atfork(NULL, NULL, begin_again_after_fork) != 0)) {
+        status_note_unrecorded(hooked->status, OUT_OF_MEMORY, 0);
+        free(jit);
+        return NULL;
     }
+    *jit = (struct recorded_jit){
+        .digest = digest,
+        .path = realpath(hooked->path, NULL) ?: hooked->path,
+        .spool = {.folder = hooked->spool_folder, .status = hooked->status, .process.target.os = TARGET_OS_UNIX},
+        .host = {&methods, host, jit},
+        .lock = PTHREAD_MUTEX_INITIALIZER};
+    spool_writer_begin(&jit->spool);
+    jit->next = __atomic_exchange_n(&all_jits, jit, __ATOMIC_RELEASE);
+    return jit;
+}
+
+void recorded_jit_start(struct hooked_jit *hooked, void *host, output_digester *digest)
+{
+    hooked->state = hooked->state ? hooked->state : new_jit(hooked, host, digest);
     hooked->startup(hooked->state && hooked->state->host.real == host ? &hooked->state->host : host);
+}
+
+struct announcement {
+    struct recorded_jit *jit;
+    enum architecture architecture;
+};
+
+static void announce_once(void *state)
+{
+    const struct announcement *announcement = state;
+    struct recorded_jit *jit = announcement->jit;
+    if (jit->announced)
+        return;
+    jit->spool.process.target.architecture = announcement->architecture;
+    if (!spool_write_process(&jit->spool, jit->path, &jit->settings) && !announcement->architecture)
+        status_note_unrecorded(jit->spool.status, CANNOT_WRITE, errno);
+    jit->ahead_queries = ahead_queries_of(jit->interface);
+    jit->extras = extra_jits_plan(jit);
+    __atomic_store_n(&jit->announced, true, __ATOMIC_RELEASE);
 }
 
 // The runtime says what machine it wants only during a compile.
@@ -100,15 +162,7 @@ static void announce(struct recorded_jit *jit, void *runtime)
     uint64_t frame[FRAME_WORDS] = {0};
     const struct interface *interface = jit->interface;
     vtable_call(&interface->info_vtable, runtime, interface->known.getExpectedTargetArchitecture->index, frame);
-    pthread_mutex_lock(&jit->lock);
-    if (!jit->announced) {
-        jit->spool.process.target.architecture = interface_architecture(interface, frame[0]);
-        spool_write_process(&jit->spool, jit->path, &jit->settings);
-        jit->ahead_queries = ahead_queries_of(interface);
-        jit->extras = extra_jits_plan(jit);
-        __atomic_store_n(&jit->announced, true, __ATOMIC_RELEASE);
-    }
-    pthread_mutex_unlock(&jit->lock);
+    update(jit, announce_once, &(struct announcement){jit, interface_architecture(interface, frame[0])});
 }
 
 static uint64_t handle_compiler_call(struct object *self, uint64_t *frame, unsigned slot)
@@ -117,31 +171,36 @@ static uint64_t handle_compiler_call(struct object *self, uint64_t *frame, unsig
     const struct interface *interface = jit->interface;
     if (slot == interface->set_target_os_slot)
         jit->spool.process.target.os = (uint32_t)frame[1];
-    if (slot == interface->compile_slot && !__atomic_load_n(&jit->announced, __ATOMIC_ACQUIRE))
-        announce(jit, as_pointer(frame[1]));
-    if (slot == interface->compile_slot && jit->spool.process.target.architecture &&
-        !__atomic_load_n(&jit->spool.gone, __ATOMIC_RELAXED))
-        return record_compile(jit, frame, &settings_asked);
+    if (slot == interface->compile_slot && !__atomic_load_n(&jit->spool.status->finished, __ATOMIC_RELAXED)) {
+        if (!__atomic_load_n(&jit->announced, __ATOMIC_ACQUIRE))
+            announce(jit, as_pointer(frame[1]));
+        if (jit->spool.process.target.architecture || __atomic_load_n(&jit->out_of_memory, __ATOMIC_RELAXED))
+            return record_compile(jit, frame);
+    }
     return vtable_call(&interface->compiler_vtable, jit->real_compiler, slot, frame);
 }
 
-static void identify(struct recorded_jit *jit)
+// `replay record` tells of an unknown GUID, from the process's file.
+static void identify(void *state)
 {
+    struct recorded_jit *jit = state;
     struct spooled_process *process = &jit->spool.process;
-    compiler_guid(jit->real_compiler, process->guid);
     struct buffer text = {0};
     struct error error;
     const char *path = arena_printf(&jit->arena, "%s/%s.description", jit->spool.folder, process->guid);
-    if (file_read_text(path, MAX_DESCRIPTION_BYTES, &text, &error))
-        jit->interface = interface_load(buffer_string(&text), &error);
-    buffer_free(&text);
+    const struct interface *interface = NULL;
+    process->described = access(path, F_OK) == 0;
     if (!file_hash(jit->path, &process->jit_hash, &error))
         process->jit_hash = (struct hash){0};
-    process->described = jit->interface != NULL;
-    if (jit->interface)
-        jit->compiler = (struct object){jit->interface->compiler_vtable.slots, handle_compiler_call};
-    else
-        spool_write_process(&jit->spool, jit->path, &jit->settings);
+    if (!process->described && !spool_write_process(&jit->spool, jit->path, &jit->settings))
+        status_note_unrecorded(jit->spool.status, CANNOT_WRITE, errno);
+    if (process->described && !(extra_plan_read(&jit->plan, jit->spool.folder, &jit->arena, &error) &&
+                                file_read_text(path, MAX_DESCRIPTION_BYTES, &text, &error) &&
+                                (interface = interface_load(buffer_string(&text), &error))))
+        status_note_unrecorded(jit->spool.status, error.message, 0);
+    buffer_free(&text);
+    jit->compiler = (struct object){interface ? interface->compiler_vtable.slots : NULL, handle_compiler_call};
+    jit->interface = interface;
 }
 
 void *recorded_jit_compiler(struct hooked_jit *hooked)
@@ -153,7 +212,9 @@ void *recorded_jit_compiler(struct hooked_jit *hooked)
     pthread_mutex_lock(&jit->lock);
     if (!jit->real_compiler) {
         jit->real_compiler = compiler;
-        identify(jit);
+        compiler_guid(compiler, jit->spool.process.guid);
+        if (jit->out_of_memory || !run_while_memory_lasts(identify, jit))
+            status_note_unrecorded(jit->spool.status, OUT_OF_MEMORY, 0);
     }
     pthread_mutex_unlock(&jit->lock);
     return jit->interface ? &jit->compiler : compiler;

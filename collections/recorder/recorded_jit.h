@@ -3,6 +3,7 @@
 
 #include "collections/recorder/ahead.h"
 #include "collections/recorder/entry.h"
+#include "collections/spool/extras.h"
 #include "collections/spool/writer.h"
 #include "jitiface/host.h"
 
@@ -13,10 +14,12 @@ struct recorded_jit {
     void *real_compiler;
     const struct interface *interface;
     struct ahead_queries ahead_queries;
+    struct extra_plan plan;
     struct extra_jits *extras; // Those of `record -with`, or NULL.
     output_digester *digest;
     const char *path;
     struct spool_writer spool;
+    struct recorded_jit *next; // In this process.
 
     struct recording_host {
         const struct host_methods *methods;
@@ -27,7 +30,9 @@ struct recorded_jit {
     pthread_mutex_t lock; // Guards the rest.
     struct arena arena;
     struct settings settings;
-    bool announced; // The spool has its process file.
+    bool announced;          // The target is known, and the spool has been told of the process.
+    bool out_of_memory;      // The settings are incomplete, so no more contexts can be kept.
+    uint64_t settings_asked; // Atomic.
     struct recording *idle_recordings;
 };
 

@@ -23,16 +23,26 @@ __attribute__((constructor)) static void install(void)
     on_out_of_memory = has_key ? jump_out : NULL;
 }
 
+void *recovery_save(void)
+{
+    return pthread_getspecific(innermost);
+}
+
+void recovery_restore(void *saved)
+{
+    (void)pthread_setspecific(innermost, saved);
+}
+
 static void restore(void *const *outer)
 {
-    (void)pthread_setspecific(innermost, *outer);
+    recovery_restore(*outer);
 }
 
 bool run_while_memory_lasts(void (*function)(void *), void *argument)
 {
     if (!has_key)
         return false;
-    __attribute__((cleanup(restore))) void *outer = pthread_getspecific(innermost);
+    __attribute__((cleanup(restore))) void *outer = recovery_save(); // NOLINT(*.DeadStores)
     jmp_buf target;
     if (setjmp(target))
         return false;

@@ -1,5 +1,4 @@
-// The extra compiles of a recording. `replay record` puts their plan in the spool, and recorders tell there what became
-// of them.
+// The plan of a recording's extra compiles, which `replay record` puts in the spool.
 #pragma once
 
 #include "jitiface/settings.h"
@@ -9,29 +8,15 @@ enum {
 };
 
 struct extra_plan {
-    double timeout; // In seconds of CPU time, for one compile.
+    // Of one compile; 0 for no limit.
+    struct extra_limits {
+        uint64_t microseconds, bytes;
+    } limits;
     VECTOR(struct planned_extra {
         const char *jit; // An absolute path; or NULL for the recording JIT.
         struct settings settings;
     }) extras;
 };
 
-enum extra_event {
-    // Once in a process.
-    EXTRA_STARTED,
-    EXTRA_UNFIT, // It is of another release than the process's JIT, or did not load or start there.
-    EXTRA_AHEAD_OF_TIME,
-    EXTRA_GIVEN_UP,
-    // Once for a method.
-    EXTRA_SKIPPED,
-    EXTRA_FAILED,
-    EXTRA_EVENT_COUNT,
-};
-
 bool extra_plan_write(const struct extra_plan *plan, const char *folder, struct error *error);
-// The plan is empty where the spool has none.
-struct extra_plan extra_plan_read(const char *folder, struct arena *arena);
-
-void extra_event_write(const char *folder, size_t extra, enum extra_event event);
-// Adds to the counts.
-void extra_events_read(const char *folder, uint64_t counts[MAX_EXTRAS][EXTRA_EVENT_COUNT]);
+bool extra_plan_read(struct extra_plan *plan, const char *folder, struct arena *arena, struct error *error);

@@ -2,21 +2,18 @@
 // of the two, so its structs are written as they lie in memory. ID stands for one JIT in one process.
 //
 //   GUID.description   From `replay record`: a description for the recorder to load.
-//   extras.plan        From `replay record`, and extras.events back to it: see extras.h.
+//   extras.plan        From `replay record`: see extras.h.
+//   status             What went wrong: see status.h.
 //   ID.process         A `struct spooled_process`, the JIT's path with a terminator, and its settings.
 //   ID.N.contexts      Finished contexts: each a `struct spooled_context` and then its entries. Segment N is complete
 //                      once a later one exists.
-//   ID.N.journal       A `struct journal_header`, and the entries so far of a compile in progress.
-//   ID.lost            Empty, so that a full disk can hold it. Its size counts the contexts that could not be spooled.
+//   ID.N.journal       One context in the same form, as far as its compile has got; or one of size 0.
 #pragma once
 
 #include "jitiface/context/context.h"
 
-// Names the folder, in the environment of the recorded program.
-#define SPOOL_VARIABLE "REPLAY_SPOOL"
-
 enum {
-    SPOOL_MAGIC = 0x6c707301, // Change this with any struct here.
+    SPOOL_MAGIC = 0x6c707302, // Change this with any struct here.
     SEGMENT_BYTES = 64 << 20,
     MAX_CONTEXT_BYTES = 256 << 20,
 };
@@ -30,13 +27,10 @@ struct spooled_process {
 };
 
 struct spooled_context {
-    uint32_t magic;
-    uint32_t size; // Of the entries.
+    uint32_t magic; // 0 until the compile has finished. Until then, only `size` and `float_control` are set.
+    uint32_t size;  // Of the entries.
     uint32_t own_count, flags;
     struct summary summary;
     uint64_t address, time; // Where its hot code was placed, and when.
-};
-
-struct journal_header {
-    uint64_t size; // Of the entries; 0 between compiles.
+    uint64_t float_control; // The bits in which that of the compiling thread differed from the default.
 };

@@ -1,6 +1,8 @@
-// The whole limit is mapped at once, and the file grows beneath it. No descriptor stays open in the recorded program.
+// A journal grows by mapping its file again at twice the size, so it takes address space in proportion to its context.
+// No descriptor stays open in the recorded program.
 #include "collections/spool/journal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -8,43 +10,77 @@
 
 enum {
     FIRST_BYTES = 256 << 10,
+    LARGEST_KEPT_VIEW = 2 << 20,
 };
 
-static bool reserve_disk(struct journal *journal, int file, size_t size)
+size_t file_size_limit(void)
 {
-    struct rlimit limit; // Past this, the kernel would end the program.
-    bool reserved = file >= 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur &&
-                    posix_fallocate(file, 0, (off_t)size) == 0;
-    journal->reserved = reserved ? size : journal->reserved;
-    return reserved;
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
-bool journal_open(struct journal *journal, char *path)
+static bool add_view(struct journal *journal, size_t needed)
 {
-    *journal = (struct journal){.path = path};
-    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    void *mapped = reserve_disk(journal, file, FIRST_BYTES)
-                       ? mmap(NULL, MAX_CONTEXT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-                       : MAP_FAILED;
-    if (file >= 0)
-        (void)close(file);
-    if (mapped == MAP_FAILED) {
-        (void)unlink(path);
-        free(path);
+    size_t size = MIN(MIN(MAX(2 * needed, FIRST_BYTES), MAX_CONTEXT_BYTES), file_size_limit());
+    if (size < needed || journal->view_count == MAX_JOURNAL_VIEWS) {
+        errno = needed > MAX_CONTEXT_BYTES ? E2BIG : EFBIG;
         return false;
     }
-    journal->header = mapped;
+    int file = open(journal->path, O_RDWR | O_CREAT * !journal->view_count | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    int cause;
+    while ((cause = posix_fallocate(file, 0, (off_t)size)) == EINTR)
+        continue;
+    void *start = cause ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    cause = cause ? cause : errno;
+    (void)close(file);
+    errno = cause;
+    if (start == MAP_FAILED)
+        return false;
+    journal->views[journal->view_count++] = (struct journal_view){start, size};
+    journal->header = start;
     return true;
+}
+
+bool journal_open(struct journal *journal, const char *path)
+{
+    *journal = (struct journal){.path = strdup(path)};
+    if (journal->path && add_view(journal, sizeof *journal->header))
+        return true;
+    int cause = errno;
+    (void)unlink(path);
+    journal_close(journal);
+    errno = cause;
+    return false;
+}
+
+void journal_close(struct journal *journal)
+{
+    for (unsigned i = 0; i < journal->view_count; i++)
+        (void)munmap(journal->views[i].start, journal->views[i].size);
+    free(journal->path);
 }
 
 struct entry *journal_reserve(struct journal *journal, size_t size)
 {
     size_t used = sizeof *journal->header + journal->header->size;
-    if (used + size > journal->reserved && used + size <= MAX_CONTEXT_BYTES) {
-        int file = open(journal->path, O_RDWR | O_CLOEXEC);
-        reserve_disk(journal, file, MIN(2 * (used + size), MAX_CONTEXT_BYTES));
-        if (file >= 0)
-            (void)close(file);
-    }
-    return used + size <= journal->reserved ? (struct entry *)((char *)journal->header + used) : NULL;
+    if (used + size > journal->views[journal->view_count - 1].size && !add_view(journal, used + size))
+        return NULL;
+    return (struct entry *)((char *)journal->header + used);
+}
+
+void journal_clear(struct journal *journal)
+{
+    __atomic_store_n(&journal->header->size, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&journal->header->magic, 0, __ATOMIC_RELEASE);
+    unsigned kept = journal->view_count - 1;
+    while (kept && journal->views[kept].size > LARGEST_KEPT_VIEW)
+        kept--;
+    for (unsigned i = 0; i < journal->view_count; i++)
+        if (i != kept)
+            (void)munmap(journal->views[i].start, journal->views[i].size);
+    journal->views[0] = journal->views[kept];
+    journal->view_count = 1;
+    journal->header = journal->views[0].start;
 }

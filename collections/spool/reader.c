@@ -2,7 +2,9 @@
 #include "collections/spool/reader.h"
 
 #include "jitiface/description/catalog.h"
+#include "jitiface/float_control.h"
 #include "support/file.h"
+#include "support/map.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -111,6 +113,7 @@ static bool parse_process(struct spool_reader *reader, struct buffer *content, s
 struct reading {
     struct spool_reader *reader;
     struct process *process; // NULL where its own file is missing or unusable, so that its contexts are lost.
+    struct map variants;     // Of that process, by their floating-point control.
     const char *jit_path;
     struct buffer content;
     VECTOR(const struct entry *) entries;
@@ -128,11 +131,29 @@ static bool split_entries(struct reading *reading, const uint8_t *bytes, size_t 
     return size == 0;
 }
 
+// What a thread compiled under another floating-point control counts as another process, with one more setting.
+static const struct process *process_under(struct reading *reading, uint32_t changed_bits)
+{
+    if (!changed_bits || !reading->process)
+        return reading->process;
+    struct arena *arena = &reading->reader->arena;
+    struct process *variant = as_pointer(map_get(&reading->variants, changed_bits));
+    if (variant)
+        return variant;
+    variant = arena_copy(arena, reading->process, sizeof *variant);
+    variant->identity = hash_more(variant->identity, &changed_bits, sizeof changed_bits);
+    variant->settings.capacity = variant->settings.count;
+    const char *value = arena_printf(arena, "%x", changed_bits ^ FLOAT_CONTROL_DEFAULT);
+    arena_push(arena, &variant->settings, (struct setting){FLOAT_CONTROL_SETTING, value, false});
+    map_put(&reading->variants, changed_bits, as_word(variant));
+    return variant;
+}
+
 static bool give_context(struct reading *reading, const struct spooled_context *spooled, const uint8_t *entries,
                          struct error *error)
 {
     bool whole = split_entries(reading, entries, spooled->size);
-    struct context context = {.process = reading->process,
+    struct context context = {.process = process_under(reading, (uint32_t)spooled->float_control),
                               .entries = reading->entries.items,
                               .count = (uint32_t)reading->entries.count,
                               .own_count = MIN(spooled->own_count, (uint32_t)reading->entries.count),
@@ -154,7 +175,10 @@ static bool read_segment(struct reading *reading, struct error *error)
         struct spooled_context spooled;
         reader_copy(&bytes, &spooled, sizeof spooled);
         const uint8_t *entries = reader_take(&bytes, spooled.size);
-        if (bytes.failed || spooled.magic != SPOOL_MAGIC || spooled.size % sizeof(uint64_t)) {
+        if (bytes.failed)
+            break;
+        reading->reader->found++;
+        if (spooled.magic != SPOOL_MAGIC || spooled.size % sizeof(uint64_t)) {
             reading->reader->lost++;
             break;
         }
@@ -167,12 +191,15 @@ static bool read_segment(struct reading *reading, struct error *error)
 static bool read_journal(struct reading *reading, struct error *error)
 {
     struct reader bytes = reader_of(reading->content.bytes, reading->content.size);
-    struct journal_header header;
-    reader_copy(&bytes, &header, sizeof header);
-    const uint8_t *entries = reader_take(&bytes, header.size);
-    struct spooled_context spooled = {
-        .size = (uint32_t)header.size, .own_count = UINT32_MAX, .summary.outcome = OUTCOME_UNKNOWN};
-    return bytes.failed || !header.size || give_context(reading, &spooled, entries, error);
+    struct spooled_context spooled;
+    reader_copy(&bytes, &spooled, sizeof spooled);
+    const uint8_t *entries = reader_take(&bytes, spooled.size);
+    if (spooled.magic != SPOOL_MAGIC)
+        spooled = (struct spooled_context){.size = spooled.size,
+                                           .own_count = UINT32_MAX,
+                                           .summary.outcome = OUTCOME_UNKNOWN,
+                                           .float_control = spooled.float_control};
+    return bytes.failed || !spooled.size || give_context(reading, &spooled, entries, error);
 }
 
 static bool read_file(struct reading *reading, const struct spool_file *file, struct error *error)
@@ -190,17 +217,20 @@ static void note_problem(struct spool_reader *reader, const char *problem)
 }
 
 // A running process still has its journals mapped.
-static void note_if_running(struct spool_reader *reader, const struct process *process, const struct spool_file *file)
+static bool note_if_running(struct spool_reader *reader, const struct process *process, const struct spool_file *file)
 {
+    vector_each (pid, &reader->running)
+        if (*pid == process->pid)
+            return true;
     struct buffer maps = {0};
     struct error error;
-    if (file_read(arena_printf(&reader->arena, "/proc/%u/maps", process->pid), MAX_FILE_BYTES, &maps, &error) &&
-        strstr(buffer_string(&maps), arena_copy(&reader->arena, file->name, ID_LENGTH)))
-        note_problem(reader,
-                     arena_printf(&reader->arena,
-                                  "process %u is still running, and what it compiles from now on is not recorded",
-                                  process->pid));
+    bool running =
+        file_read(arena_printf(&reader->arena, "/proc/%u/maps", process->pid), MAX_FILE_BYTES, &maps, &error) &&
+        strstr(buffer_string(&maps), arena_copy(&reader->arena, file->name, ID_LENGTH));
+    if (running)
+        arena_push(&reader->arena, &reader->running, process->pid);
     buffer_free(&maps);
+    return running;
 }
 
 // Fails only where the file cannot be read.
@@ -222,14 +252,14 @@ static bool read_process(struct reading *reading, const spool_files *files, cons
 {
     struct spool_reader *reader = reading->reader;
     reading->process = NULL;
+    map_clear(&reading->variants);
     if (ends_with(last->name, ".process") && !load_process(reading, last, error))
         return false;
-    if (reading->process && everything)
-        note_if_running(reader, reading->process, last);
+    bool has_ended = everything && !(reading->process && note_if_running(reader, reading->process, last));
     const struct spool_file *first = last;
     while (first > files->items && same_process(first - 1, last))
         first--;
-    for (int journals = 0; journals <= everything; journals++) {
+    for (int journals = 0; journals <= has_ended; journals++) {
         for (const struct spool_file *file = first; file <= last; file++) {
             if (!ends_with(file->name, journals ? ".journal" : ".contexts") || !(everything || file->complete))
                 continue;
@@ -252,11 +282,9 @@ bool spool_read(struct spool_reader *reader, bool everything, struct error *erro
 {
     spool_files files = list_files(reader->folder, &reader->arena);
     VECTOR(const struct spool_file *) processes = {0};
-    vector_each (file, &files) {
+    vector_each (file, &files)
         if (file + 1 == files.items + files.count || !same_process(file, file + 1))
             arena_push(&reader->arena, &processes, file);
-        reader->lost += everything && ends_with(file->name, ".lost") ? file->size : 0;
-    }
     if (processes.count)
         qsort((void *)processes.items, processes.count, sizeof(const struct spool_file *), by_time);
     struct reading reading = {.reader = reader};
@@ -265,6 +293,7 @@ bool spool_read(struct spool_reader *reader, bool everything, struct error *erro
         read = read && read_process(&reading, &files, *process, everything, error);
     buffer_free(&reading.content);
     vector_free(&reading.entries);
+    map_free(&reading.variants);
     return read;
 }
 

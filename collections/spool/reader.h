@@ -15,8 +15,11 @@ struct spool_reader {
     bool (*take)(void *state, const struct spooled *spooled, struct error *error);
     void *state;
 
-    uint64_t lost;                 // Contexts that were cut short, or that the recorder could not write.
-    VECTOR(const char *) problems; // Why some JIT was not recorded, or not to its end.
+    // A context that a segment ends within is in neither count. If it was ever written whole, the status counts it.
+    uint64_t found;                // Contexts in the segments, sound or not.
+    uint64_t lost;                 // Contexts that were damaged.
+    VECTOR(const char *) problems; // Why some JIT was not recorded.
+    VECTOR(uint32_t) running;      // The processes that have not ended.
     VECTOR(const char *) finished_files;
     VECTOR(struct interface *) interfaces;
     struct arena arena;
@@ -25,8 +28,8 @@ struct spool_reader {
 // Bytes in the segments that are complete.
 uint64_t spool_backlog(const char *folder);
 
-// Reads the complete segments; or, with `everything`, the others and the journals too. Processes come in the order that
-// they started.
+// Reads the complete segments; or, with `everything`, the others and the journals of the processes that have ended.
+// Processes come in the order that they started.
 bool spool_read(struct spool_reader *reader, bool everything, struct error *error);
 // Call once what was read is safely stored.
 void spool_remove_read_files(struct spool_reader *reader);

@@ -1,99 +1,127 @@
 // Each write opens its file afresh: the program may close or reuse any descriptor that we kept.
 #include "collections/spool/writer.h"
 
+#include "support/clock.h"
 #include "support/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/random.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 // A `number` below 0 is left out.
-static char *path_of(const struct spool_writer *spool, long number, const char *kind)
+static const char *path_of(const struct spool_writer *spool, long number, const char *kind, char path[PATH_MAX])
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", spool->folder, hash_text(spool->process.identity).digits);
+    char infix[32] = "";
     if (number >= 0)
-        buffer_printf(&path, ".%ld", number);
-    buffer_printf(&path, ".%s", kind);
-    return buffer_string(&path);
+        (void)snprintf(infix, sizeof infix, ".%ld", number);
+    (void)snprintf(path, PATH_MAX, "%s/%s%s.%s", spool->folder, hash_text(spool->process.identity).digits, infix, kind);
+    return path;
 }
 
-static int open_to_append(struct spool_writer *spool, long number, const char *kind)
+// A write that is cut short tells no cause, so the rest is tried too.
+static bool write_parts(int file, const struct iovec parts[2])
 {
-    char *path = path_of(spool, number, kind);
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (file < 0 && errno == ENOENT)
-        __atomic_store_n(&spool->gone, true, __ATOMIC_RELAXED);
-    free(path);
-    return file;
+    ssize_t written = writev(file, parts, 2);
+    size_t done = (size_t)MAX(written, 0), first = MIN(done, parts[0].iov_len);
+    return write_fully(file, (char *)parts[0].iov_base + first, parts[0].iov_len - first) &&
+           write_fully(file, (char *)parts[1].iov_base + (done - first), parts[1].iov_len - (done - first));
 }
 
-void spool_writer_init(struct spool_writer *spool, const char *folder, struct spooled_process process)
+// Puts the parts at `offset`, the end of the file. Nothing may follow a piece of them, so a failure cuts it off.
+static bool append(const char *path, size_t offset, const struct iovec parts[2])
 {
-    *spool = (struct spool_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .folder = folder, .process = process};
+    if (offset + parts[0].iov_len + parts[1].iov_len > file_size_limit()) {
+        errno = EFBIG;
+        return false;
+    }
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    bool whole = lseek(file, (off_t)offset, SEEK_SET) >= 0 && write_parts(file, parts);
+    int cause = errno;
+    if (!whole)
+        (void)!ftruncate(file, (off_t)offset);
+    (void)close(file);
+    errno = cause;
+    return whole;
+}
+
+void spool_writer_begin(struct spool_writer *spool)
+{
+    spool->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    spool->process_written = false;
+    spool->segment = spool->journals = 0;
+    spool->segment_bytes = 0;
     spool->process.magic = SPOOL_MAGIC;
     spool->process.pid = (uint32_t)getpid();
-    spool->gone = getrandom(&spool->process.identity, sizeof spool->process.identity, 0) < 0;
+    // Where a sandbox refuses random numbers, this much still sets the process apart.
+    uint64_t seed[] = {spool->process.pid, clock_microseconds(), (uint64_t)spool, 0, 0};
+    (void)!getrandom(seed + 3, 2 * sizeof *seed, GRND_NONBLOCK);
+    spool->process.identity = hash_bytes(seed, sizeof seed);
 }
 
-void spool_write_process(struct spool_writer *spool, const char *jit_path, const struct settings *settings)
+static bool ensure_process_file(struct spool_writer *spool)
 {
-    struct buffer content = {0};
-    buffer_append(&content, &spool->process, sizeof spool->process);
-    buffer_append(&content, jit_path, strlen(jit_path) + 1);
-    settings_write(settings, &content);
-    char *path = path_of(spool, -1, "process");
-    struct new_file file;
-    struct error error;
-    if (!new_file_open(&file, path, 0600, &error) || !new_file_write(&file, &content, &error) ||
-        !new_file_commit(&file, &error))
-        spool_count_loss(spool);
-    new_file_discard(&file);
-    free(path);
-    buffer_free(&content);
+    if (spool->process_written)
+        return true;
+    char temporary[PATH_MAX], path[PATH_MAX];
+    struct iovec parts[] = {{&spool->process, sizeof spool->process},
+                            {spool->process_text.bytes, spool->process_text.size}};
+    spool->process_written = append(path_of(spool, -1, "part-0", temporary), 0, parts) &&
+                             rename(temporary, path_of(spool, -1, "process", path)) == 0;
+    return spool->process_written;
+}
+
+bool spool_write_process(struct spool_writer *spool, const char *jit_path, const struct settings *settings)
+{
+    struct buffer text = {0};
+    buffer_append(&text, jit_path, strlen(jit_path) + 1);
+    settings_write(settings, &text);
+    pthread_mutex_lock(&spool->lock);
+    buffer_free(&spool->process_text);
+    spool->process_text = text;
+    spool->process_written = false;
+    bool written = ensure_process_file(spool);
+    pthread_mutex_unlock(&spool->lock);
+    return written;
 }
 
 bool spool_open_journal(struct spool_writer *spool, struct journal *journal)
 {
-    return journal_open(journal, path_of(spool, __atomic_fetch_add(&spool->journals, 1, __ATOMIC_RELAXED), "journal"));
+    pthread_mutex_lock(&spool->lock);
+    bool known = ensure_process_file(spool);
+    unsigned number = spool->journals++;
+    pthread_mutex_unlock(&spool->lock);
+    char path[PATH_MAX];
+    return known && journal_open(journal, path_of(spool, number, "journal", path));
 }
 
-void spool_write_context(struct spool_writer *spool, struct spooled_context context, struct journal *journal)
+bool spool_write_context(struct spool_writer *spool, struct spooled_context context, const struct journal *journal)
 {
-    context.magic = SPOOL_MAGIC;
-    context.size = (uint32_t)journal->header->size;
-    struct iovec parts[] = {{&context, sizeof context}, {journal->header + 1, context.size}};
-    size_t size = sizeof context + context.size;
+    // The process may end during the write. The journal then has the whole context.
+    context.magic = 0;
+    context.size = journal->header->size;
+    context.float_control = journal->header->float_control;
+    *journal->header = context;
+    __atomic_store_n(&journal->header->magic, SPOOL_MAGIC, __ATOMIC_RELEASE);
+    struct iovec parts[] = {{journal->header, sizeof context}, {journal->header + 1, context.size}};
+    size_t size = sizeof context + context.size, limit = file_size_limit();
+    char path[PATH_MAX];
 
     pthread_mutex_lock(&spool->lock);
-    int file = open_to_append(spool, spool->segment, "contexts");
-    bool whole = file >= 0 && writev(file, parts, COUNT_OF(parts)) == (ssize_t)size;
-    if (whole)
-        spool->segment_bytes += size;
-    // Nothing may follow a part of a context.
-    if (file >= 0 &&
-        ((!whole && ftruncate(file, (off_t)spool->segment_bytes) != 0) || spool->segment_bytes > SEGMENT_BYTES)) {
+    if (spool->segment_bytes && spool->segment_bytes + size > MIN(SEGMENT_BYTES, limit)) {
         spool->segment++;
         spool->segment_bytes = 0;
     }
+    bool written = ensure_process_file(spool) &&
+                   append(path_of(spool, spool->segment, "contexts", path), spool->segment_bytes, parts);
+    spool->segment_bytes += written ? size : 0;
     pthread_mutex_unlock(&spool->lock);
 
-    if (file >= 0)
-        (void)close(file);
-    journal->header->size = 0;
-    if (!whole)
-        spool_count_loss(spool);
-}
-
-void spool_count_loss(struct spool_writer *spool)
-{
-    pthread_mutex_lock(&spool->lock);
-    int file = open_to_append(spool, -1, "lost");
-    if (file >= 0) {
-        (void)!ftruncate(file, (off_t)++spool->lost);
-        (void)close(file);
-    }
-    pthread_mutex_unlock(&spool->lock);
+    __atomic_add_fetch(&spool->status->spooled, written, __ATOMIC_RELAXED);
+    return written;
 }

@@ -8,6 +8,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +18,7 @@
 static bool lock(struct spool_folder *folder, const char *path, struct arena *arena)
 {
     char *absolute = realpath(path, NULL);
+    *folder = (struct spool_folder){0};
     folder->lock = absolute ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     folder->path = absolute ? arena_string(arena, absolute) : NULL;
     free(absolute);
@@ -48,6 +51,23 @@ static bool offer_descriptions(const struct spool_folder *folder, struct arena *
     return true;
 }
 
+// The file is written whole, so that it needs no more disk later. The segment goes when its last user does.
+static bool create_statuses(struct spool_folder *folder, struct arena *arena, struct error *error)
+{
+    struct spool_status *empty = arena_new(arena, struct spool_status, 1);
+    empty->magic = STATUS_MAGIC;
+    if (!file_replace(arena_printf(arena, STATUS_FILE, folder->path), empty, sizeof *empty, error))
+        return false;
+    if (!(folder->status = status_map_file(folder->path)))
+        return fail_errno(error, "cannot map a file in %s; record to a local disk", folder->path);
+    int segment = shmget(IPC_PRIVATE, sizeof *empty, IPC_CREAT | 0666);
+    if ((folder->public_status = status_attach_segment(segment)))
+        folder->public_status->magic = STATUS_MAGIC;
+    (void)shmctl(segment, IPC_RMID, NULL);
+    folder->variable = arena_printf(arena, "%d:%s", segment, folder->path);
+    return true;
+}
+
 bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error)
 {
     char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
@@ -58,7 +78,7 @@ bool spool_folder_create(struct spool_folder *folder, const char *store_path, st
         (void)rmdir(path);
         return false;
     }
-    if (offer_descriptions(folder, arena, error))
+    if (create_statuses(folder, arena, error) && offer_descriptions(folder, arena, error))
         return true;
     spool_folder_remove(folder);
     return false;
@@ -94,6 +114,8 @@ bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, str
     }
     if (listing)
         (void)closedir(listing);
+    if (adopted)
+        folder->status = status_map_file(folder->path);
     return adopted;
 }
 
@@ -103,4 +125,8 @@ void spool_folder_remove(struct spool_folder *folder)
     for (int tries = 0; tries < 3 && access(folder->path, F_OK) == 0; tries++)
         remove_tree(folder->path);
     (void)close(folder->lock);
+    if (folder->status)
+        (void)munmap(folder->status, sizeof *folder->status);
+    if (folder->public_status)
+        (void)shmdt(folder->public_status);
 }

@@ -2,11 +2,15 @@
 // One that is not locked was left by a recording that was killed, or that could not store what it had.
 #pragma once
 
+#include "collections/spool/status.h"
 #include "support/arena.h"
 
 struct spool_folder {
     const char *path; // Absolute.
     int lock;
+    struct spool_status *status;        // NULL where an adopted spool has none.
+    struct spool_status *public_status; // NULL for an adopted spool, and where the system has no segment to give.
+    const char *variable;               // The value of SPOOL_VARIABLE.
 };
 
 // Makes the folder, with every description that a recorder may need.

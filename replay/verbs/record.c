@@ -35,7 +35,7 @@ static void tell(const struct ingest *ingest, const char *verb)
     } remarks[] = {{ingest->duplicates, "were there already"},
                    {ingest->unfinished, "were still being compiled when their process ended"},
                    {ingest->undescribed, "use a method with no description (see `replay iface check`)"},
-                   {ingest->lost, "were lost, to a full disk, a size limit or a killed process"}};
+                   {ingest->lost, "were lost"}};
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         if (remarks[i].count)
             buffer_printf(&text, "; %" PRIu64 " %s", remarks[i].count, remarks[i].what);
@@ -45,7 +45,7 @@ static void tell(const struct ingest *ingest, const char *verb)
 
 static bool store_and_remove(struct ingest *ingest, struct spool_folder *folder, struct error *error)
 {
-    if (!ingest_spool(ingest, folder->path, true, error))
+    if (!ingest_spool(ingest, folder, true, error))
         return fail(error, "%s; the contexts are kept in %s, and the next `replay record -o %s` will store them",
                     error->message, folder->path, ingest->store_path);
     spool_folder_remove(folder);
@@ -69,7 +69,7 @@ static void wait_for(struct program *program, struct ingest *ingest, const struc
     struct error error; // A failure here leaves the spool as it was, to fail again at the end.
     for (bool storing = true; !program_wait(program);)
         if (storing && spool_backlog(folder->path) > BACKLOG_BYTES)
-            storing = ingest_spool(ingest, folder->path, false, &error);
+            storing = ingest_spool(ingest, folder, false, &error);
 }
 
 static int run(struct error *error)
@@ -83,29 +83,31 @@ static int run(struct error *error)
         return EXIT_FATAL;
     struct program program;
     bool planned = extra_plan_write(&plan, folder.path, error);
-    if (!planned || !program_start(&program, options.command, folder.path, error)) {
+    if (!planned || !program_start(&program, options.command, folder.variable, error)) {
         spool_folder_remove(&folder);
         return planned ? program_exit_code(&program) : EXIT_FATAL;
     }
     struct ingest ingest = {.store_path = options.output};
     wait_for(&program, &ingest, &folder);
-    bool extras_ran = with_report(&plan, folder.path);
+    bool extras_ran = with_report(&plan, folder.status);
     if (!store_and_remove(&ingest, &folder, error))
         return EXIT_FATAL;
     *error->message = '\0';
     bool recorded = ingest.added || ingest.duplicates;
     if (recorded)
         tell(&ingest, "recorded");
-    else if (ingest.lost)
-        print_notice("nothing was recorded: %" PRIu64 " contexts were lost, most likely to a full disk", ingest.lost);
-    else if (!ingest.has_problems)
-        print_notice("nothing was recorded: %s compiled no method with a JIT", options.command[0]);
+    else if (ingest.lost || ingest.has_problems || ingest.unfinished)
+        print_notice("nothing was recorded");
+    else
+        print_notice("nothing was recorded: no JIT compiled a method in %s, or in a child that kept LD_AUDIT "
+                     "and " SPOOL_VARIABLE,
+                     options.command[0]);
     int code = program_exit_code(&program);
-    return code == 0 && (!recorded || ingest.lost || !extras_ran) ? EXIT_FATAL : code;
+    return code == 0 && (!recorded || ingest.lost || ingest.has_problems || !extras_ran) ? EXIT_FATAL : code;
 }
 
 VERB(.name = "record", .order = 10, .usage = "-o COLLECTION [OPTIONS] -- COMMAND...",
      .summary =
          "Runs a .NET program, crossgen2 or ilc, and adds every compile in it and in its children to a collection.\n"
          "The program's streams, signals and exit code pass through.",
-     .shared_options = "o iface timeout", .own_options = {with_options}, .runs_command = true, .run = run);
+     .shared_options = "o iface timeout memory-limit", .own_options = {with_options}, .runs_command = true, .run = run);

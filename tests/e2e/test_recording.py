@@ -30,8 +30,8 @@ def shell(script, *arguments):
     return workloads.Command(["sh", "-c", script, "sh", *arguments], {})
 
 
-def recording(store, workload):
-    return workload.under(harness.REPLAY, "record", "-o", store, "--")
+def recording(store, workload, *options):
+    return workload.under(harness.REPLAY, "record", "-o", store, *options, "--")
 
 
 @contextlib.contextmanager
@@ -63,7 +63,8 @@ def test_streams_arguments_and_the_exit_code_pass_through(store):
 
 
 def test_the_program_inherits_no_descriptor_mask_or_variable_but_two(store):
-    probe = "grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; env | cut -d= -f1 | sort"
+    probe = """grep -E '^(Sig(Blk|Ign)|Umask)' /proc/self/status; cat /proc/self/limits; ls /proc/self/fd
+        env | cut -d= -f1 | sort"""
     ignoring = ["env", "--ignore-signal=HUP,INT,PIPE"]
     alone = shell(probe).under(*ignoring).run().stdout.splitlines()
     recorded = recording(store, shell(probe)).under(*ignoring).run(255).stdout.splitlines()
@@ -116,7 +117,7 @@ def test_a_program_killed_while_its_threads_compile_loses_only_those_compiles(st
     printing = modes("threads", "100000").with_settings(DOTNET_JitDisasmSummary=1)
     with recording(store, printing).start(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         lines = [process.stdout.readline() for _ in range(500)]
-        os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGKILL)
+        os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[0]), signal.SIGKILL)
         process.communicate()
     (tmp_path / "summary.txt").write_text("".join(lines))
     compiles = live_runs.read_summary(tmp_path / "summary.txt")
@@ -228,11 +229,17 @@ def limited(workload, size):
         DOTNET_EnableWriteXorExecute=0)
 
 
-@pytest.mark.parametrize("size, any_kept", [(300_000, True), (1000, False)])
+def test_a_limit_on_file_size_costs_nothing_while_each_context_fits(store):
+    assert harness.record(store, limited(workloads.program("features"), 300_000)).stdout == workloads.features_output()
+    assert len(live_runs.names_in(store)) > 100
+    assert_sound(store)
+
+
+@pytest.mark.parametrize("size, any_kept", [(20_000, True), (1000, False), (0, False)])
 def test_a_full_spool_costs_contexts_but_leaves_the_program_alone(store, size, any_kept):
     result = harness.record(store, limited(workloads.program("features"), size), expect=255)
     assert result.stdout == workloads.features_output()
-    assert "lost" in result.stderr and len(result.stderr.splitlines()) == 1
+    assert re.match(r"replay: \d+ contexts were lost: cannot write to the spool: File too large \(\S+:", result.stderr)
     if any_kept:
         assert_sound(store)
     else:

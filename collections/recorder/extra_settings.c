@@ -1,0 +1,36 @@
+// A setting has an effect if the JIT reads it, or if it turns an instruction set off.
+#include "collections/recorder/extra_settings.h"
+
+#include "jitiface/instruction_sets.h"
+
+#include <strings.h>
+
+static bool is_instruction_set(const char *name, const struct interface *interface)
+{
+    uint64_t disabled[2][ARCHITECTURE_COUNT][INSTRUCTION_SET_WORDS];
+    for (int on = 0; on < 2; on++) {
+        struct settings settings = {&(struct setting){name, on ? "1" : "0", true}, 1, 1};
+        for (enum architecture architecture = 0; architecture < ARCHITECTURE_COUNT; architecture++)
+            instruction_sets_disabled(interface, architecture, (struct setting_sources){&settings, NULL},
+                                      disabled[on][architecture]);
+    }
+    return !same_bytes(disabled[0], disabled[1], sizeof disabled[0]);
+}
+
+bool extra_setting_check(const struct setting *setting, const setting_reads *reads, const struct interface *interface,
+                         struct error *error)
+{
+    uint32_t number;
+    bool is_number = setting_number(setting->value, &number);
+    if (is_instruction_set(setting->name, interface))
+        return (is_number && !number) ||
+               fail(error, "%s can only be 0, not \"%s\": an extra compile cannot turn an instruction set on",
+                    setting->name, setting->value);
+    if (!reads)
+        return true;
+    vector_each (read, reads)
+        if (strcasecmp(read->name, setting->name) == 0)
+            return !read->is_number || is_number || !*setting->value ||
+                   fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read->name, setting->value);
+    return fail(error, "the JIT never reads %s", setting->name);
+}
