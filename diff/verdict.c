@@ -210,7 +210,8 @@ struct hash output_digest(const struct output *output, struct arena *arena)
     struct form form = form_of(output, arena);
     struct hash digest = {.low = hash_bytes(form.bytes, form.size).low};
     for (size_t part = 0; part < PART_COUNT; part++)
-        digest.high |= hash_bytes(form.bytes + form.starts[part], form.starts[part + 1] - form.starts[part]).high >> 56 << 8 * part;
+        digest.high |= hash_bytes(form.bytes + form.starts[part], form.starts[part + 1] - form.starts[part]).high >>
+                       56 << 8 * part;
     return digest;
 }
 

@@ -35,7 +35,7 @@ static inline bool context_digest_is_current(const struct context *context)
 }
 
 struct recording_check {
-    bool checked;     // The recording can tell. An older digest cannot, of an output that holds its own addresses.
+    bool checked; // The recording can tell. An older digest cannot, of an output that holds its own addresses.
     bool differs;
     unsigned reasons; // Those that the recording shows; there may be none.
 };

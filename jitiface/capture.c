@@ -85,9 +85,11 @@ static uint64_t address_of(const struct output *output, enum block_role role)
 static void take_unwind_info(struct capture *capture, const uint64_t *frame)
 {
     uint32_t size = frame[6] ? (uint32_t)frame[5] : 0;
-    expect(capture, "allocUnwindInfo's hot code is off by", OUTPUT_UNWIND, frame[1], address_of(&capture->output, BLOCK_HOT_CODE));
+    expect(capture, "allocUnwindInfo's hot code is off by", OUTPUT_UNWIND, frame[1],
+           address_of(&capture->output, BLOCK_HOT_CODE));
     if (frame[2])
-        expect(capture, "allocUnwindInfo's cold code is off by", OUTPUT_UNWIND, frame[2], address_of(&capture->output, BLOCK_COLD_CODE));
+        expect(capture, "allocUnwindInfo's cold code is off by", OUTPUT_UNWIND, frame[2],
+               address_of(&capture->output, BLOCK_COLD_CODE));
     expect(capture, "allocUnwindInfo has no bytes, but the size", OUTPUT_UNWIND, (uint32_t)frame[5], size);
     arena_push(capture->arena, &capture->output.unwind_infos,
                (struct unwind_info){frame[2] != 0, (uint32_t)frame[3], (uint32_t)frame[4], (uint32_t)frame[7], size,
@@ -132,7 +134,9 @@ static void take_variables(struct capture *capture, const uint64_t *frame)
                                        FIELD32(NativeVarInfo, endOffset, item), FIELD32(NativeVarInfo, varNumber, item),
                                        FIELD32(VarLoc, vlType, location),
                                        .other = fold_fields(&interface->other_variable_fields, item)};
-        unsigned words = range.location_kind < meaning->location_words.count ? meaning->location_words.items[range.location_kind] : LOCATION_WORDS;
+        unsigned words = range.location_kind < meaning->location_words.count
+                             ? meaning->location_words.items[range.location_kind]
+                             : LOCATION_WORDS;
         for (unsigned i = 0; i < words; i++)
             range.location[i] =
                 (uint32_t)read_number(location + interface->fields.VarLoc_location.offset + 4 * (size_t)i, 4);
@@ -214,10 +218,13 @@ static void take_relocation(struct capture *capture, const uint64_t *frame)
             site = block->address + (frame[1] - as_word(block->bytes));
     const struct block *owner = output_block_at(&capture->output, site, 1);
     if (owner)
-        expect(capture, "recordRelocation's writable site is off by", OUTPUT_ALLOC, frame[2], frame[1] + as_word(owner->bytes) - owner->address);
+        expect(capture, "recordRelocation's writable site is off by", OUTPUT_ALLOC, frame[2],
+               frame[1] + as_word(owner->bytes) - owner->address);
     arena_push(capture->arena, &capture->sites, (struct relocation_site){site, field_at(&capture->output, site)});
     arena_push(capture->arena, &capture->output.relocations,
-               (struct relocation){.number = (uint32_t)frame[4] & capture->interface->relocation_kind_mask, .target = frame[3], .addend = (int32_t)frame[5]});
+               (struct relocation){.number = (uint32_t)frame[4] & capture->interface->relocation_kind_mask,
+                                   .target = frame[3],
+                                   .addend = (int32_t)frame[5]});
 }
 
 typedef void taker(struct capture *capture, const uint64_t *frame);

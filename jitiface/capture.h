@@ -9,10 +9,10 @@ struct capture {
     const struct interface *interface;
     struct arena *arena;
     struct output output;
-    const uint64_t *entry_point; // Where compileMethod returns it.
-    struct address_range jit;    // The JIT's own library.
+    const uint64_t *entry_point;    // Where compileMethod returns it.
+    struct address_range jit;       // The JIT's own library.
     const struct context *replayed; // NULL in a recording.
-    uint64_t inlinee;            // The one whose inlining has begun and is not yet decided.
+    uint64_t inlinee;               // The one whose inlining has begun and is not yet decided.
     size_t notifications_before_inlinee;
     VECTOR(struct relocation_site {
         uint64_t address;

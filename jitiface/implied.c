@@ -90,7 +90,8 @@ static void add_pointers(struct output *output, uint32_t index, struct jit_place
         uint64_t value;
         memcpy(&value, block->bytes + at, sizeof value);
         bool in_jit = is_in_jit(jit, value);
-        if ((in_jit || (block->role == BLOCK_DATA && output_block_at(output, value, 0))) && !is_relocated(output, index, at)) {
+        if ((in_jit || (block->role == BLOCK_DATA && output_block_at(output, value, 0))) &&
+            !is_relocated(output, index, at)) {
             arena_push(arena, &output->relocations,
                        (struct relocation){RELOCATION_ABSOLUTE64, 0, index, at, in_jit ? ADDRESS_IN_JIT : value, 0});
             output->has_absolute_addresses = true;
@@ -98,7 +99,8 @@ static void add_pointers(struct output *output, uint32_t index, struct jit_place
     }
 }
 
-void add_implied_relocations(struct output *output, struct address_range library, const struct context *replayed, struct arena *arena)
+void add_implied_relocations(struct output *output, struct address_range library, const struct context *replayed,
+                             struct arena *arena)
 {
     struct jit_place jit = {library, replayed};
     add_arm64_pairs(output, arena);

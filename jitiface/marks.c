@@ -45,12 +45,12 @@ inherited_marks context_marks(const struct context *context, struct arena *arena
     for (uint32_t i = 0; interface->marked_earlier && i < context->count; i++) {
         const struct entry *entry = context->entries[i];
         if (entry->query == interface->marked_earlier->index && entry->key_words)
-            arena_push(arena, &marks,
-                       (struct inherited_mark){
-                           .method = entry->words[0],
-                           .knows_can_inline = entry_value(interface, entry, PART_ANSWER, "return"),
-                           .can_inline = (uint32_t)entry_value(interface, entry, PART_ANSWER, "canInline"),
-                           .entry = entry});
+            arena_push(
+                arena, &marks,
+                (struct inherited_mark){.method = entry->words[0],
+                                        .knows_can_inline = entry_value(interface, entry, PART_ANSWER, "return"),
+                                        .can_inline = (uint32_t)entry_value(interface, entry, PART_ANSWER, "canInline"),
+                                        .entry = entry});
     }
     return marks;
 }

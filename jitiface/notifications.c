@@ -27,8 +27,9 @@ void notify_call(struct output *output, const struct call *call, struct arena *a
 
 void notify_number(struct output *output, const char *name, enum output_part part, uint64_t number, struct arena *arena)
 {
-    arena_push(arena, &output->notifications,
-               (struct notification){name, .part = part, .count = 1, .words = arena_copy(arena, &number, sizeof number)});
+    arena_push(
+        arena, &output->notifications,
+        (struct notification){name, .part = part, .count = 1, .words = arena_copy(arena, &number, sizeof number)});
 }
 
 static bool is_mark(const struct notification *notification, const struct interface *interface)

@@ -116,9 +116,9 @@ struct boundary {
 
 struct variable_range {
     uint32_t start, end, number;
-    uint32_t location_kind; // VarLocType.
+    uint32_t location_kind;            // VarLocType.
     uint32_t location[LOCATION_WORDS]; // Registers and stack offsets; 0 where the kind has no use for one.
-    uint32_t other;         // Fields that only some releases have.
+    uint32_t other;                    // Fields that only some releases have.
 };
 
 // Node 0 is the method itself. A child or sibling of 0 means none.
@@ -138,7 +138,7 @@ struct notification {
     const struct plan *plan; // Of the words; NULL where they are plain numbers.
     enum output_part part;
     bool unordered;
-    bool in_images; // Only an ahead-of-time compiler acts on it.
+    bool in_images;         // Only an ahead-of-time compiler acts on it.
     bool before_allocation; // It is ordered, and came before allocMem.
     uint32_t count;
     uint64_t *words;

@@ -4,8 +4,8 @@
 
 #include "jitiface/context/print.h"
 #include "jitiface/context/walk.h"
-#include "jitiface/instruction_sets.h"
 #include "jitiface/float_control.h"
+#include "jitiface/instruction_sets.h"
 #include "jitiface/layout.h"
 #include "jitiface/unwind.h"
 #include "support/file.h"
@@ -82,7 +82,8 @@ static void model_marks(struct session *session, const struct call *call)
         call_set_attributes(call, said.attributes | dont_inline);
     } else if (inherited && !inherited->stands) {
         if (!use && inherited->entry)
-            observe(session, &(struct call){session->interface, session->interface->marked_earlier, call->frame, NULL}, inherited->entry);
+            observe(session, &(struct call){session->interface, session->interface->marked_earlier, call->frame, NULL},
+                    inherited->entry);
         use_of(session, said.method);
         call_set_attributes(call, said.attributes & ~dont_inline);
     } else if (said.attributes & dont_inline && recording_made_mark(session, said.method)) {
@@ -108,7 +109,8 @@ static void follow_marks(struct session *session, const struct call *call)
 // The runtime refuses to inline a marked method, so the context has what it said before the mark.
 static bool answer_can_inline(struct session *session, const struct call *call)
 {
-    const struct inherited_mark *mark = call->query == session->interface->can_inline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
+    const struct inherited_mark *mark =
+        call->query == session->interface->can_inline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
     if (!mark || mark->stands)
         return false;
     use_of(session, mark->method)->tried = true;
@@ -323,8 +325,8 @@ static void call_jit(void *state)
 
     frame[1] = session->context->process->target.os;
     vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->set_target_os_slot, frame);
-    uint64_t arguments[] = {0,     as_word(session),      as_word(info),
-                            flags, as_word(&session->entry_point), as_word(&session->native_size)};
+    uint64_t arguments[] = {
+        0, as_word(session), as_word(info), flags, as_word(&session->entry_point), as_word(&session->native_size)};
     session->result =
         (uint32_t)vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->compile_slot, arguments);
 }
@@ -373,7 +375,8 @@ static enum unwinding compile_as_recorded_thread(struct session *session)
     const struct settings *recorded = replay_sources(session->options, session->context).recorded;
     uint32_t control, ours = float_control_get();
     for (size_t i = 0; recorded && i < recorded->count; i++)
-        if (strcmp(recorded->items[i].name, FLOAT_CONTROL_SETTING) == 0 && setting_number(recorded->items[i].value, &control))
+        if (strcmp(recorded->items[i].name, FLOAT_CONTROL_SETTING) == 0 &&
+            setting_number(recorded->items[i].value, &control))
             float_control_set(control);
     enum unwinding reason = unwind_catch(call_jit, session);
     if (float_control_get() != ours)
@@ -404,7 +407,12 @@ bool replay_compile(struct replayer *replayer, struct jit *jit, const struct con
         .options = options,
         .jit = jit,
         .compilation = compilation,
-        .capture = {process->interface, arena, {.target = process->target, .ahead_of_time = ahead_of_time}, &session.entry_point, library_of(replayer, jit), context},
+        .capture = {process->interface,
+                    arena,
+                    {.target = process->target, .ahead_of_time = ahead_of_time},
+                    &session.entry_point,
+                    library_of(replayer, jit),
+                    context},
         .models_marks = options->order == ANSWERS_FIRST && !ahead_of_time, // Those compilers ignore marks.
     };
     *compilation = (struct compilation){0};

@@ -41,7 +41,8 @@ void ask_before_gc_layout(struct recording *recording, uint64_t class)
     struct asking asking = asking_for(recording, NULL, 0);
     const struct interface *interface = recording->interface;
     ask(&asking, interface->known.getExpectedTargetArchitecture, ARGUMENTS(0));
-    if (has_answer(recording, interface->known.getClassSize, class) || has_answer(recording, interface->known.getHeapClassSize, class))
+    if (has_answer(recording, interface->known.getClassSize, class) ||
+        has_answer(recording, interface->known.getHeapClassSize, class))
         return;
     bool is_value = peek(&asking, asking.queries->isValueClass, ARGUMENTS(class));
     ask(&asking, is_value ? interface->known.getClassSize : interface->known.getHeapClassSize, ARGUMENTS(class));
@@ -152,6 +153,5 @@ struct ahead_queries ahead_queries_of(const struct interface *interface)
         AHEAD_QUERIES(X)
 #undef X
             .layout_node_size = abi_type_size(&interface->abi, (struct abi_type){.name = "CORINFO_TYPE_LAYOUT_NODE"}),
-        .shared_flag = shared ? shared->value : 0,
-        .marks = allocate_zeroed(1, sizeof(struct mark_table))};
+        .shared_flag = shared ? shared->value : 0, .marks = allocate_zeroed(1, sizeof(struct mark_table))};
 }

@@ -1,4 +1,5 @@
-// Questions that the recorded JIT did not ask, and that lending and other JITs need. None of them runs any of the program's code.
+// Questions that the recorded JIT did not ask, and that lending and other JITs need. None of them runs any of the
+// program's code.
 #pragma once
 
 #include "collections/recorder/marks.h"
@@ -6,8 +7,10 @@
 #include "support/map.h"
 
 #define AHEAD_QUERIES(X) \
-    X(getAssemblyName) X(getClassAssemblyName) X(getClassModule) X(getMethodAttribs) X(getMethodInfo) X(getModuleAssembly) \
-    X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) X(isValueClass)
+    X(getAssemblyName) \
+    X(getClassAssemblyName) X(getClassModule) X(getMethodAttribs) X(getMethodInfo) X(getModuleAssembly) \
+        X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) \
+            X(isValueClass)
 
 // A query is NULL where the release has none.
 struct ahead_queries {
@@ -26,7 +29,10 @@ struct ahead_state {
     struct address_range jit;       // Its library.
     struct mark_notes marks;
     // Each pointer to one of a call's arguments that came back in an answer, with the number that stands for it.
-    VECTOR(struct argument_pointer { uint64_t pointer; uint64_t number; }) argument_pointers;
+    VECTOR(struct argument_pointer {
+        uint64_t pointer;
+        uint64_t number;
+    }) argument_pointers;
     struct map lasting_classes; // Those that are known not to be collectible.
     struct map laid_out_classes;
 };

@@ -61,7 +61,8 @@ static void copy_answers(const struct recording *recording, struct known_mark *m
             if (interface->queries.items[entry->query].traits.acts || entry->query == interface->can_inline->index)
                 continue;
             // Whether a method with handlers can be inlined depends on how the root's module wraps exceptions.
-            if (entry->key_words && entry->words[0] == mark->method && entry_value(interface, entry, PART_ANSWER, "EHcount"))
+            if (entry->key_words && entry->words[0] == mark->method &&
+                entry_value(interface, entry, PART_ANSWER, "EHcount"))
                 mark->module = notes->module;
             if (!is_about_own_compile(interface, entry))
                 buffer_append(&mark->answers, entry, entry_size(entry));
@@ -84,7 +85,8 @@ static void remember_mark(void *state)
     if (recording_peek(recording, recording->jit->ahead_queries.getMethodAttribs, ARGUMENTS(method)) &
         interface->constants.CORINFO_FLG_DONT_INLINE)
         return;
-    uint32_t can_inline = (uint32_t)recording_peek(recording, interface->can_inline, ARGUMENTS(recording->method, method));
+    uint32_t can_inline =
+        (uint32_t)recording_peek(recording, interface->can_inline, ARGUMENTS(recording->method, method));
     vector_push(&recording->ahead.marks.made, (struct marked_callee){method, can_inline});
     struct known_mark *mark = allocate_zeroed(1, sizeof *mark), **bucket = bucket_of(recording, method);
     *mark = (struct known_mark){.method = method, .can_inline = can_inline};
@@ -114,7 +116,8 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
         return;
     struct method_attributes said = call_attributes(call);
     bool is_call = call->query->traits.hook == HOOK_CALL_INFO;
-    if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) || (said.method == recording->method && !is_call))
+    if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) ||
+        (said.method == recording->method && !is_call))
         return;
     vector_each (made, &notes->made)
         if (made->method == said.method)
@@ -122,7 +125,9 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
     const struct known_mark *mark = find_known_mark(recording, said.method);
     const void *info = as_pointer(call->frame[call->query->parameter_count]);
     if (mark)
-        vector_push(&notes->seen, (struct seen_mark){mark, is_call ? field_read(interface->fields.CORINFO_CALL_INFO_contextHandle, info) : 0});
+        vector_push(&notes->seen,
+                    (struct seen_mark){
+                        mark, is_call ? field_read(interface->fields.CORINFO_CALL_INFO_contextHandle, info) : 0});
 }
 
 // What holds for the whole process is copied, and so is what the runtime said of a token. A question of a few plain
@@ -132,7 +137,8 @@ static void add_answer(struct recording *recording, const struct entry *entry)
     const struct query *query = &recording->interface->queries.items[entry->query];
     if (answers_find(&recording->answers, entry_key(entry))->entry)
         return;
-    if (query->traits.lifetime == LIFETIME_PROCESS || (query->traits.lifetime == LIFETIME_MOMENT && query->traits.subject)) {
+    if (query->traits.lifetime == LIFETIME_PROCESS ||
+        (query->traits.lifetime == LIFETIME_MOMENT && query->traits.subject)) {
         recording->words.size = 0;
         buffer_append(&recording->words, entry->words, entry_size(entry) - sizeof *entry);
         recording_add_entry(recording, entry_key(entry), entry->status);
@@ -149,7 +155,8 @@ static void add_mark(struct recording *recording, struct seen_mark seen)
     const struct query *get_info = recording->jit->ahead_queries.getMethodInfo;
     const struct known_mark *mark = seen.mark;
     bool holds = !mark->module || mark->module == recording->ahead.marks.module;
-    recording_keep(recording, interface->marked_earlier, (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
+    recording_keep(recording, interface->marked_earlier,
+                   (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
     for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at))) {
         const struct entry *entry = (const struct entry *)(mark->answers.bytes + at);
         add_answer(recording, entry);

@@ -70,14 +70,16 @@ static bool read_key(struct recording *recording, const struct call *call, struc
 static void number_argument_pointers(struct recording *recording, const struct call *call, struct key key)
 {
     uint64_t *words = (uint64_t *)recording->words.bytes;
-    for (const struct step *step = call->query->key.items, *end = step + call->query->key.count; step < end; step += 1 + step->body) {
+    for (const struct step *step = call->query->key.items, *end = step + call->query->key.count; step < end;
+         step += 1 + step->body) {
         uint64_t pointer = step->code == STEP_POINTEE && step->body ? call->frame[step->offset / sizeof pointer] : 0;
         for (size_t i = key.count; pointer && i < recording->words.size / sizeof *words; i++) {
             if (words[i] != pointer)
                 continue;
             words[i] = ARGUMENT_NUMBERS | (uint64_t)key.hash << 3;
             size_t known = 0;
-            while (known < recording->ahead.argument_pointers.count && recording->ahead.argument_pointers.items[known].pointer != pointer)
+            while (known < recording->ahead.argument_pointers.count &&
+                   recording->ahead.argument_pointers.items[known].pointer != pointer)
                 known++;
             if (known == recording->ahead.argument_pointers.count)
                 vector_push(&recording->ahead.argument_pointers, (struct argument_pointer){.pointer = pointer});

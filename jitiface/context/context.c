@@ -148,7 +148,8 @@ bool jit_flags_are_ahead_of_time(const struct interface *interface, uint64_t fla
 bool jit_flags_forbid_inlining(const struct interface *interface, uint64_t flags)
 {
     return has_flag(flags, interface->constants.CORJIT_FLAG_MIN_OPT) ||
-           has_flag(flags, interface->constants.CORJIT_FLAG_DEBUG_CODE) || has_flag(flags, interface->constants.CORJIT_FLAG_TIER0);
+           has_flag(flags, interface->constants.CORJIT_FLAG_DEBUG_CODE) ||
+           has_flag(flags, interface->constants.CORJIT_FLAG_TIER0);
 }
 
 void context_describe(struct context *context)

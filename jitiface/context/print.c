@@ -19,8 +19,9 @@ struct printer {
 
 static void print_value(struct printer *printer, const struct step *step, uint64_t value)
 {
-    const char *helper =
-        step->kind == VALUE_HELPER && printer->interface ? abi_constant_name(&printer->interface->abi, "CorInfoHelpFunc", value) : NULL;
+    const char *helper = step->kind == VALUE_HELPER && printer->interface ? abi_constant_name(&printer->interface->abi,
+                                                                                              "CorInfoHelpFunc", value)
+                                                                          : NULL;
     unsigned unused_bits = 64 - 8 * step->size;
     if (helper)
         buffer_text(printer->out, helper);

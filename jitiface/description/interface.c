@@ -77,7 +77,8 @@ static void plan_comparison(struct interface *interface, struct query *query, co
     for (size_t i = 0; i < query->key.count; i += 1 + query->key.items[i].body)
         described++;
     // Until its line says otherwise, all of it is compared, if the line describes all of it.
-    query->traits.comparison = (struct comparison){.compared = described == query->parameter_count, .part = OUTPUT_NOTIFY};
+    query->traits.comparison =
+        (struct comparison){.compared = described == query->parameter_count, .part = OUTPUT_NOTIFY};
     query->compared = query->key;
 }
 
@@ -214,7 +215,8 @@ static void find_other_fields(struct interface *interface, const char *name, fie
 static void find_relocations(struct interface *interface)
 {
     const struct abi_method *record = abi_method(abi_class(&interface->abi, "ICorJitInfo"), "recordRelocation");
-    bool is_wide = record && record->parameters.count > 3 && abi_type_size(&interface->abi, record->parameters.items[3]) > sizeof(uint16_t);
+    bool is_wide = record && record->parameters.count > 3 &&
+                   abi_type_size(&interface->abi, record->parameters.items[3]) > sizeof(uint16_t);
     interface->relocation_kind_mask = is_wide ? UINT32_MAX : UINT16_MAX;
     vector_each (relocation, &interface->meaning.relocations) {
         const struct abi_constant *constant = NULL;
@@ -270,7 +272,8 @@ static bool parse_current_meaning(struct interface *interface, struct error *err
     }
     const char *abi = builtin_abi_for(interface->abi.guid);
     const char *own_lines = abi ? strstr(abi, "\nmeaning\n") : NULL;
-    const char *text = arena_printf(&interface->arena, "%s\n%s\n%s", interface->text, own_lines ? own_lines : "", builtin_meaning);
+    const char *text =
+        arena_printf(&interface->arena, "%s\n%s\n%s", interface->text, own_lines ? own_lines : "", builtin_meaning);
     struct scanner scanner = scanner_of(text, &interface->arena, error);
     struct abi unused;
     return abi_parse(&unused, &scanner) && meaning_parse(&interface->current_meaning, &scanner);
@@ -287,13 +290,15 @@ struct interface *interface_load(const char *text, struct error *error)
     interface->hash = hash_bytes(text, strlen(text));
     struct scanner scanner = scanner_of(text, &interface->arena, error);
     if (!abi_parse(&interface->abi, &scanner) || !meaning_parse(&interface->meaning, &scanner) ||
-        !parse_current_meaning(interface, error) || !plan_methods(interface, error) || !check_host(interface, error) || !find_known(interface, error)) {
+        !parse_current_meaning(interface, error) || !plan_methods(interface, error) || !check_host(interface, error) ||
+        !find_known(interface, error)) {
         interface_free(interface);
         return NULL;
     }
     find_other_fields(interface, "NativeVarInfo", &interface->other_variable_fields);
     find_other_fields(interface, "InlineTreeNode", &interface->other_inline_node_fields);
-    interface->has_call_offsets = is_listed(interface, offsetof(struct struct_meaning, compared), "InlineTreeNode", "ILOffset");
+    interface->has_call_offsets =
+        is_listed(interface, offsetof(struct struct_meaning, compared), "InlineTreeNode", "ILOffset");
     find_relocations(interface);
     find_machines(interface);
     find_type_names(interface);

@@ -93,7 +93,7 @@ struct interface {
     // One for each slot of ICorJitInfo, and then those that only the recorder asks.
     VECTOR(struct query) queries;
     const struct query *request;
-    const struct query *can_inline; // NULL where the release has none.
+    const struct query *can_inline;     // NULL where the release has none.
     const struct query *marked_earlier; // NULL in a description that is older than it.
     struct vtable info_vtable, compiler_vtable;
     unsigned compile_slot, set_target_os_slot; // In ICorJitCompiler.
@@ -122,7 +122,7 @@ struct interface {
         uint32_t number;
         enum relocation_kind kind;
     }) relocation_numbers;
-    uint32_t relocation_kind_mask; // The bits of recordRelocation's argument.
+    uint32_t relocation_kind_mask;         // The bits of recordRelocation's argument.
     uint32_t machines[ARCHITECTURE_COUNT]; // As getExpectedTargetArchitecture answers.
     const char *type_names[64];            // By CorInfoType, as the JIT prints them.
 };

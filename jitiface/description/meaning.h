@@ -26,7 +26,7 @@ struct declaration {
     bool hooked;         // The method's hook compares it, in a form of its own.
     const char *ignored; // The reason why it is not compared at all.
     struct {
-    const char *subject; // NULL where it always holds.
+        const char *subject; // NULL where it always holds.
         bool equal;
         uint64_t value;
     } condition;
@@ -98,8 +98,8 @@ struct traits {
     bool keeps_signature;    // The runtime holds on to the arrays of the signature in its first argument.
     bool snapshot;           // The answer is live memory, so the JIT gets a copy while recording too.
     struct comparison comparison;
-    const char *fallback;    // A number or a parameter to return where no answer was recorded.
-    const char *subject;     // The parameter that the addresses in the answer are named after.
+    const char *fallback; // A number or a parameter to return where no answer was recorded.
+    const char *subject;  // The parameter that the addresses in the answer are named after.
 };
 
 struct method_meaning {

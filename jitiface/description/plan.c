@@ -274,7 +274,8 @@ static const struct declaration *declared_field(const struct planner *planner, c
         if (strcmp(meaning->name, owner) != 0)
             continue;
         *unkeyed |= name_list_has(&meaning->unkeyed, field->name) ||
-                    (planner->for_comparison && (name_list_has(&meaning->hooked, field->name) || name_list_has(&meaning->ignored, field->name)));
+                    (planner->for_comparison &&
+                     (name_list_has(&meaning->hooked, field->name) || name_list_has(&meaning->ignored, field->name)));
         vector_each (declaration, &meaning->fields)
             if (!found && strcmp(declaration->name, field->name) == 0 && fits(planner, declaration, field->type))
                 found = declaration;
@@ -401,7 +402,7 @@ static void find_shortcuts(struct query *query)
         query->has_gc_layout |= query->answer.items[i].source.from == SOURCE_GC_LAYOUT;
     query->plain_answer = query->answer.count == 1 && query->answer.items[0].code == STEP_VALUE8;
     query->plain = query->plain_key && query->plain_answer && query->traits.role == ROLE_QUERY && !query->traits.hook &&
- !query->traits.comparison.compared;
+                   !query->traits.comparison.compared;
 }
 
 bool query_plan(struct query *query, const struct method_meaning *method, const struct abi_method *signature,
@@ -413,7 +414,8 @@ bool query_plan(struct query *query, const struct method_meaning *method, const 
     query->parameter_count = (uint8_t)MIN(method->parameters.count, MAX_PARAMETERS);
     bool planned = (method->parameters.count <= MAX_PARAMETERS || fail(error, "it has too many parameters")) &&
                    (!signature || check_signature(&planner, signature)) && plan_frame(&planner, true, &query->key) &&
-                   (planner.for_comparison || plan_frame(&planner, false, &query->answer)) && plan_fallback(&planner, query);
+                   (planner.for_comparison || plan_frame(&planner, false, &query->answer)) &&
+                   plan_fallback(&planner, query);
     vector_free(&planner.steps);
     find_shortcuts(query);
     return planned;

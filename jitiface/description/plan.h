@@ -71,7 +71,7 @@ struct query {
     struct traits traits;
     // Most keys are just the arguments, and most answers just the result; those need no walk.
     bool plain_key, plain_answer;
-    bool plain; // Both, and it is a query with no hook.
+    bool plain;         // Both, and it is a query with no hook.
     bool has_gc_layout; // Its answer has an array of that length.
     uint8_t parameter_count;
     uint16_t index;                // Its slot in ICorJitInfo.
@@ -82,7 +82,7 @@ struct query {
     unsigned fallback_argument;
     uint64_t fallback_value;
     const char *name;
-    const char *problem;        // Why it is undescribed.
+    const char *problem;       // Why it is undescribed.
     const char *not_accounted; // What a notification hands over that is neither compared nor ignored for a reason.
 };
 

@@ -5,13 +5,12 @@
 #include "support/escape.h"
 #include "support/text.h"
 
-#define HEADER "; Assembly listing for method "
 #define FOOTER "; Total bytes of code "
 #define BEFORE_NAME " for method "
 
 const char *dasm_find(const char *printed)
 {
-    const char *start = strstr(printed, HEADER);
+    const char *start = strstr(printed, DASM_HEADER);
     return start && strstr(start, "\n" FOOTER) ? start : NULL;
 }
 
@@ -39,7 +38,7 @@ static void append_footer(struct buffer *out, const struct dasm_method *method, 
 
 void dasm_write(struct buffer *out, const struct dasm_method *method, const char *listing)
 {
-    buffer_text(out, HEADER);
+    buffer_text(out, DASM_HEADER);
     escape_line(out, method->name);
     buffer_byte(out, '\n');
     char *copy = copy_string(listing), *footer = NULL;
@@ -47,7 +46,7 @@ void dasm_write(struct buffer *out, const struct dasm_method *method, const char
     for (char *line; (line = lines_next(&lines));) {
         if (starts_with(line, FOOTER))
             footer = line;
-        else if (!starts_with(line, HEADER))
+        else if (!starts_with(line, DASM_HEADER))
             append_line(out, line);
     }
     append_footer(out, method, footer);

@@ -3,6 +3,9 @@
 
 #include "support/buffer.h"
 
+// How every file starts.
+#define DASM_HEADER "; Assembly listing for method "
+
 struct dasm_method {
     const char *name; // jit-analyze pairs the two sides by this.
     uint32_t code_bytes, instructions;

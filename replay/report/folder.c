@@ -2,6 +2,7 @@
 #include "replay/report/folder.h"
 
 #include "replay/report/attachments.h"
+#include "replay/report/dasm.h"
 #include "replay/report/view.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -20,64 +21,78 @@ enum ownership {
     FOREIGN,
 };
 
-static enum ownership ownership_of(const char *path)
+// A file of ours has the mark near its start.
+static enum ownership ownership_of(const char *path, const char *mark)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
         return ABSENT;
     char start[128] = "";
     int file = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool marked = file >= 0 && read(file, start, sizeof start - 1) > 0 && strstr(start, REPORT_MARK);
+    ssize_t size = file < 0 ? -1 : read(file, start, sizeof start - 1);
     if (file >= 0)
         (void)close(file);
-    return marked ? OURS : FOREIGN;
+    // A run that was killed may have left a listing empty.
+    return (size == 0 && ends_with(path, ".dasm")) || (size > 0 && strstr(start, mark)) ? OURS : FOREIGN;
 }
 
 struct dasm_visit {
-    bool remove;
-    mode_t mode; // Keeps only the bits that every file and folder visited has.
+    enum {
+        CHECK_OWNERSHIP,
+        NARROW_MODE,
+        REMOVE
+    } job;
+    struct arena *arena;
+    const char *foreign; // A file that no report wrote.
+    mode_t mode;         // Keeps only the bits that every file and folder has.
 };
 
-static void narrow_mode(mode_t *mode, int parent, const char *name)
+static void narrow_mode(mode_t *mode, const char *path)
 {
     struct stat status;
-    if (fstatat(parent, name, &status, 0) == 0)
+    if (*mode & (S_IRWXG | S_IRWXO) && stat(path, &status) == 0)
         *mode &= status.st_mode | S_IRWXU;
 }
 
-// Counts the files named N.dasm in the folder and, at the top, in the folders of collections. Follows no links.
-static size_t visit_dasm(int parent, const char *name, bool top, struct dasm_visit *visit)
+// Visits and counts the files named N.dasm in the folder and, at the top, in the folders of collections. Follows no
+// links.
+static size_t visit_dasm(const char *folder, bool top, struct dasm_visit *visit)
 {
-    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = descriptor < 0 ? NULL : fdopendir(descriptor);
     if (!entries)
         return 0;
-    narrow_mode(&visit->mode, parent, name);
+    narrow_mode(&visit->mode, folder);
     size_t count = 0;
     for (const struct dirent *entry; (entry = readdir(entries));) {
         size_t digits = strspn(entry->d_name, DIGITS);
-        bool is_dasm = digits && strcmp(entry->d_name + digits, ".dasm") == 0;
-        if (is_dasm && visit->mode & (S_IRWXG | S_IRWXO))
-            narrow_mode(&visit->mode, descriptor, entry->d_name);
-        if (is_dasm)
-            count += !visit->remove || unlinkat(descriptor, entry->d_name, 0) == 0;
-        else if (digits && top && entry->d_name[digits] == '-')
-            count += visit_dasm(descriptor, entry->d_name, false, visit);
+        const char *path = arena_printf(visit->arena, "%s/%s", folder, entry->d_name);
+        if (digits && top && entry->d_name[digits] == '-')
+            count += visit_dasm(path, false, visit);
+        if (!digits || strcmp(entry->d_name + digits, ".dasm") != 0)
+            continue;
+        count++;
+        if (visit->job == REMOVE)
+            (void)unlink(path);
+        else if (visit->job == NARROW_MODE)
+            narrow_mode(&visit->mode, path);
+        else if (ownership_of(path, DASM_HEADER) == FOREIGN)
+            visit->foreign = path;
     }
     (void)closedir(entries);
-    if (visit->remove && count)
-        (void)unlinkat(parent, name, AT_REMOVEDIR); // Only if it is empty now.
+    if (visit->job == REMOVE && count)
+        (void)rmdir(folder); // Only if it is empty now.
     return count;
 }
 
 mode_t folder_file_mode(const struct results *results, const char *folder, struct arena *arena)
 {
     const char *summary = arena_printf(arena, "%s/" SUMMARY_FILE, folder);
-    struct dasm_visit visit = {.mode = results->paths.mode_of(summary)};
-    narrow_mode(&visit.mode, AT_FDCWD, summary);
-    narrow_mode(&visit.mode, AT_FDCWD, arena_printf(arena, "%s/" PAGE_FILE, folder));
+    struct dasm_visit visit = {NARROW_MODE, arena, .mode = results->paths.mode_of(summary)};
+    narrow_mode(&visit.mode, summary);
+    narrow_mode(&visit.mode, arena_printf(arena, "%s/" PAGE_FILE, folder));
     for (enum side_index side = BASE; side < SIDES; side++)
-        visit_dasm(AT_FDCWD, arena_printf(arena, "%s/%s", folder, side_name(side)), true, &visit);
+        visit_dasm(arena_printf(arena, "%s/%s", folder, side_name(side)), true, &visit);
     return visit.mode;
 }
 
@@ -91,16 +106,18 @@ static const char *find_foreign(const char *folder, struct arena *arena)
 {
     const char *page_path = arena_printf(arena, "%s/" PAGE_FILE, folder),
                *summary_path = arena_printf(arena, "%s/" SUMMARY_FILE, folder);
-    enum ownership page = ownership_of(page_path), summary = ownership_of(summary_path);
+    enum ownership page = ownership_of(page_path, REPORT_MARK), summary = ownership_of(summary_path, REPORT_MARK);
     if (page == FOREIGN || summary == FOREIGN)
         return page == FOREIGN ? page_path : summary_path;
     for (enum side_index side = BASE; side < SIDES; side++) {
         const char *path = arena_printf(arena, "%s/%s", folder, side_name(side));
         struct stat status;
+        struct dasm_visit visit = {CHECK_OWNERSHIP, .arena = arena};
         if (lstat(path, &status) == 0 &&
-            (!S_ISDIR(status.st_mode) ||
-             (!page && !summary && visit_dasm(AT_FDCWD, path, true, &(struct dasm_visit){0}))))
+            (!S_ISDIR(status.st_mode) || (visit_dasm(path, true, &visit) && !page && !summary)))
             return path;
+        if (visit.foreign)
+            return visit.foreign;
     }
     return NULL;
 }
@@ -133,7 +150,12 @@ static bool write_file(const char *path, mode_t mode, const struct buffer *text,
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     bool written = file >= 0 && write_fully(file, text->bytes, text->size);
     written &= file < 0 || close(file) == 0;
-    return written || fail_errno(error, "cannot write %s", path);
+    if (written)
+        return true;
+    fail_errno(error, "cannot write %s", path);
+    if (file >= 0)
+        (void)unlink(path); // A later report would not know a part for its own.
+    return false;
 }
 
 static bool write_dasm(struct results *results, size_t collection, enum side_index side, const char *folder,
@@ -164,7 +186,7 @@ bool folder_replace_dasm(struct results *results, const char *folder, mode_t mod
     bool written = true;
     for (enum side_index side = BASE; side < SIDES; side++) {
         const char *top = arena_printf(&arena, "%s/%s", folder, side_name(side));
-        visit_dasm(AT_FDCWD, top, true, &(struct dasm_visit){.remove = true});
+        visit_dasm(top, true, &(struct dasm_visit){REMOVE, .arena = &arena});
         for (size_t i = 0; written && i < results->collections.count; i++)
             written =
                 write_dasm(results, i, side,

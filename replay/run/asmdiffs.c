@@ -28,13 +28,17 @@ void judge_replay(void *state, struct station *station, struct row *row)
     bool expected = station->settings[BASE].as_recorded && !attempt.compilation.read_settings;
     struct recording_check check =
         check_against_recording(context, &attempt.result.summary, &attempt.compilation.output, &station->arena);
-    row->facts.match = !check.checked ? MATCH_UNCHECKED : !check.differs ? MATCH_YES : expected ? MATCH_BROKEN : MATCH_NO;
+    row->facts.match = !check.checked   ? MATCH_UNCHECKED
+                       : !check.differs ? MATCH_YES
+                       : expected       ? MATCH_BROKEN
+                                        : MATCH_NO;
     if (row->facts.match != MATCH_BROKEN)
         return;
     struct buffer parts = {0};
     diff_reasons_text(&parts, check.reasons);
-    row->failure = arena_printf(&station->arena, "the recording JIT did not make the recorded output: %s",
-                                check.reasons ? buffer_string(&parts) : "the recording does not tell which part differs");
+    row->failure =
+        arena_printf(&station->arena, "the recording JIT did not make the recorded output: %s",
+                     check.reasons ? buffer_string(&parts) : "the recording does not tell which part differs");
     buffer_free(&parts);
 }
 

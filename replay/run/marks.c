@@ -75,7 +75,8 @@ static bool would_have_marked(struct station *station, const struct attempt *att
     uint32_t index = lending ? lending_marker(lending, method) : 0;
     if (!index || station->settings[attempt->side].as_recorded)
         return index != 0;
-    uint64_t parts[] = {as_word(attempt->jit), attempt->jit->started_with.low, as_word(attempt->context->process), method};
+    uint64_t parts[] = {as_word(attempt->jit), attempt->jit->started_with.low, as_word(attempt->context->process),
+                        method};
     uint64_t key = hash_bytes(parts, sizeof parts).low | 1;
     struct map *verdicts = &station->mark_checks.verdicts;
     if (!map_get(verdicts, key))

@@ -87,7 +87,8 @@ static int derive(const char *checkout, struct buffer *out, struct error *error)
         describe_gaps(interface, &text);
         check(interface, options.output, out);
     }
-    bool usable = derived && check_output_path(options.output, error) && file_replace(options.output, text.bytes, text.size, error) &&
+    bool usable = derived && check_output_path(options.output, error) &&
+                  file_replace(options.output, text.bytes, text.size, error) &&
                   (interface || fail(error, "%s is written, but cannot be used: %s", options.output, problem.message));
     interface_free(interface);
     buffer_free(&text);

@@ -217,6 +217,16 @@ def test_a_report_replaces_the_earlier_one_and_nothing_else(tmp_path):
     assert not (report / "base/1-mch").exists()
 
 
+def test_a_collection_among_an_earlier_reports_listings_is_not_removed(tmp_path):
+    job = planted("1:diff", "-c", "1", "-report", tmp_path)
+    harness.replay(*job, harness.features(), expect=2)
+    store = shutil.copy(harness.features(), tmp_path / "base/77.dasm")
+    before = files_of(tmp_path)
+    for more in ([harness.features()], [store, "-force"]):
+        assert f"would replace {store}," in harness.replay(*job, *more, expect=255).stderr
+        assert files_of(tmp_path) == before
+
+
 @pytest.mark.parametrize("taken", ["", "index.html", "summary.md", "base", "diff/7.dasm"])
 def test_a_bad_folder_is_refused_before_the_run(tmp_path, taken):
     path = Path(f"{tmp_path}/report/{taken}".rstrip("/"))

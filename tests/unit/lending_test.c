@@ -181,17 +181,21 @@ static void told_method_info(uint32_t index, uint64_t method, uint32_t handlers,
     uint8_t *info = arena_allocate(&world.arena, layout->size, 1);
     memcpy(info + abi_field(layout, "EHcount")->offset, &handlers, sizeof handlers);
     field_write(interface->fields.CORINFO_METHOD_INFO_scope, info, scope);
-    field_write(interface->fields.CORINFO_SIG_INFO_args, info + interface->fields.CORINFO_METHOD_INFO_args.offset, 0x5000);
+    field_write(interface->fields.CORINFO_SIG_INFO_args, info + interface->fields.CORINFO_METHOD_INFO_args.offset,
+                0x5000);
     struct context *context = &world.contexts[index];
     uint64_t frame[FRAME_WORDS] = {true, method, as_word(info), 0};
-    context->entries[context->count++] =
-        entry_of_call(&(struct call){interface, interface_query(interface, "getMethodInfo"), frame, NULL}, &world.arena);
+    context->entries[context->count++] = entry_of_call(
+        &(struct call){interface, interface_query(interface, "getMethodInfo"), frame, NULL}, &world.arena);
     context->own_count = context->count;
 }
 
 TEST(a_callee_with_handlers_is_inlinable_only_in_its_own_module)
 {
-    const struct { uint32_t handlers; uint64_t scope, answer; } cases[] = {{0, 0x4000, 0}, {1, 0x3000, 0}, {1, 0x4000, REFUSED}};
+    const struct {
+        uint32_t handlers;
+        uint64_t scope, answer;
+    } cases[] = {{0, 0x4000, 0}, {1, 0x3000, 0}, {1, 0x4000, REFUSED}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         empty_contexts();
         told(4, question("canInline", 0x9020, METHOD, 0), 0);
@@ -269,7 +273,8 @@ TEST(a_part_of_a_store_lends_and_refuses_as_the_whole_does)
 RUN_TESTS(IN_WORLD(a_question_with_two_answers_is_never_lent),
           IN_WORLD(dynamic_and_collectible_methods_lend_nothing_and_borrow_only_from_the_past),
           IN_WORLD(an_answer_that_can_change_is_lent_only_between_two_sightings),
-          IN_WORLD(a_borrowed_answer_shows_no_mark), IN_WORLD(a_callee_with_handlers_is_inlinable_only_in_its_own_module),
+          IN_WORLD(a_borrowed_answer_shows_no_mark),
+          IN_WORLD(a_callee_with_handlers_is_inlinable_only_in_its_own_module),
           IN_WORLD(the_method_being_compiled_is_not_the_same_in_another_context),
           IN_WORLD(a_relocation_hint_is_known_only_between_addresses_that_agree),
           IN_WORLD(a_part_of_a_store_lends_and_refuses_as_the_whole_does))

@@ -240,8 +240,11 @@ TEST(placement_never_shows_and_no_mutation_survives)
 // Collections keep digests, so a change of these values makes every one of them stop matching its recording.
 TEST(digests_never_change)
 {
-    const struct hash version_1[] = {{0xc0e02dd40066302f, 0x87aedd0eec7e6ea9}, {0x51af2e85c457ea8d, 0x5ced92bc263dd92f}, {0x95c177f035db9f9f, 0xdbf0039147fd2e31}};
-    const char *version_2[] = {"2a2a2318a17f3bd627bdc508a236c991", "2a2af55ccc8488ccf0b9ed60084f3625", "2a2ae4d0a6aed02de5a55501fda82bbf"};
+    const struct hash version_1[] = {{0xc0e02dd40066302f, 0x87aedd0eec7e6ea9},
+                                     {0x51af2e85c457ea8d, 0x5ced92bc263dd92f},
+                                     {0x95c177f035db9f9f, 0xdbf0039147fd2e31}};
+    const char *version_2[] = {"2a2a2318a17f3bd627bdc508a236c991", "2a2af55ccc8488ccf0b9ed60084f3625",
+                               "2a2ae4d0a6aed02de5a55501fda82bbf"};
     struct context old = {.process = &(struct process){.interface = &(struct interface){.text = ""}}};
     for (uint64_t i = 0; i < COUNT_OF(version_2); i++) {
         uint64_t seed = i;
@@ -258,7 +261,8 @@ TEST(digests_never_change)
 
 TEST(a_mismatch_with_the_recording_names_its_part)
 {
-    struct context context = {.process = &(struct process){.interface = &(struct interface){.meaning.digest_version = DIGEST_VERSION}}};
+    struct context context = {
+        .process = &(struct process){.interface = &(struct interface){.meaning.digest_version = DIGEST_VERSION}}};
     unsigned named = 0;
     for (uint64_t i = 0, seed = 1; i < 300; i++) {
         struct output *output = random_output(ARCHITECTURE_X64, &seed);
@@ -296,4 +300,6 @@ RUN_TESTS(cmocka_unit_test(thumb_calls_compare_by_target_at_any_distance),
           cmocka_unit_test(a_corrected_estimate_of_a_label_is_that_label),
           cmocka_unit_test(targets_at_the_edges_of_blocks_belong_to_them), cmocka_unit_test(each_table_has_its_reason),
           cmocka_unit_test(unknown_and_misplaced_relocations_still_compare),
-          cmocka_unit_test(placement_never_shows_and_no_mutation_survives), cmocka_unit_test(digests_never_change), cmocka_unit_test(a_mismatch_with_the_recording_names_its_part), cmocka_unit_test(the_order_and_repeats_of_unordered_notifications_do_not_count))
+          cmocka_unit_test(placement_never_shows_and_no_mutation_survives), cmocka_unit_test(digests_never_change),
+          cmocka_unit_test(a_mismatch_with_the_recording_names_its_part),
+          cmocka_unit_test(the_order_and_repeats_of_unordered_notifications_do_not_count))
