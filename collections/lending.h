@@ -43,12 +43,6 @@ struct loan {
 struct loan lending_answer(const struct lending *lending, const struct context *context, uint32_t index, struct key key,
                            struct arena *arena);
 
-// The number of the context whose compile first marked the method as a bad inlinee; 0 where the store has none.
-uint32_t lending_marker(const struct lending *lending, uint64_t method);
-// The marks that a context inherited, for one whose description is too old to tell of them.
-inherited_marks lending_marks(const struct lending *lending, const struct context *context, uint32_t index,
-                              struct arena *arena);
-
 typedef bool context_filter(void *state, uint32_t index);
 
 // Gives a new store the spare entries with which the kept contexts of a process borrow, and are refused, just as they

@@ -38,6 +38,24 @@ struct method_attributes entry_attributes(const struct interface *interface, con
                                       entry_value(interface, entry, PART_ANSWER, "methodFlags")};
 }
 
+uint64_t entry_marked_method(const struct interface *interface, const struct entry *entry)
+{
+    bool is_mark = entry->query == interface->known.setMethodAttribs->index && entry->key_words == 2 &&
+                   entry->words[1] & interface->constants.CORINFO_FLG_BAD_INLINEE;
+    return is_mark ? entry->words[0] : 0;
+}
+
+bool context_shows_inlinable(const struct context *context, uint64_t method)
+{
+    const struct interface *interface = context->process->interface;
+    for (uint32_t i = 0; i < context->count; i++) {
+        struct method_attributes said = entry_attributes(interface, context->entries[i]);
+        if (said.method == method && !(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE))
+            return true;
+    }
+    return false;
+}
+
 inherited_marks context_marks(const struct context *context, struct arena *arena)
 {
     const struct interface *interface = context->process->interface;
@@ -48,6 +66,7 @@ inherited_marks context_marks(const struct context *context, struct arena *arena
             arena_push(
                 arena, &marks,
                 (struct inherited_mark){.method = entry->words[0],
+                                        .stands = true,
                                         .knows_can_inline = entry_value(interface, entry, PART_ANSWER, "return"),
                                         .can_inline = (uint32_t)entry_value(interface, entry, PART_ANSWER, "canInline"),
                                         .entry = entry});
@@ -69,4 +88,15 @@ struct mark_use *find_mark_use(const mark_uses *uses, uint64_t method)
         if (use->method == method)
             return use;
     return NULL;
+}
+
+bool marks_restore(inherited_marks *marks, const mark_uses *uses)
+{
+    bool any = false;
+    vector_each (use, uses) {
+        struct inherited_mark *mark = use->made && use->tried ? find_mark(marks, use->method) : NULL;
+        if (mark && !mark->stands)
+            any = mark->stands = true;
+    }
+    return any;
 }

@@ -14,6 +14,11 @@ struct method_attributes call_attributes(const struct call *call);
 void call_set_attributes(const struct call *call, uint64_t attributes);
 struct method_attributes entry_attributes(const struct interface *interface, const struct entry *entry);
 
+// The method that the entry marks as a bad inlinee, or 0.
+uint64_t entry_marked_method(const struct interface *interface, const struct entry *entry);
+// Whether some answer in the context shows the method without "do not inline".
+bool context_shows_inlinable(const struct context *context, uint64_t method);
+
 // A mark from before a context's compile.
 struct inherited_mark {
     uint64_t method;
@@ -24,7 +29,7 @@ struct inherited_mark {
 };
 typedef VECTOR(struct inherited_mark) inherited_marks;
 
-// Those that the context tells of. None stands.
+// Those that the context tells of. All stand.
 inherited_marks context_marks(const struct context *context, struct arena *arena);
 // NULL where there is none.
 struct inherited_mark *find_mark(const inherited_marks *marks, uint64_t method);
@@ -32,11 +37,12 @@ struct inherited_mark *find_mark(const inherited_marks *marks, uint64_t method);
 // What one compile did about a method that it marked, or whose inherited mark it did not see.
 struct mark_use {
     uint64_t method;
-    uint32_t open_attempts; // Calls of beginInlining that no decision has followed yet.
-    bool tried;             // It asked whether the method can be inlined.
+    bool tried; // It asked canInline, so a call may have become an inline candidate, which can show in the code.
     bool made;
-    bool made_late; // By then a call of it had become an inline candidate, which can show in the code.
 };
 typedef VECTOR(struct mark_use) mark_uses;
 // NULL where there is none.
 struct mark_use *find_mark_use(const mark_uses *uses, uint64_t method);
+// Lets each lifted mark stand that the compile made again only after it had tried the inline, since the try can show in
+// the code. Returns whether there was any, and so whether to compile again.
+bool marks_restore(inherited_marks *marks, const mark_uses *uses);

@@ -54,13 +54,7 @@ static bool recording_made_mark(const struct session *session, uint64_t method)
     const struct interface *interface = session->interface;
     uint64_t words[] = {method, interface->constants.CORINFO_FLG_BAD_INLINEE};
     struct key key = key_of_words(interface->known.setMethodAttribs->index, words, COUNT_OF(words));
-    const struct entry *mark = answers_find(&session->replayer->answers, key)->entry;
-    for (uint32_t i = 0; mark && i < session->context->count; i++) {
-        struct method_attributes said = entry_attributes(interface, session->context->entries[i]);
-        if (said.method == method && !(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE))
-            return true;
-    }
-    return false;
+    return answers_find(&session->replayer->answers, key)->entry && context_shows_inlinable(session->context, method);
 }
 
 static struct mark_use *use_of(struct session *session, uint64_t method)
@@ -88,21 +82,6 @@ static void model_marks(struct session *session, const struct call *call)
         call_set_attributes(call, said.attributes & ~dont_inline);
     } else if (said.attributes & dont_inline && recording_made_mark(session, said.method)) {
         call_set_attributes(call, said.attributes & ~dont_inline);
-    }
-}
-
-static void follow_marks(struct session *session, const struct call *call)
-{
-    const uint64_t *frame = call->frame;
-    enum hook hook = call->query->traits.hook;
-    if (hook == HOOK_MARK && frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE) {
-        struct mark_use *use = use_of(session, frame[1]);
-        use->made_late |= !use->made && use->open_attempts > 1;
-        use->made = true;
-    } else if (hook == HOOK_BEGIN_INLINING || hook == HOOK_INLINING) {
-        struct mark_use *use = find_mark_use(&session->compilation->marks, frame[2]);
-        if (use)
-            use->open_attempts += hook == HOOK_BEGIN_INLINING ? 1 : use->open_attempts ? -1U : 0;
     }
 }
 
@@ -244,9 +223,8 @@ static uint64_t serve_notice(struct session *session, const struct call *call)
         free(as_pointer(frame[1]));
         return 0;
     case HOOK_MARK:
-    case HOOK_BEGIN_INLINING:
-    case HOOK_INLINING:
-        follow_marks(session, call);
+        if (frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE)
+            use_of(session, frame[1])->made = true;
         return 0;
     case HOOK_CODE:
         layout_blocks(session->context, session->options->rebase, as_pointer(frame[1]), session->arena);
@@ -413,7 +391,7 @@ bool replay_compile(struct replayer *replayer, struct jit *jit, const struct con
                     &session.entry_point,
                     library_of(replayer, jit),
                     context},
-        .models_marks = options->order == ANSWERS_FIRST && !ahead_of_time, // Those compilers ignore marks.
+        .models_marks = options->order != ANSWERS_IN_ORDER && !ahead_of_time, // Those compilers ignore marks.
     };
     *compilation = (struct compilation){0};
     answers_load(&replayer->answers, context);

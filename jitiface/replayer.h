@@ -11,6 +11,8 @@ enum answer_order {
     // Always the first, so that two JITs get the same answers however often each asks. An inlinee becomes "bad" when
     // this compile says so, and not before.
     ANSWERS_FIRST,
+    // The same, and without those inherited marks whose marking contexts the collection lacks.
+    ANSWERS_UNMARKED,
 };
 
 // Any of the functions may be NULL.
@@ -21,7 +23,7 @@ struct replay_options {
     bool ignore_recorded_settings;
     uint32_t context_number;
     uint64_t garbage_seed; // See `struct host`.
-    inherited_marks marks; // With ANSWERS_FIRST. Any that is not listed stands.
+    inherited_marks marks; // Not with ANSWERS_IN_ORDER. Any that is not listed stands.
 
     // Finds an answer that the context lacks. The entry must last as long as the compilation.
     const struct entry *(*borrow)(void *lender, const struct context *context, struct key key);

@@ -2,6 +2,7 @@
 #include "support/memory.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void (*on_out_of_memory)(void);
@@ -30,4 +31,16 @@ void *reallocate(void *memory, size_t count, size_t size)
 char *copy_string(const char *text)
 {
     return checked(strdup(text));
+}
+
+void *allocate_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return checked(memory == MAP_FAILED ? NULL : memory);
+}
+
+void free_shared(void *memory, size_t size)
+{
+    if (memory)
+        (void)munmap(memory, size);
 }

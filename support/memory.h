@@ -17,6 +17,9 @@ extern void (*on_out_of_memory)(void);
 NEVER_NULL void *allocate_zeroed(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 NEVER_NULL char *copy_string(const char *text);
+// Zeroed memory that stays shared with forked children.
+NEVER_NULL void *allocate_shared(size_t size);
+void free_shared(void *memory, size_t size);
 
 // `alignment` is a power of two.
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)

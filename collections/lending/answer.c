@@ -188,26 +188,3 @@ struct loan lending_answer(const struct lending *lending, const struct context *
     buffer_free(&borrowing.scratch);
     return loan;
 }
-
-uint32_t lending_marker(const struct lending *lending, uint64_t method)
-{
-    const struct fact *mark = ledger_find(&lending->ledger, side_topic(TOPIC_MARKED, method));
-    return mark ? (uint32_t)map_get(&lending->contexts, mark->first) : 0;
-}
-
-inherited_marks lending_marks(const struct lending *lending, const struct context *context, uint32_t index,
-                              struct arena *arena)
-{
-    const struct interface *interface = lending->interface;
-    inherited_marks marks = {0};
-    for (uint32_t i = 0; i < context->count; i++) {
-        struct method_attributes said = entry_attributes(interface, context->entries[i]);
-        if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) || find_mark(&marks, said.method))
-            continue;
-        const struct fact *flag = ledger_find(&lending->ledger, side_topic(TOPIC_NO_INLINE, said.method));
-        if (flag && flag->rival && ledger_find(&lending->ledger, side_topic(TOPIC_MARKED, said.method)) &&
-            lending_marker(lending, said.method) != index)
-            arena_push(arena, &marks, (struct inherited_mark){.method = said.method});
-    }
-    return marks;
-}

@@ -49,7 +49,6 @@ struct lending {
 #undef X
     struct ledger ledger;
     struct buffer adopted; // Where the ledger lies, if it was not filled here.
-    struct map contexts;   // Their numbers, by time.
     struct map times;      // By context number.
 
     // The runtime gives one relocation hint for a range of addresses, and another for those on either side. There are

@@ -52,12 +52,6 @@ static uint32_t note_by_rules(struct scan *scan, const struct entry *entry, uint
     return 0;
 }
 
-static bool is_mark(const struct interface *interface, const struct entry *entry)
-{
-    return entry->query == interface->known.setMethodAttribs->index && entry->key_words == 2 &&
-           entry->words[1] & interface->constants.CORINFO_FLG_BAD_INLINEE;
-}
-
 static struct hash mark_topic(struct lending *lending, const struct entry *mark)
 {
     return ledger_insist(&lending->ledger, side_topic(TOPIC_MARKED, mark->words[0]), mark->query);
@@ -66,7 +60,7 @@ static struct hash mark_topic(struct lending *lending, const struct entry *mark)
 // A mark of unknown time, or on a handle that may have been reused, leaves the method's attributes in doubt.
 static void note_doubtful(struct lending *lending, const struct entry *entry)
 {
-    if (is_mark(lending->interface, entry))
+    if (entry_marked_method(lending->interface, entry))
         ledger_dispute(&lending->ledger, mark_topic(lending, entry), entry);
 }
 
@@ -104,7 +98,7 @@ static void note_definition(struct lending *lending, const struct entry *info, u
 static uint32_t note(struct scan *scan, const struct entry *entry, uint64_t time)
 {
     struct lending *lending = scan->lending;
-    if (is_mark(lending->interface, entry) && time != NO_TIME)
+    if (entry_marked_method(lending->interface, entry) && time != NO_TIME)
         return ledger_note(&lending->ledger, mark_topic(lending, entry), 0, entry, time);
     note_doubtful(lending, entry);
     if (entry->query == lending->getMethodInfo->index && entry->key_words)
@@ -167,11 +161,8 @@ static void note_pack(struct scan *scan, const struct stored_pack *stored, conte
 static void note_time(void *state, const struct process *process, struct placement placement)
 {
     struct scan *scan = state;
-    if (process == scan->process && placement.time % STAMP && !map_get(&scan->lending->times, placement.context)) {
+    if (process == scan->process && placement.time % STAMP && !map_get(&scan->lending->times, placement.context))
         map_put(&scan->lending->times, placement.context, placement.time % STAMP);
-        if (placement.context)
-            map_put(&scan->lending->contexts, placement.time % STAMP, placement.context);
-    }
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -278,7 +269,6 @@ void lending_free(struct lending *lending)
         ledger_free(&lending->ledger);
     buffer_free(&lending->adopted);
     map_free(&lending->times);
-    map_free(&lending->contexts);
     arena_free(&lending->arena);
     free(lending);
 }

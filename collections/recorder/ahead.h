@@ -8,9 +8,13 @@
 
 #define AHEAD_QUERIES(X) \
     X(getAssemblyName) \
-    X(getClassAssemblyName) X(getClassModule) X(getMethodAttribs) X(getMethodInfo) X(getModuleAssembly) \
-        X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) \
-            X(isValueClass)
+    X(getClassAssemblyName) \
+    X(getClassModule) \
+    X(getMethodAttribs) \
+    X(getMethodInfo) \
+    X(initClass) \
+    X(getModuleAssembly) X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) \
+        X(isIntrinsicType) X(isValueClass)
 
 // A query is NULL where the release has none.
 struct ahead_queries {

@@ -248,20 +248,27 @@ static void take_context(struct extra_compile *compile)
         .count = (uint32_t)recording->entries.count,
         .own_count = recording->spooled.own_count};
     context_describe(&compile->context);
-    compile->options.marks = context_marks(&compile->context, &compile->arena);
 }
 
-// Gives the reason where the JIT was left by a jump.
-static const char *compile_until_settled(struct extra_compile *compile)
+// Gives the reason where the JIT was left by a jump. A diff run compiles with all inherited marks to learn which marks
+// the JIT makes here, and then with only those that it made earlier.
+static const char *compile_until_settled(struct extra_compile *compile, bool lifts_marks)
 {
+    inherited_marks *marks = &compile->options.marks;
     for (int round = 0; round < MAX_ROUNDS && !compile->stopped && !compile->recording->loss; round++) {
         take_context(compile);
-        compile->compilation = (struct compilation){0};
-        compile->allocated = 0;
-        const char *jumped =
-            guard_run(compile_while_memory_lasts, compile, compile->recording->jit->plan.limits.microseconds);
-        if (jumped || compile->out_of_memory)
-            return jumped ? jumped : OUT_OF_MEMORY;
+        *marks = context_marks(&compile->context, &compile->arena);
+        if (lifts_marks && !marks_lift_for_extra(compile->recording, compile->number, marks))
+            break;
+        do {
+            compile->compilation = (struct compilation){0};
+            compile->allocated = 0;
+            const char *jumped =
+                guard_run(compile_while_memory_lasts, compile, compile->recording->jit->plan.limits.microseconds);
+            if (jumped || compile->out_of_memory)
+                return jumped ? jumped : OUT_OF_MEMORY;
+        } while (compile->recording->entries.count == compile->context.count && !compile->stopped &&
+                 marks_restore(marks, &compile->compilation.marks));
         if (compile->recording->entries.count == compile->context.count)
             break;
     }
@@ -279,10 +286,10 @@ static const char *failure_of(const struct extra_compile *compile)
     return compile->stopped ? compile->stopped : outcome < COUNT_OF(causes) ? causes[outcome] : NULL;
 }
 
-static void compile_with_extra(void *state)
+static bool compile_with_marks(struct extra_compile *compile, bool lifts_marks)
 {
-    struct extra_compile *compile = state;
-    const char *jumped = compile_until_settled(compile), *failure = jumped ? jumped : failure_of(compile);
+    compile->compilation = (struct compilation){0};
+    const char *jumped = compile_until_settled(compile, lifts_marks), *failure = jumped ? jumped : failure_of(compile);
     if (compile->recording->loss)
         failure = NULL;
     if (jumped && !__atomic_exchange_n(&compile->extra->given_up, true, __ATOMIC_RELAXED))
@@ -293,6 +300,16 @@ static void compile_with_extra(void *state)
         tell(compile, NOTE_SKIPPED, NULL);
     if (!jumped)
         recording_ask_names(compile->recording, compile->context.own_count, &compile->compilation.output);
+    return !failure && compile->compilation.summary.outcome == OUTCOME_CODE;
+}
+
+static void compile_with_extra(void *state)
+{
+    struct extra_compile *compile = state;
+    if (!compile_with_marks(compile, false))
+        return;
+    marks_note_remade(compile->recording, compile->number, &compile->compilation.marks);
+    compile_with_marks(compile, true);
 }
 
 void extra_jits_compile(struct extra_jits *extras, struct recording *recording)

@@ -9,6 +9,7 @@ struct known_mark {
     struct known_mark *next;
     uint64_t method;
     uint32_t can_inline;
+    uint32_t remade_by;    // A bit for each extra JIT that made it too.
     uint64_t module;       // That answer holds only for methods compiled in this one; or 0.
     struct buffer answers; // Entries, one after another.
 };
@@ -19,9 +20,9 @@ static struct known_mark **bucket_of(const struct recording *recording, uint64_t
     return &table->buckets[key_hash(0, method) % COUNT_OF(table->buckets)];
 }
 
-static const struct known_mark *find_known_mark(const struct recording *recording, uint64_t method)
+static struct known_mark *find_known_mark(const struct recording *recording, uint64_t method)
 {
-    const struct known_mark *mark = __atomic_load_n(bucket_of(recording, method), __ATOMIC_ACQUIRE);
+    struct known_mark *mark = __atomic_load_n(bucket_of(recording, method), __ATOMIC_ACQUIRE);
     while (mark && mark->method != method)
         mark = mark->next;
     return mark;
@@ -149,22 +150,27 @@ static void add_answer(struct recording *recording, const struct entry *entry)
     }
 }
 
+// What the JIT asks about an inline candidate depends on the generic context of the call.
+static void ask_about_call(struct recording *recording, uint64_t method, uint64_t context)
+{
+    const struct ahead_queries *queries = &recording->jit->ahead_queries;
+    void *info = arena_allocate(&recording->arena, 1, recording->interface->fields.CORINFO_METHOD_INFO_ftn.owner_size);
+    uint64_t *frame = ARGUMENTS(method, as_word(info), context);
+    if (queries->getMethodInfo && queries->initClass && recording_ask(recording, queries->getMethodInfo, frame) &&
+        (uint8_t)frame[0])
+        recording_ask(recording, queries->initClass, ARGUMENTS(0, method, context));
+}
+
 static void add_mark(struct recording *recording, struct seen_mark seen)
 {
-    const struct interface *interface = recording->interface;
-    const struct query *get_info = recording->jit->ahead_queries.getMethodInfo;
     const struct known_mark *mark = seen.mark;
     bool holds = !mark->module || mark->module == recording->ahead.marks.module;
-    recording_keep(recording, interface->marked_earlier,
+    recording_keep(recording, recording->interface->marked_earlier,
                    (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
-    for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at))) {
-        const struct entry *entry = (const struct entry *)(mark->answers.bytes + at);
-        add_answer(recording, entry);
-        if (!get_info || entry->query != get_info->index || entry->words[0] != mark->method || !seen.context)
-            continue;
-        void *info = arena_allocate(&recording->arena, 1, interface->fields.CORINFO_METHOD_INFO_ftn.owner_size);
-        recording_ask(recording, get_info, ARGUMENTS(mark->method, as_word(info), seen.context));
-    }
+    for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at)))
+        add_answer(recording, (const struct entry *)(mark->answers.bytes + at));
+    if (seen.context)
+        ask_about_call(recording, mark->method, seen.context);
 }
 
 void marks_add_to_context(struct recording *recording)
@@ -172,4 +178,25 @@ void marks_add_to_context(struct recording *recording)
     struct mark_notes *notes = &recording->ahead.marks;
     while (notes->seen.count && recording->interface->marked_earlier)
         add_mark(recording, notes->seen.items[--notes->seen.count]);
+}
+
+void marks_note_remade(struct recording *recording, uint32_t extra, const mark_uses *uses)
+{
+    vector_each (made, &recording->ahead.marks.made) {
+        const struct mark_use *use = find_mark_use(uses, made->method);
+        struct known_mark *mark = use && use->made ? find_known_mark(recording, made->method) : NULL;
+        if (mark)
+            __atomic_or_fetch(&mark->remade_by, 1U << extra, __ATOMIC_RELAXED);
+    }
+}
+
+bool marks_lift_for_extra(struct recording *recording, uint32_t extra, inherited_marks *marks)
+{
+    bool any = false;
+    vector_each (mark, marks) {
+        const struct known_mark *known = find_known_mark(recording, mark->method);
+        mark->stands = known && __atomic_load_n(&known->remade_by, __ATOMIC_RELAXED) >> extra & 1;
+        any |= !mark->stands;
+    }
+    return any;
 }

@@ -2,7 +2,7 @@
 // the mark had not been made: the answers that led the JIT to make it.
 #pragma once
 
-#include "jitiface/context/marshal.h"
+#include "jitiface/marks.h"
 
 // One for each JIT, shared by its threads. It only grows.
 struct mark_table {
@@ -36,3 +36,8 @@ void marks_before_notice(struct recording *recording, const struct call *call);
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry);
 // Adds the marks that have been seen to the context. It asks the runtime, so it must run under a trap.
 void marks_add_to_context(struct recording *recording);
+
+// Notes which of this compile's marks an extra JIT has made too.
+void marks_note_remade(struct recording *recording, uint32_t extra, const mark_uses *uses);
+// Lifts the marks that it did not make, and returns whether there are any.
+bool marks_lift_for_extra(struct recording *recording, uint32_t extra, inherited_marks *marks);

@@ -171,3 +171,13 @@ void context_describe(struct context *context)
     }
     context->handle_megabytes = ahead_of_time ? (uint32_t)(highest_handle >> 20) + 1 : 0;
 }
+
+struct context context_copy(const struct context *context, struct arena *arena)
+{
+    struct context copy = *context;
+    const struct entry **entries = arena_new(arena, const struct entry *, context->count);
+    for (uint32_t i = 0; i < context->count; i++)
+        entries[i] = entry_copy(context->entries[i], arena);
+    copy.entries = entries;
+    return copy;
+}

@@ -129,3 +129,5 @@ static inline bool summaries_match(const struct summary *a, const struct summary
 const char *metric_name(enum metric metric);
 const char *tier_name(enum tier tier);
 bool tier_is_min_opts(enum tier tier);
+// With copies of its entries, so that it outlives its pack.
+struct context context_copy(const struct context *context, struct arena *arena);

@@ -19,9 +19,7 @@ static const struct entry **copy_list(struct context *context, size_t room, stru
 
 void repro_detach(struct repro *repro, struct arena *arena)
 {
-    const struct entry **entries = copy_list(&repro->context, 0, arena);
-    for (uint32_t i = 0; i < repro->context.count; i++)
-        entries[i] = entry_copy(entries[i], arena);
+    repro->context = context_copy(&repro->context, arena);
 }
 
 const struct entry **repro_edit(struct repro *repro, struct arena *arena)

@@ -55,11 +55,12 @@ static const struct entry *borrow_or_invent(void *lender, const struct context *
     return entry ? entry : invent_answer(context, key, self->arena);
 }
 
-static void compile_side(struct station *station, const struct repro *repro, enum side_index side,
-                         struct journal_writer *journal, struct attempt *attempt)
+static void compile_side(enum answer_order order, struct station *station, const struct repro *repro,
+                         enum side_index side, struct journal_writer *journal, struct attempt *attempt)
 {
     *attempt = attempt_of(station, repro, side, repro->earlier.count + 1);
     attempt->context = &repro->context;
+    attempt->options.order = order;
     attempt->options.observe = journal_observe;
     attempt->options.observer = journal;
     // A context that has not been edited must fail as it does in any other run.
@@ -170,15 +171,15 @@ static struct finding nondeterminism_of(uint64_t seed, struct station *station, 
     return (struct finding){FINDING_NONDETERMINISM, .text = row.failure};
 }
 
-static struct finding try_variations(uint64_t seed, struct station *station, const struct repro *repro,
-                                     struct journal_writer *journal)
+static struct finding try_variations(const struct trial_rules *rules, struct station *station,
+                                     const struct repro *repro, struct journal_writer *journal)
 {
     struct attempt attempt;
-    compile_side(station, repro, BASE, journal, &attempt);
+    compile_side(ANSWERS_IN_ORDER, station, repro, BASE, journal, &attempt);
     struct arena arena = {0};
     station->sides->items[BASE].settings = &repro->options[BASE];
     struct finding finding = attempt.result.result == RESULT_SUCCESS
-                                 ? nondeterminism_of(seed, station, *repro, journal, &arena)
+                                 ? nondeterminism_of(rules->asked.seed, station, *repro, journal, &arena)
                                  : (struct finding){0};
     station->sides->items[BASE].settings = &options.settings[BASE];
     arena_free(&arena);
@@ -205,6 +206,36 @@ static void count_rejection(const struct trial_rules *rules, struct attempt *att
         attempt->result.result = RESULT_ERROR;
 }
 
+static struct finding try_sides(const struct trial_rules *rules, struct station *station, const struct repro *repro,
+                                struct journal_writer *journal, enum answer_order order)
+{
+    struct attempt attempts[SIDES];
+    bool has_diff = station->sides->count > 1;
+    compile_side(order, station, repro, BASE, journal, &attempts[BASE]);
+    count_rejection(rules, &attempts[BASE]);
+    if (!is_promising(&rules->goal, &attempts[BASE]))
+        return (struct finding){0};
+    attempts[DIFF] = attempts[BASE];
+    if (has_diff)
+        compile_side(order, station, repro, DIFF, journal, &attempts[DIFF]);
+    count_rejection(rules, &attempts[DIFF]);
+    if (journal->journal->is_full)
+        station->failed = !fail(&station->error, "a compile used more than %d MB of answers", JOURNAL_BYTES >> 20);
+
+    if (rules->asked.test)
+        return is_testable(&attempts[BASE]) && is_testable(&attempts[DIFF]) ? test_of(rules, station, repro, journal)
+                                                                            : (struct finding){0};
+    for (enum side_index side = BASE; side < SIDES; side++)
+        if (attempts[side].result.result == RESULT_ERROR)
+            return failure_of(station, &attempts[side], has_diff ? &attempts[DIFF - side] : NULL);
+    bool compared = has_diff && MAX(attempts[BASE].result.result, attempts[DIFF].result.result) <= RESULT_SKIPPED;
+    struct finding finding = compared ? diff_of(station, *repro, journal, attempts) : (struct finding){0};
+    if (finding.kind || order != ANSWERS_FIRST || !attempts[DIFF].has_marks_without_marker)
+        return finding;
+    journal_clear(journal);
+    return try_sides(rules, station, repro, journal, ANSWERS_UNMARKED);
+}
+
 struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
                          struct task task, const struct repro *repro, struct journal_writer *journal)
 {
@@ -217,26 +248,6 @@ struct finding trial_run(const struct trial_rules *rules, struct station *statio
     if (!task_death(task, BASE) && !task_death(task, DIFF))
         journal_clear(journal);
     if (rules->asked.determinism)
-        return try_variations(rules->asked.seed, station, repro, journal);
-    struct attempt attempts[SIDES];
-    bool has_diff = station->sides->count > 1;
-    compile_side(station, repro, BASE, journal, &attempts[BASE]);
-    count_rejection(rules, &attempts[BASE]);
-    if (!is_promising(&rules->goal, &attempts[BASE]))
-        return (struct finding){0};
-    attempts[DIFF] = attempts[BASE];
-    if (has_diff)
-        compile_side(station, repro, DIFF, journal, &attempts[DIFF]);
-    count_rejection(rules, &attempts[DIFF]);
-    if (journal->journal->is_full)
-        station->failed = !fail(&station->error, "a compile used more than %d MB of answers", JOURNAL_BYTES >> 20);
-
-    if (rules->asked.test)
-        return is_testable(&attempts[BASE]) && is_testable(&attempts[DIFF]) ? test_of(rules, station, repro, journal)
-                                                                            : (struct finding){0};
-    for (enum side_index side = BASE; side < SIDES; side++)
-        if (attempts[side].result.result == RESULT_ERROR)
-            return failure_of(station, &attempts[side], has_diff ? &attempts[DIFF - side] : NULL);
-    bool compared = has_diff && MAX(attempts[BASE].result.result, attempts[DIFF].result.result) <= RESULT_SKIPPED;
-    return compared ? diff_of(station, *repro, journal, attempts) : (struct finding){0};
+        return try_variations(rules, station, repro, journal);
+    return try_sides(rules, station, repro, journal, station->sides->count > 1 ? ANSWERS_FIRST : ANSWERS_IN_ORDER);
 }

@@ -26,7 +26,7 @@ static const char make_tables[] =
     "CREATE INDEX temp.diffs_by_row ON diffs(collection, context);"
 
     "CREATE TEMP TABLE edits AS SELECT"
-    " row_number() OVER (ORDER BY methods DESC, abs(all_bytes) DESC, collection, context) AS edit, * FROM ("
+    " row_number() OVER (ORDER BY change LIKE '% only', methods DESC, abs(all_bytes) DESC, collection, context) AS edit, * FROM ("
     "  SELECT signature, collection, context, lines, change, row_number() OVER whole AS place,"
     "   count(*) OVER whole AS methods, coalesce(sum(bytes) OVER whole, 0) AS all_bytes FROM diffs"
     "  WINDOW whole AS (PARTITION BY signature ORDER BY lines, base_bytes, collection, context"

@@ -7,6 +7,8 @@
 // A column that comes before `*` hides the stored one of its name. Format 1 counted a skipped context as matching or
 // not matching too. It has neither the recorded size of a context, nor why a JIT made no code.
 static const char views[] =
+    "CREATE TEMP VIEW sides AS SELECT *, hash AS file_hash FROM main.sides;"
+
     "CREATE TEMP VIEW rows AS SELECT iif(result = 'Skipped' AND failure IS NULL, NULL, matches) AS matches, *,"
     " base_ActualCodeBytes AS code_bytes,"
     " iif(result = 'Success' AND reasons = '' AND NOT base_ActualCodeBytes, 'unknown', NULL) AS no_code,"

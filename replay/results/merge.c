@@ -242,16 +242,17 @@ bool results_merge(struct results *merged, const word_list *paths, const struct 
 }
 
 // Two sides may be copies of one file, which then take the paths in the order given.
-static bool relocate_jit(struct results *results, const char *path, struct hash content)
+static bool relocate_jit(struct results *results, const char *path, struct hash file)
 {
     struct run_description *run = &results->run;
     for (size_t i = 0; i < run->side_count; i++) {
         struct side_description *side = &run->sides[i];
-        if (!side->relocated && hash_equal(side->content, content)) {
+        if (!side->relocated && hash_equal(side->file, file)) {
             side->jit = path;
             side->relocated = true;
             if (run->private_copy)
-                run->sides[DIFF] = (struct side_description){path, content, run->sides[DIFF].settings, true};
+                run->sides[DIFF] =
+                    (struct side_description){path, side->content, file, run->sides[DIFF].settings, true};
             return true;
         }
     }

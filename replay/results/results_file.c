@@ -31,7 +31,7 @@ static void create_tables(struct database *database)
     buffer_text(&sql, "CREATE TABLE run(version, kind, has_diff_columns, command, selection, selection_hash,"
                       " verb_options, private_copy, borrows, ignores_stored_config, rebase, miss_limit, shard, shards,"
                       " checks_debug);"
-                      "CREATE TABLE sides(side, jit, hash);"
+                      "CREATE TABLE sides(side, jit, hash, file_hash);"
                       "CREATE TABLE settings(side, name, value, forced);"
                       "CREATE TABLE interface_files(path);"
                       "CREATE TABLE collections(collection, path, identity, selected, taken, unfit);"
@@ -57,7 +57,8 @@ static void create_tables(struct database *database)
 
 static void save_side(struct database *database, int64_t number, const struct side_description *side)
 {
-    INSERT(database, "sides", "itb", number, side->jit, &side->content, sizeof side->content);
+    INSERT(database, "sides", "itbb", number, side->jit, &side->content, sizeof side->content, &side->file,
+           sizeof side->file);
     vector_each (setting, &side->settings)
         INSERT(database, "settings", "itti", number, setting->name, setting->value, (int64_t)setting->forced);
 }
@@ -195,6 +196,7 @@ static bool load_side(struct results *results, struct columns *columns)
     struct side_description *side = &results->run.sides[results->run.side_count++];
     side->jit = next_text(columns);
     side->content = next_hash(columns);
+    side->file = next_hash(columns);
     return true;
 }
 

@@ -7,10 +7,10 @@
 #include "support/text.h"
 
 struct side_description {
-    const char *jit; // As the user gave it. A diff side that is a private copy has the base's.
-    struct hash content;
-    struct settings settings; // Those that the JIT took from the environment, as plain ones, and then the options.
-    bool relocated;           // The path is no longer the run's own.
+    const char *jit;           // As the user gave it. A diff side that is a private copy has the base's.
+    struct hash content, file; // Of all its libraries, and of its own file.
+    struct settings settings;  // Those that the JIT took from the environment, as plain ones, and then the options.
+    bool relocated;            // The path is no longer the run's own.
 };
 
 // Of the whole trace, in every shard. The first two do not depend on the collections.

@@ -100,6 +100,32 @@ static void retry_in_order(struct station *station, struct attempt attempts[SIDE
         memcpy(attempts, retries, sizeof retries);
 }
 
+// Without its marking context, it is not known whether a JIT would have made a mark. So sides that agree with such
+// marks must also agree without them. Returns whether they do not, and then puts those compiles in the attempts.
+static bool differ_unmarked(struct station *station, struct attempt attempts[SIDES])
+{
+    struct attempt unmarked[SIDES];
+    if (!attempts[DIFF].has_marks_without_marker || attempts[DIFF].result.result == RESULT_ERROR)
+        return false;
+    compile_side(station, DIFF, ANSWERS_UNMARKED, &unmarked[DIFF]);
+    if (unmarked[DIFF].result.result != RESULT_ERROR && station->settings[BASE].as_recorded &&
+        summaries_match(&unmarked[DIFF].result.summary, &attempts[DIFF].result.summary))
+        return false;
+    compile_side(station, BASE, ANSWERS_UNMARKED, &unmarked[BASE]);
+    if (MAX(unmarked[BASE].result.result, unmarked[DIFF].result.result) <= RESULT_SKIPPED &&
+        !reasons_between(station, unmarked))
+        return false;
+    memcpy(attempts, unmarked, sizeof unmarked);
+    return true;
+}
+
+static void report_sides(struct station *station, struct attempt attempts[SIDES], struct row *row)
+{
+    station_report(station, &attempts[BASE], row);
+    station_report(station, &attempts[DIFF], row);
+    row->facts.reasons = reasons_between(station, attempts);
+}
+
 // The diff side has been compiled.
 static void compare_with_base(struct station *station, struct attempt attempts[SIDES], struct row *row)
 {
@@ -107,9 +133,9 @@ static void compare_with_base(struct station *station, struct attempt attempts[S
     if (attempts[BASE].result.result == RESULT_MISS && attempts[DIFF].result.result != RESULT_ERROR &&
         station->context->flags & CONTEXT_AMBIGUOUS)
         retry_in_order(station, attempts);
-    station_report(station, &attempts[BASE], row);
-    station_report(station, &attempts[DIFF], row);
-    row->facts.reasons = reasons_between(station, attempts);
+    if (attempts[BASE].result.result != RESULT_ERROR && !reasons_between(station, attempts))
+        differ_unmarked(station, attempts);
+    report_sides(station, attempts, row);
 }
 
 void compare_sides(struct station *station, struct attempt attempts[SIDES], struct row *row)
@@ -166,15 +192,19 @@ static void judge_diff(void *state, struct station *station, struct row *row)
     struct attempt attempts[SIDES];
     compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
     struct side_result *base = &row->facts.sides[BASE];
-    if (known.present && (attempts[DIFF].result.result > RESULT_SKIPPED ||
-                          summaries_match(&known.summary, &attempts[DIFF].result.summary))) {
+    bool needs_base = !known.present || (attempts[DIFF].result.result <= RESULT_SKIPPED &&
+                                         !summaries_match(&known.summary, &attempts[DIFF].result.summary));
+    if (needs_base) {
+        compare_with_base(station, attempts, row);
+    } else if (differ_unmarked(station, attempts)) {
+        report_sides(station, attempts, row);
+    } else {
         *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
         row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
         station_report(station, &attempts[DIFF], row);
         explain_row(&asmdiffs->explainer, station, &attempts[DIFF], 1, row);
         return;
     }
-    compare_with_base(station, attempts, row);
     base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
     explain_row(&asmdiffs->explainer, station, attempts, SIDES, row);
 }

@@ -81,17 +81,12 @@ const struct lending *lender_load(struct lender *lender)
     return lending;
 }
 
-const struct lending *lender_lending(struct lender *lender, const struct context *context)
-{
-    // A context that was given a process of its own has handles of its own too.
-    bool borrows = context->process == lender->process && context_can_borrow(context) && !lender->failed;
-    return borrows ? lender_load(lender) : NULL;
-}
-
 const struct entry *lender_borrow(void *lender, const struct context *context, struct key key)
 {
     struct lender *self = lender;
-    const struct lending *lending = lender_lending(self, context);
+    // A context that was given a process of its own has handles of its own too.
+    bool borrows = context->process == self->process && context_can_borrow(context) && !self->failed;
+    const struct lending *lending = borrows ? lender_load(self) : NULL;
     struct loan loan = lending ? lending_answer(lending, context, self->index, key, self->arena) : (struct loan){0};
     self->made_up += loan.made_up;
     return loan.entry;

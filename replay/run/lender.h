@@ -28,6 +28,4 @@ struct lender {
 const struct entry *lender_borrow(void *lender, const struct context *context, struct key key);
 // Reads the process's packs unless that has been done. NULL where one is damaged.
 const struct lending *lender_load(struct lender *lender);
-// The same where the context can borrow from that process; otherwise NULL.
-const struct lending *lender_lending(struct lender *lender, const struct context *context);
 void lender_free(struct lender *lender);

@@ -9,101 +9,126 @@ enum {
     MARK_NOT_MADE,
 };
 
-static bool shows_uninlinable_callee(const struct context *context)
+// 0 where the collection lacks it.
+static uint32_t marker_of(struct station *station, uint64_t method)
 {
-    const struct interface *interface = context->process->interface;
-    for (uint32_t i = 0; i < context->count; i++) {
-        struct method_attributes said = entry_attributes(interface, context->entries[i]);
-        if (said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE && said.method != context_method(context))
-            return true;
-    }
-    return false;
+    uint32_t index = 0;
+    station->failed = station->failed || !markers_find(&station->mark_checks.markers, station->lender.store,
+                                                       station->lender.process, method, &index, &station->error);
+    return index;
 }
 
-static const struct lending *lending_for(struct station *station, const struct context *context)
-{
-    const struct lending *lending = lender_lending(&station->lender, context);
-    station->failed |= station->lender.failed;
-    return lending;
-}
-
+// A context whose description is too old to list its marks shows them only in its callees' attributes.
 static inherited_marks marks_of(struct station *station, const struct context *context)
 {
-    bool all_as_recorded = true;
-    for (size_t side = 0; side < station->sides->count; side++)
-        all_as_recorded &= station->settings[side].as_recorded;
-    if (all_as_recorded || tier_is_min_opts(context->tier) || context->flags & CONTEXT_AHEAD_OF_TIME)
-        return (inherited_marks){0};
-    if (context->process->interface->marked_earlier)
-        return context_marks(context, &station->arena);
-    const struct lending *lending = shows_uninlinable_callee(context) ? lending_for(station, context) : NULL;
-    return lending ? lending_marks(lending, context, station->index, &station->arena) : (inherited_marks){0};
-}
-
-static const struct context *read_marker(struct station *station, uint32_t index)
-{
-    struct mark_checks *checks = &station->mark_checks;
-    const struct stored_pack *stored = store_pack_of(station->lender.store, index);
-    if (checks->stored != stored) {
-        station->failed |= !store_read_pack(station->lender.store, stored, &checks->pack, &station->error);
-        checks->stored = station->failed ? NULL : stored;
+    const struct interface *interface = context->process->interface;
+    inherited_marks marks = context_marks(context, &station->arena);
+    for (uint32_t i = 0; !interface->marked_earlier && i < context->count; i++) {
+        struct method_attributes said = entry_attributes(interface, context->entries[i]);
+        if (said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE && !find_mark(&marks, said.method) &&
+            said.method != context_method(context) && marker_of(station, said.method) &&
+            !context_shows_inlinable(context, said.method))
+            arena_push(&station->arena, &marks, (struct inherited_mark){.method = said.method, .stands = true});
     }
-    return station->failed ? NULL : &checks->pack.contexts.items[index - stored->first];
+    return marks;
 }
 
-static bool marks_it_there(struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
+static uint64_t key_of(const struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
+{
+    struct hash settings = jit_settings_hash(replay_sources(&attempt->options, attempt->context));
+    uint64_t parts[] = {attempt->side, settings.low, as_word(station->lender.store), index, method};
+    return hash_bytes(parts, sizeof parts).low | 1;
+}
+
+static uint64_t *slot_of(const struct station *station, uint64_t key)
+{
+    struct remade_marks *remade = station->sides->remade_marks;
+    return &remade->slots[(key >> 1) % COUNT_OF(remade->slots)];
+}
+
+static bool has_made(const struct attempt *attempt, uint64_t method)
+{
+    const struct mark_use *use = find_mark_use(&attempt->compilation.marks, method);
+    return use && use->made;
+}
+
+// The context has been compiled with all of its inherited marks.
+static void note_marks_made(struct station *station, const struct attempt *attempt, uint32_t index)
+{
+    const struct context *context = attempt->context;
+    bool any = false, all = true;
+    for (uint32_t i = 0; i < context->own_count; i++) {
+        uint64_t method = entry_marked_method(context->process->interface, context->entries[i]);
+        any |= method != 0;
+        all &= !method || has_made(attempt, method);
+    }
+    uint64_t key = any && all ? key_of(station, attempt, index, 0) : 0;
+    if (key)
+        __atomic_store_n(slot_of(station, key), key, __ATOMIC_RELAXED);
+}
+
+static bool compile_marker(struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
 {
     struct attempt marker = station_attempt(station, attempt->side, ANSWERS_FIRST);
-    marker.context = read_marker(station, index);
-    if (!marker.context)
+    const struct context *stored =
+        markers_read(&station->mark_checks.markers, station->lender.store, index, &station->error);
+    if ((station->failed |= !stored))
         return false;
+    struct context context = context_copy(stored, &station->arena); // `marks_of` may read other packs.
+    marker.context = &context;
     marker.jit = attempt->jit;
     marker.may_share = attempt->may_share;
     marker.stage = STAGE_MARKER + (int)attempt->side;
     marker.marks_are_settled = true;
+    marker.options.marks = marks_of(station, &context);
     marker.options.settings = attempt->options.settings;
+    uint32_t own_index = station->lender.index;
     marker.options.context_number = station->lender.index = index;
     station_compile(station, &marker);
-    station->lender.index = station->index;
-    const struct mark_use *use = find_mark_use(&marker.compilation.marks, method);
-    return use && use->made;
+    station->lender.index = own_index;
+    note_marks_made(station, &marker, index);
+    return has_made(&marker, method);
 }
 
-static bool would_have_marked(struct station *station, const struct attempt *attempt, uint64_t method)
+static bool would_have_marked(struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
 {
-    const struct lending *lending = lending_for(station, attempt->context);
-    uint32_t index = lending ? lending_marker(lending, method) : 0;
-    if (!index || station->settings[attempt->side].as_recorded)
-        return index != 0;
-    uint64_t parts[] = {as_word(attempt->jit), attempt->jit->started_with.low, as_word(attempt->context->process),
-                        method};
-    uint64_t key = hash_bytes(parts, sizeof parts).low | 1;
+    uint64_t key = key_of(station, attempt, index, 0);
+    if (station->settings[attempt->side].as_recorded || __atomic_load_n(slot_of(station, key), __ATOMIC_RELAXED) == key)
+        return true;
     struct map *verdicts = &station->mark_checks.verdicts;
+    key = key_of(station, attempt, index, method);
     if (!map_get(verdicts, key))
-        map_put(verdicts, key, marks_it_there(station, attempt, index, method) ? MARK_MADE : MARK_NOT_MADE);
+        map_put(verdicts, key, compile_marker(station, attempt, index, method) ? MARK_MADE : MARK_NOT_MADE);
     return map_get(verdicts, key) == MARK_MADE;
 }
 
-// Returns whether the compile may come out otherwise with the marks that now stand.
-static bool settle_marks(struct station *station, struct attempt *attempt)
+static bool may_change_marks(const struct station *station, const struct context *context)
 {
-    bool matters = false;
-    vector_each (use, &attempt->compilation.marks) {
-        struct inherited_mark *mark = find_mark(&attempt->options.marks, use->method);
-        if (!mark || mark->stands)
-            continue;
-        if (use->made_late || (use->tried && !use->made && would_have_marked(station, attempt, use->method)))
-            matters = mark->stands = true;
-    }
-    return matters;
+    bool all_as_recorded = true;
+    for (size_t side = 0; side < station->sides->count; side++)
+        all_as_recorded &= station->settings[side].as_recorded;
+    return !all_as_recorded && !tier_is_min_opts(context->tier) && !(context->flags & CONTEXT_AHEAD_OF_TIME);
 }
 
 void compile_with_own_marks(struct station *station, struct attempt *attempt)
 {
+    bool lifts = false, may_change = may_change_marks(station, attempt->context);
     attempt->marks_are_settled = true;
-    attempt->options.marks = marks_of(station, attempt->context);
+    attempt->options.marks = may_change ? marks_of(station, attempt->context) : (inherited_marks){0};
+    vector_each (mark, &attempt->options.marks) {
+        uint32_t index = marker_of(station, mark->method);
+        attempt->has_marks_without_marker |= !index;
+        mark->stands = index ? would_have_marked(station, attempt, index, mark->method)
+                             : attempt->options.order != ANSWERS_UNMARKED;
+        lifts |= !mark->stands;
+    }
     do
         station_compile(station, attempt);
-    while (attempt->options.marks.count && attempt->result.result != RESULT_ERROR &&
-           !summaries_match(&attempt->result.summary, &attempt->context->recorded) && settle_marks(station, attempt));
+    while (attempt->result.result != RESULT_ERROR &&
+           marks_restore(&attempt->options.marks, &attempt->compilation.marks));
+    attempt->result.reusable &= !lifts;
+    // An edited context says nothing of the stored one.
+    if (may_change && !lifts &&
+        attempt->context == workload_read(station->workload, station->batch, station->item, &station->error))
+        note_marks_made(station, attempt, station->index);
 }

@@ -1,17 +1,21 @@
 // Compiles a context with only those of its inherited bad-inlinee marks that the side's own JIT would have made.
 //
-// The JIT is first answered as if there were no marks. Mostly it makes each of them again at once. Where it goes on to
-// try the inline, the context that made the mark decides: the mark stands if the JIT makes it there. If the collection
-// no longer has that context, the mark stands for neither side.
+// A mark stands if the JIT makes it in the context that made it when recorded. That is known without a further compile
+// where any worker has compiled that context already.
 #pragma once
 
-#include "collections/store/store.h"
+#include "collections/markers.h"
+
+// In memory that the workers share. A slot holds the hash of a JIT, its settings and a context in which that JIT made
+// every recorded mark.
+struct remade_marks {
+    uint64_t slots[1 << 18];
+};
 
 // One worker's. All zeroes is a new one.
 struct mark_checks {
-    struct map verdicts; // By the hash of a JIT, its settings, a process and a method.
-    const struct stored_pack *stored;
-    struct pack pack; // That of the last marking context.
+    struct markers markers;
+    struct map verdicts; // By the hash of a JIT, its settings, a marking context and a method.
 };
 
 struct station;

@@ -76,7 +76,8 @@ bool log_open(struct log *log, struct error *error)
 
 static struct side_description describe_side(const struct side *side, struct arena *arena)
 {
-    struct side_description description = {.jit = side->jit.path, .content = side->jit.content};
+    struct side_description description = {
+        .jit = side->jit.path, .content = side->jit.content, .file = side->jit.file_content};
     vector_each (read, &side->reads) {
         enum setting_source source;
         const char *value = setting_value((struct setting_sources){side->settings, NULL}, read->name, &source);

@@ -5,6 +5,7 @@
 #include "jitiface/libraries.h"
 #include "jitiface/modules.h"
 #include "jitiface/probe.h"
+#include "replay/run/marks.h"
 #include "replay/run/pool.h"
 #include "replay/run/side_settings.h"
 #include "support/file.h"
@@ -211,7 +212,7 @@ static bool check_named_once(struct error *error)
 
 enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error)
 {
-    *sides = (struct sides){0};
+    *sides = (struct sides){.remade_marks = allocate_shared(sizeof *sides->remade_marks)};
     if (!check_named_once(error) || !check_interface_files(workload, error) || !load(sides, error))
         return EXIT_FATAL;
     enum exit_code code = try_sides(sides, workload, error);
@@ -231,5 +232,6 @@ void sides_close(struct sides *sides)
 {
     vector_each (side, sides)
         jit_close(&side->jit);
+    free_shared(sides->remade_marks, sizeof *sides->remade_marks);
     arena_free(&sides->arena);
 }

@@ -21,6 +21,7 @@ struct side {
 struct sides {
     struct side items[SIDES];
     size_t count;
+    struct remade_marks *remade_marks;
     struct arena arena;
 };
 

@@ -19,6 +19,7 @@ bool station_begin(struct station *station, struct worker *worker, struct task t
     station->worker = worker;
     station->task = task;
     station->batch = batch;
+    station->item = item;
     station->index = batch_index(batch, item);
     station->names.context = NULL;
     station->lender.store = &station->workload->collections.items[batch->collection].store;
@@ -111,7 +112,7 @@ static void finish_code(struct station *station, struct compilation *compilation
 
 void station_compile(struct station *station, struct attempt *attempt)
 {
-    if (attempt->options.order == ANSWERS_FIRST && !attempt->marks_are_settled) {
+    if (attempt->options.order != ANSWERS_IN_ORDER && !attempt->marks_are_settled) {
         compile_with_own_marks(station, attempt);
         return;
     }

@@ -18,7 +18,7 @@ struct station {
     struct worker *worker;
     struct task task;
     const struct batch *batch;
-    uint32_t index;
+    uint32_t item, index;
     const struct context *context;
     struct effective_settings settings[SIDES];
     struct arena arena; // Emptied for each task.
@@ -53,6 +53,7 @@ struct attempt {
 
     struct compilation compilation; // Its output has been relocated, and its summary has the digest.
     struct side_result result;
+    bool has_marks_without_marker;
     const struct death *death;
     const char *printed;
     size_t printed_size;

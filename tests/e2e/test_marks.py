@@ -5,6 +5,7 @@ import harness
 import workloads
 
 BOLDER = ["-base", workloads.jit(), "-jit2option", "JitAggressiveInlining=1"]
+ALIKE = ["-base", workloads.jit(), "-jit2option", "JitAlignLoops=0"]
 
 
 def recording(*options):
@@ -32,18 +33,20 @@ def test_no_caller_counts_as_clean_without_it(options, tmp_path):
     assert len(found) == 4 and ("Success", "False") not in found
 
 
-def test_a_jit_that_makes_the_same_marks_needs_no_other_context(tmp_path):
-    harness.replay("copy", "-c", "500-900", "-o", tmp_path / "part.db", harness.features(ready_to_run=False))
-    assert "markedEarlier(" in harness.replay("show", "-c", "1-400", tmp_path / "part.db").stdout
-    rows = harness.rows(tmp_path, "-base", workloads.jit(), "-diff", workloads.jit("10.0.0"), "-no-borrow",
-                        tmp_path / "part.db", expect=None)
-    assert sum(row["Diff result"] == "Miss" for row in rows) <= 2
+def test_a_copy_without_the_marking_contexts_gives_the_same_verdicts_or_misses(tmp_path):
+    whole, part = harness.features(ready_to_run=False), tmp_path / "part.db"
+    harness.replay("copy", "-c", "500-900", "-o", part, whole)
+    assert "markedEarlier(" in harness.replay("show", "-c", "1-400", part).stdout
+    expected, found = (harness.rows(tmp_path, *ALIKE, *selection, expect=None)
+                       for selection in (["-c", "500-900", whole], [part]))
+    compared = [(one, other) for one, other in zip(expected, found) if other["Diff result"] != "Miss"]
+    assert len(compared) > 0.95 * len(expected)
+    assert all(one["Diff ActualCodeBytes"] == other["Diff ActualCodeBytes"] for one, other in compared)
 
 
 def test_marks_that_depend_on_the_call_site_stand_for_a_like_jit(tmp_path):
     """With profile data, a callee is too large for a cold call and fine for a hot one."""
-    sides = ["-base", workloads.jit(), "-jit2option", "JitAlignLoopMaxCodeSize=61"]
-    rows = harness.rows(tmp_path, *sides, harness.web_server(workloads.DEFAULT), expect=None,
+    rows = harness.rows(tmp_path, *ALIKE, harness.web_server(workloads.DEFAULT), expect=None,
                         binary=harness.RELEASE_REPLAY)
     assert {(row["Base result"], row["Diff result"]) for row in rows} == {("Success", "Success")}
     assert all(row["Base InlineCount"] == row["Diff InlineCount"] for row in rows)

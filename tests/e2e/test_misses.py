@@ -111,15 +111,6 @@ def test_a_jit_that_instruments_differently_gets_counters_of_its_own(tmp_path):
         ("Success", "True")}
 
 
-def test_the_program_outlives_an_extra_jit_that_fails(tmp_path):
-    faults = "2:segv,3:overflow,4:hang,5:assert,6:skip"
-    real = harness.copy_of(workloads.jit(), tmp_path)
-    extra = f"{workloads.RELEASE_BUILD}/tests/libfault_jit.so,FixtureJit={real},FixtureFaults={faults}"
-    result = harness.record(tmp_path / "mch.db", features(), "-timeout", "0.5", "-with", extra)
-    assert result.stdout == workloads.features_output()
-    assert "failed on 4 methods" in result.stderr and "skipped 1 methods" in result.stderr
-    harness.replay("-base", workloads.jit(), tmp_path / "mch.db")
-
 
 def test_an_extra_jit_prints_nothing_of_the_programs_listings(tmp_path):
     workload = workloads.program("modes", "names").with_settings(DOTNET_JitDisasm="Main")

@@ -7,6 +7,7 @@
 // nothing is lent, it notes that and goes on with the truth, to show every question that stands in the way. With
 // LENDING_CHECK_VERBOSE set, it prints each such question, and each answer that differs from the truth.
 #include "collections/lending.h"
+#include "collections/markers.h"
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
 #include "jitiface/context/print.h"
@@ -57,6 +58,7 @@ static void hide(const char *path)
 static struct {
     struct lending *lending;
     struct answers truths;
+    struct markers markers;
     uint32_t index;
     bool blocked, verbose;
     struct arena arena;
@@ -100,7 +102,10 @@ static const struct entry *without_own_mark(const struct interface *interface, c
     uint64_t method = entry_attributes(interface, entry).method;
     struct entry *copy = entry_copy(entry, &checking.arena);
     uint64_t *flags = entry_find(interface, copy, PART_ANSWER, hook == HOOK_ATTRIBUTES ? "return" : "methodFlags").word;
-    if (flags && lending_marker(checking.lending, method))
+    uint32_t marker;
+    need(markers_find(&checking.markers, &truth, store_pack_of(&truth, checking.index)->process, method, &marker,
+                      &error));
+    if (flags && marker)
         *flags &= ~interface->constants.CORINFO_FLG_DONT_INLINE;
     return copy;
 }
@@ -157,6 +162,10 @@ static void check_context(struct jit *jit, const struct settings *settings, stru
     struct replay_options how = {.order = ANSWERS_FIRST, .settings = settings, .improvise = improvise_answer};
     arena_reset(&checking.arena);
     answers_load(&checking.truths, &context);
+    // The truth is what the JIT would do without the marks that it inherited.
+    how.marks = context_marks(&context, &checking.arena);
+    vector_each (mark, &how.marks)
+        mark->stands = false;
     struct context own = context;
     own.count = own.own_count;
     how.borrow = borrow;

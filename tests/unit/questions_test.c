@@ -124,6 +124,28 @@ TEST(a_schema_of_another_length_misses)
     script_close(&script);
 }
 
-RUN_TESTS(cmocka_unit_test(an_optional_out_pointer_is_part_of_the_question),
+// ilc refuses some of the instruction sets that it offers.
+TEST(the_use_of_an_instruction_set_is_granted_only_where_the_runtime_always_grants_it)
+{
+    static const char query[] = "notifyInstructionSetUsage";
+    static const uint32_t coreclr_abi = 0x100, native_aot_abi = 0x200;
+    for (int native_aot = 0; native_aot < 2; native_aot++) {
+        struct script script;
+        script_open(&script);
+        uint32_t info[22] = {[20] = native_aot ? native_aot_abi : coreclr_abi};
+        script_add(&script, "getEEInfo", (uint64_t[FRAME_WORDS]){0, as_word(info)});
+        uint64_t flags[8] = {UINT64_C(1) << script.process.interface->constants.CORJIT_FLAG_RELOC};
+        script_add(&script, "getJitFlags", (uint64_t[FRAME_WORDS]){24, as_word(flags), 24});
+        uint64_t used[FRAME_WORDS] = {0, 1, true}, unused[FRAME_WORDS] = {1, 1, false};
+        assert_int_equal(strstr(ask(&script, query, used), query) != NULL, native_aot);
+        assert_int_equal(used[0], !native_aot);
+        assert_string_equal(ask(&script, query, unused), "");
+        assert_int_equal(unused[0], false);
+        script_close(&script);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(the_use_of_an_instruction_set_is_granted_only_where_the_runtime_always_grants_it),
+          cmocka_unit_test(an_optional_out_pointer_is_part_of_the_question),
           cmocka_unit_test(contexts_that_differ_only_in_an_out_pointer_are_no_duplicates),
           cmocka_unit_test(a_schema_of_another_length_misses))
