@@ -22,5 +22,5 @@ struct address_range library_at(const void *address);
 // - Live, runtime async puts addresses of the code in the data.
 // - Live, a JIT that is told to make profiler hooks of its own calls a function of its library, `jit`. Any address in
 //   that becomes ADDRESS_IN_JIT, unless the replayed context, which may be NULL, was recorded with something there.
-void add_implied_relocations(struct output *output, struct address_range jit, const struct context *replayed,
+void add_implied_relocations(struct output *output, struct address_range library, const struct context *replayed,
                              struct arena *arena);

@@ -6,6 +6,7 @@
 #include "jitiface/implied.h"
 #include "support/map.h"
 
+// clang-format off
 #define AHEAD_QUERIES(X) \
     X(getAssemblyName) \
     X(getClassAssemblyName) \
@@ -13,8 +14,10 @@
     X(getMethodAttribs) \
     X(getMethodInfo) \
     X(initClass) \
-    X(getModuleAssembly) X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) \
-        X(isIntrinsicType) X(isValueClass)
+    X(getModuleAssembly) \
+    X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) \
+        X(isValueClass)
+// clang-format on
 
 // A query is NULL where the release has none.
 struct ahead_queries {

@@ -45,11 +45,11 @@ struct attempt {
     // Set these. `station_attempt` gives the usual values.
     enum side_index side;
     struct jit *jit;
-    bool may_share; // The JIT is a copy, and it is no failure if that shares a library with the original.
+    bool marks_are_settled; // Those in the options are to be used as they are.
+    bool may_share;         // The JIT is a copy, and it is no failure if that shares a library with the original.
     int stage; // Once a compile has killed a worker, neither it nor the task's later ones of its stage are tried again.
     const struct context *context;
     struct replay_options options;
-    bool marks_are_settled; // Those in the options are to be used as they are.
 
     struct compilation compilation; // Its output has been relocated, and its summary has the digest.
     struct side_result result;

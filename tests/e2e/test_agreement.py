@@ -1,5 +1,4 @@
 """A JIT agrees with its recording and with its copy, on programs and settings that once showed otherwise."""
-import re
 
 import pytest
 
@@ -41,7 +40,8 @@ def test_a_gc_layout_whose_size_the_jit_never_asked_for(tmp_path):
 @pytest.mark.parametrize("version", ["8.0.34", "10.0.15"])
 def test_two_lookups_through_one_stack_address(version, tmp_path):
     store = tmp_path / "mch.db"
-    harness.record(store, workloads.crossgen2("linux-x64", tmp_path, [workloads.assembly("two-lookups")], version=version))
+    inputs = [workloads.assembly("two-lookups")]
+    harness.record(store, workloads.crossgen2("linux-x64", tmp_path, inputs, version=version))
     recorded = dict(live_runs.query(store, "SELECT id, code_size FROM contexts WHERE name LIKE 'K:H%'"))
     rows = assert_agrees(tmp_path, workloads.cross_jit("linux-x64", version), store)
     assert recorded and recorded == {int(row["Context"]): int(row["Diff ActualCodeBytes"]) for row in rows

@@ -111,7 +111,6 @@ def test_a_jit_that_instruments_differently_gets_counters_of_its_own(tmp_path):
         ("Success", "True")}
 
 
-
 def test_an_extra_jit_prints_nothing_of_the_programs_listings(tmp_path):
     workload = workloads.program("modes", "names").with_settings(DOTNET_JitDisasm="Main")
     result = harness.record(tmp_path / "mch.db", workload, *missing.AGGRESSIVE.recording())
