@@ -1,4 +1,4 @@
-# Turns jitiface/descriptions into a C file, named by `builtin_descriptions`. A new release is just a new file there.
+# Turns jitiface/description/data into a C file, named by `builtin_descriptions`. A new release is just a new file there.
 function(text_as_c file variable)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
@@ -8,10 +8,10 @@ function(text_as_c file variable)
   set(${variable} "\"${text}\"" PARENT_SCOPE)
 endfunction()
 
-text_as_c(${PROJECT_SOURCE_DIR}/jitiface/descriptions/meaning.txt meaning)
+text_as_c(${PROJECT_SOURCE_DIR}/jitiface/description/data/meaning.txt meaning)
 set(source "#include \"jitiface/description/catalog.h\"\nconst char builtin_meaning[] = ${meaning};\n")
 string(APPEND source "const struct builtin_description builtin_abis[] = {\n")
-file(GLOB abis CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jitiface/descriptions/*.abi)
+file(GLOB abis CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jitiface/description/data/*.abi)
 list(SORT abis COMPARE NATURAL)
 foreach(abi ${abis})
   get_filename_component(name ${abi} NAME)

@@ -1,10 +1,10 @@
 # Turns the files of the report's page into a C file, named by `report_page`.
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib) # Browsers inflate its format, and not zstd's.
 
-set(folder ${PROJECT_SOURCE_DIR}/replay/report/page)
+set(folder ${PROJECT_SOURCE_DIR}/diff/report/page)
 text_as_c(${folder}/markup.html markup)
 text_as_c(${folder}/style.css style)
-set(source "#include \"replay/report/page.h\"\nconst char page_markup[] = ${markup};\nconst char page_style[] = ${style};\n")
+set(source "#include \"diff/report/page.h\"\nconst char page_markup[] = ${markup};\nconst char page_style[] = ${style};\n")
 string(APPEND source "const char page_script[] =\n")
 foreach(name data listing table page)
   text_as_c(${folder}/${name}.js script)

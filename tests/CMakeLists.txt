@@ -24,7 +24,7 @@ foreach(source ${tools})
 endforeach()
 
 # Targets with needs of their own.
-file(GLOB extras CONFIGURE_DEPENDS */*.cmake)
+file(GLOB extras CONFIGURE_DEPENDS */*.cmake fixtures/*/*.cmake)
 foreach(extra ${extras})
   include(${extra})
 endforeach()

@@ -4,14 +4,14 @@
 #include "collections/recorder/extra_jits.h"
 
 #include "collections/recorder/extra_settings.h"
-#include "collections/recorder/guard.h"
+#include "collections/recorder/fault_trap.h"
 #include "collections/recorder/queries.h"
 #include "collections/recorder/recovery.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/float_control.h"
-#include "jitiface/improvise.h"
-#include "jitiface/replayer.h"
-#include "jitiface/unwind.h"
+#include "jitiface/jit/throw.h"
+#include "jitiface/replayer/replayer.h"
+#include "jitiface/replayer/synthesize.h"
 
 #include <unistd.h>
 

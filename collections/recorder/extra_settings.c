@@ -1,7 +1,7 @@
 // A setting has an effect if the JIT reads it, or if it turns an instruction set off.
 #include "collections/recorder/extra_settings.h"
 
-#include "jitiface/instruction_sets.h"
+#include "jitiface/jit/instruction_sets.h"
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #include "collections/recorder/marks.h"
 
 #include "collections/recorder/queries.h"
+#include "jitiface/context/marks.h"
 #include "jitiface/context/walk.h"
-#include "jitiface/marks.h"
 
 struct known_mark {
     struct known_mark *next;

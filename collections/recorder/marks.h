@@ -2,7 +2,7 @@
 // the mark had not been made: the answers that led the JIT to make it.
 #pragma once
 
-#include "jitiface/marks.h"
+#include "jitiface/context/marks.h"
 
 // One for each JIT, shared by its threads. It only grows.
 struct mark_table {

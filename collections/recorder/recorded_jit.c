@@ -3,7 +3,7 @@
 
 #include "collections/recorder/extra_jits.h"
 #include "collections/recorder/recovery.h"
-#include "jitiface/jit.h"
+#include "jitiface/jit/jit.h"
 #include "support/file.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 // One JIT in the recorded process: stands between it and the runtime, as its host and as its ICorJitCompiler.
 #pragma once
 
-#include "collections/recorder/ahead.h"
 #include "collections/recorder/entry.h"
+#include "collections/recorder/extra_queries.h"
 #include "collections/spool/extras.h"
 #include "collections/spool/writer.h"
-#include "jitiface/host.h"
+#include "jitiface/jit/host.h"
 
 typedef struct hash output_digester(const struct output *output, struct arena *arena);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collections/recorder/recorded_jit.h"
-#include "jitiface/capture.h"
+#include "jitiface/capture/capture.h"
 #include "jitiface/context/names.h"
 
 // Two causes of a loss.

@@ -3,7 +3,7 @@
 // first bad page.
 #include "collections/store/salvage.h"
 
-#include "collections/store/image.h"
+#include "collections/store/rebuild_btree.h"
 #include "collections/store/rows.h"
 #include "collections/store/verify.h"
 #include "jitiface/description/catalog.h"

@@ -7,7 +7,7 @@ struct builtin_description {
     const char *file_name, *text;
 };
 
-// The ABIs in jitiface/descriptions, ended by one with no name, and the meaning that they share.
+// The ABIs in jitiface/description/data, ended by one with no name, and the meaning that they share.
 extern const struct builtin_description builtin_abis[];
 extern const char builtin_meaning[];
 

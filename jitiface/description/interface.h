@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jitiface/description/plan.h"
-#include "jitiface/vtable.h"
+#include "jitiface/description/vtable.h"
 #include "support/buffer.h"
 #include "support/hash.h"
 

@@ -1,8 +1,8 @@
 // A verb is one file in replay/verbs, which defines it with VERB.
 #pragma once
 
+#include "diff/results/exit_code.h"
 #include "replay/cli/options.h"
-#include "replay/results/exit_code.h"
 
 struct verb {
     const char *name; // Empty for the main job.

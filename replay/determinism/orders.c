@@ -2,7 +2,7 @@
 #include "replay/determinism/orders.h"
 
 #include "replay/determinism/variation.h"
-#include "replay/run/progress.h"
+#include "support/progress.h"
 #include "support/random.h"
 
 struct place {

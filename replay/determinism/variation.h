@@ -1,8 +1,8 @@
 // Compiles the context in hand under one change that must not matter.
 #pragma once
 
-#include "replay/determinism/renumbering.h"
-#include "replay/run/station.h"
+#include "jitiface/context/renumbering.h"
+#include "replay/engine/compile.h"
 
 #define CAUSES(X) \
     X(CAUSE_NONE, "chance", "two compiles in a row differ, with nothing changed") \

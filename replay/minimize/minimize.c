@@ -3,8 +3,8 @@
 // is not confirmed, it runs again with more care.
 #include "replay/minimize/minimize.h"
 
-#include "jitiface/probe.h"
-#include "replay/minimize/account.h"
+#include "jitiface/replayer/target_probe.h"
+#include "replay/minimize/report.h"
 #include "replay/minimize/search.h"
 #include "support/file.h"
 

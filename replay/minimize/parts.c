@@ -2,7 +2,7 @@
 #include "replay/minimize/parts.h"
 
 #include "jitiface/context/walk.h"
-#include "jitiface/instruction_sets.h"
+#include "jitiface/jit/instruction_sets.h"
 #include "support/text.h"
 
 #define NO_PROFILE UINT32_C(0x80004001) // E_NOTIMPL

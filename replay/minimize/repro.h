@@ -2,8 +2,8 @@
 // is a value. An edit gives a new one in an arena, which shares what did not change.
 #pragma once
 
+#include "collections/selection/selection.h"
 #include "replay/minimize/journal.h"
-#include "replay/run/workload.h"
 
 // A context in a collection.
 struct place {

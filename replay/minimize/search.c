@@ -2,7 +2,7 @@
 // repeated until one takes nothing.
 #include "replay/minimize/search.h"
 
-#include "jitiface/il/reduce.h"
+#include "replay/minimize/il/reduce.h"
 #include "replay/minimize/method.h"
 #include "replay/minimize/parts.h"
 #include "support/clock.h"

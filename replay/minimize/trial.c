@@ -2,10 +2,10 @@
 #include "replay/minimize/trial.h"
 
 #include "diff/verdict.h"
-#include "replay/determinism/judge.h"
+#include "replay/determinism/check.h"
 #include "replay/minimize/invention.h"
 #include "replay/minimize/test_command.h"
-#include "replay/run/failure.h"
+#include "replay/triage/failure.h"
 
 #include <unistd.h>
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "replay/determinism/variation.h"
+#include "replay/engine/compile.h"
 #include "replay/minimize/finding.h"
 #include "replay/minimize/minimize.h"
 #include "replay/minimize/repro.h"
-#include "replay/run/station.h"
 
 // The stages of a trial. The first are the sides' compiles, by `enum side_index`, or those of each `enum cause`.
 enum {

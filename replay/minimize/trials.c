@@ -2,8 +2,8 @@
 // workers share the lowest rank that has met the goal, so that they can pass over the rest.
 #include "replay/minimize/trials.h"
 
-#include "replay/run/progress.h"
 #include "support/clock.h"
+#include "support/progress.h"
 
 #include <signal.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
 // the summary does, or is appended to the file that a side's JitStdOutFile names.
 #pragma once
 
-#include "replay/run/progress.h"
 #include "replay/run/reporting.h"
+#include "support/progress.h"
 
 // All zeroes is closed.
 struct printed {

@@ -1,7 +1,7 @@
 // Describes the run in hand and its outputs, and completes its rows from the collections.
 #include "replay/run/reporting.h"
 
-#include "replay/cli/index_list.h"
+#include "collections/selection/index_list.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 // Joins results and reports to the command line, the JITs and the collections, of which they know nothing.
 #pragma once
 
-#include "replay/results/log.h"
-#include "replay/results/verdict.h"
-#include "replay/run/sides.h"
+#include "diff/results/log.h"
+#include "diff/results/verdict.h"
+#include "replay/engine/sides.h"
 
 // From the options. Fails where two outputs would go to one place. `report` is the report's folder, or NULL.
 bool reporting_paths(struct output_paths *paths, const char *report, struct error *error);

@@ -1,13 +1,13 @@
 // The parent's course through a run.
 #include "replay/run/run.h"
 
-#include "replay/report/report.h"
-#include "replay/results/log.h"
-#include "replay/results/outputs.h"
-#include "replay/results/summary.h"
+#include "diff/report/report.h"
+#include "diff/results/log.h"
+#include "diff/results/outputs.h"
+#include "diff/results/summary.h"
 #include "replay/run/printed.h"
-#include "replay/run/progress.h"
 #include "support/map.h"
+#include "support/progress.h"
 
 struct running {
     const struct run_kind *kind;

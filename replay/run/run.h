@@ -1,8 +1,8 @@
 // Takes each selected context through a judge in a worker, gathers the rows, and writes what the options ask for.
 #pragma once
 
-#include "replay/results/results.h"
-#include "replay/run/station.h"
+#include "diff/results/results.h"
+#include "replay/engine/compile.h"
 
 struct run {
     struct workload workload;

@@ -1,8 +1,8 @@
 // A death is placed by its innermost frame in a JIT, and any other failure by its message.
 #include "replay/triage/signature.h"
 
-#include "replay/triage/symbols.h"
 #include "support/escape.h"
+#include "support/process/symbols.h"
 #include "support/text.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 // Names a failure by its cause and its place in the JIT, leaving out whatever belongs to one run or one method.
 #pragma once
 
-#include "jitiface/replayer.h"
-#include "replay/run/pool.h"
+#include "jitiface/replayer/replayer.h"
+#include "support/process/pool.h"
 
 // One line. `death` is NULL where the worker outlived the compile.
 const char *signature_of(const struct death *death, const struct compilation *compilation, const char *jit_path,

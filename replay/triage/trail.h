@@ -2,8 +2,8 @@
 #pragma once
 
 #include "jitiface/context/names.h"
-#include "jitiface/replayer.h"
-#include "replay/triage/scene.h"
+#include "jitiface/replayer/replayer.h"
+#include "support/process/crash_state.h"
 
 enum {
     TRAIL_CALLS = 8,

@@ -1,6 +1,6 @@
 // The main job, which has no verb of its own.
-#include "replay/run/asmdiffs.h"
-#include "replay/run/streaming.h"
+#include "replay/asmdiffs/compare.h"
+#include "replay/asmdiffs/streaming.h"
 
 static int run(struct error *error)
 {

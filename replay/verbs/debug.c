@@ -1,6 +1,6 @@
 // `replay debug`: starts gdb on this same command, which then compiles in its own process and stops before the last
 // selected context.
-#include "replay/run/station.h"
+#include "replay/engine/compile.h"
 #include "replay/triage/signature.h"
 
 #include <stdio.h>

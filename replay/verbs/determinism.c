@@ -1,6 +1,6 @@
 // `replay determinism`: the run, and its part of the summary.
-#include "replay/determinism/judge.h"
-#include "replay/results/summary_failures.h"
+#include "diff/results/summary_failures.h"
+#include "replay/determinism/check.h"
 #include "support/escape.h"
 
 #include <inttypes.h>

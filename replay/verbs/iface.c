@@ -1,11 +1,11 @@
 // `replay iface`: derives, checks and prints descriptions of the JIT-EE interface.
+#include "collections/store/output_file.h"
 #include "collections/store/schema.h"
 #include "collections/store/store.h"
+#include "jitiface/derive/derive.h"
+#include "jitiface/derive/gaps.h"
 #include "jitiface/description/catalog.h"
 #include "replay/cli/verb.h"
-#include "replay/derive/derive.h"
-#include "replay/derive/gaps.h"
-#include "replay/run/output_file.h"
 #include "support/file.h"
 
 #include <strings.h>

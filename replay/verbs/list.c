@@ -1,7 +1,7 @@
 // `replay list`: a line for each context, from the table alone.
+#include "collections/tools/browse.h"
+#include "collections/tools/dump.h"
 #include "replay/cli/verb.h"
-#include "replay/collection/browse.h"
-#include "replay/collection/dump.h"
 #include "support/escape.h"
 
 static bool only_numbers;

@@ -1,5 +1,5 @@
 // Finds the verb, runs it, and prints any error.
-#include "jitiface/libraries.h"
+#include "jitiface/jit/libraries.h"
 #include "replay/cli/verb.h"
 #include "support/file.h"
 

@@ -1,7 +1,7 @@
 // replay minimize
 #include "replay/minimize/minimize.h"
 
-#include "replay/run/sides.h"
+#include "replay/engine/sides.h"
 
 #define NO_SEED UINT64_MAX
 

@@ -1,10 +1,10 @@
 // `replay record`: runs a program with the recorder in each of its processes, then stores what they spooled.
+#include "collections/record/ingest.h"
+#include "collections/record/program.h"
+#include "collections/record/spool_folder.h"
+#include "collections/record/with.h"
 #include "collections/store/store.h"
 #include "replay/cli/verb.h"
-#include "replay/record/ingest.h"
-#include "replay/record/program.h"
-#include "replay/record/spool_folder.h"
-#include "replay/record/with.h"
 
 #include <inttypes.h>
 #include <unistd.h>

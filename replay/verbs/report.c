@@ -1,9 +1,9 @@
 // Merges results files, and writes from them whatever the run itself could have written.
-#include "replay/report/report.h"
-#include "replay/report/terminal.h"
-#include "replay/results/merge.h"
-#include "replay/results/outputs.h"
-#include "replay/results/summary.h"
+#include "diff/report/report.h"
+#include "diff/report/terminal.h"
+#include "diff/results/merge.h"
+#include "diff/results/outputs.h"
+#include "diff/results/summary.h"
 #include "replay/run/reporting.h"
 
 static word_list local_files;

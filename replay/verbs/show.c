@@ -1,7 +1,7 @@
 // `replay show`: all that some contexts hold, as text.
+#include "collections/tools/browse.h"
+#include "collections/tools/dump.h"
 #include "replay/cli/verb.h"
-#include "replay/collection/browse.h"
-#include "replay/collection/dump.h"
 
 static bool summary, il, queries;
 

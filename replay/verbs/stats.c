@@ -1,7 +1,7 @@
 // `replay stats`: totals of the selected contexts, by target, tier, process and query.
+#include "collections/tools/browse.h"
+#include "collections/tools/dump.h"
 #include "replay/cli/verb.h"
-#include "replay/collection/browse.h"
-#include "replay/collection/dump.h"
 #include "support/escape.h"
 
 #include <inttypes.h>

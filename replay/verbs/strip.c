@@ -1,6 +1,6 @@
 // `replay strip`.
+#include "collections/tools/transfer.h"
 #include "replay/cli/verb.h"
-#include "replay/collection/transfer.h"
 
 static int run(struct error *error)
 {

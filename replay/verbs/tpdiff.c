@@ -1,6 +1,6 @@
 // Compares the instructions that two JITs execute on the same contexts.
-#include "replay/counter/counter.h"
-#include "replay/run/asmdiffs.h"
+#include "diff/throughput/counter.h"
+#include "replay/asmdiffs/compare.h"
 
 struct tpdiff {
     const struct process *warmed_for; // In a worker.

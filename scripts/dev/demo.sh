@@ -35,7 +35,7 @@ command_demo() {
     show build/bin/replay record -o "$store" -- env DOTNET_ReadyToRun=0 DOTNET_TieredCompilation=0 \
         "${deps#"$root/"}/dotnet/dotnet" "${sdk#"$root/"}Roslyn/bincore/csc.dll" -nologo -out:build/demo/hello.dll \
         "-reference:${old%/*}/System.Private.CoreLib.dll" "-reference:${old%/*}/System.Runtime.dll" \
-        "-reference:${old%/*}/System.Console.dll" tests/programs/project/hello.cs
+        "-reference:${old%/*}/System.Console.dll" tests/fixtures/programs/project/hello.cs
     show_diff -base "$old" -diff "$new" -report build/demo/report "$store"
     show_diff -base "$new" -jit2option JitEnablePhysicalPromotion=0 -report build/demo/option-report "$store"
     printf '\nOpen these in a browser:\n'

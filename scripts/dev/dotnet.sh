@@ -119,7 +119,7 @@ install_publish_packages() {
     local scratch kind
     say "downloading from NuGet: what dotnet publish needs"
     scratch=$(empty_scratch)
-    cp "$root/tests/programs/project/hello.csproj" "$scratch"
+    cp "$root/tests/fixtures/programs/project/hello.csproj" "$scratch"
     for kind in PublishReadyToRun PublishAot; do
         run_sdk restore "$scratch/hello.csproj" --runtime linux-x64 "-p:$kind=true"
     done
@@ -129,7 +129,7 @@ install_publish_packages() {
 # The soak's drivers, each with its packages. A link names the build of the present sources.
 need_drivers() {
     local source digest
-    for source in "$root"/tests/programs/drivers/*.cs; do
+    for source in "$root"/tests/fixtures/programs/drivers/*.cs; do
         digest=$(cat "$source" "${source%/*}/drivers.csproj" | sha256sum)
         provide has_driver install_driver "$source" "$deps/drivers/${digest:0:12}"
         mkdir -p "$root/build/drivers"

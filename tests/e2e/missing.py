@@ -52,7 +52,7 @@ def live_sizes(store):
 
 
 def _check(*arguments):
-    return workloads.Command([workloads.RELEASE_BUILD / "tests/lending_check", *arguments], {}).run(expect=None)
+    return workloads.Command([workloads.RELEASE_BUILD / "tests/borrow_check", *arguments], {}).run(expect=None)
 
 
 def hide(truth, folder):

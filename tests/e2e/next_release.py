@@ -61,13 +61,13 @@ def _method(line):
 
 def write_headers(folder):
     """Returns the methods of ICorJitInfo, as the description should list them."""
-    abi = sections((workloads.ROOT / "jitiface/descriptions/net10.abi").read_text())
+    abi = sections((workloads.ROOT / "jitiface/description/data/net10.abi").read_text())
     methods = abi["interface", "ICorJitInfo"]
     methods[3:3] = ["getMethodWeight(method) -> u32", "getMethodShape(method, u32*)"]
     abi["struct", "CORINFO_EE_INFO"].insert(1, "new u32 grownField")
 
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copy(workloads.ROOT / "tests/derive/corinfoinstructionset.h", folder)
+    shutil.copy(workloads.ROOT / "tests/fixtures/derive/corinfoinstructionset.h", folder)
     structs, written = [name for kind, name in abi if kind == "struct"], set()
     lines = ["#pragma once", "#include <stddef.h>", "#include <stdint.h>", '#include "corinfoinstructionset.h"',
              "#ifdef OWN_GUID", "struct GUID { uint32_t a; uint16_t b, c; uint8_t d[8]; };", "#endif",

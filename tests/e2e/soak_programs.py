@@ -23,7 +23,7 @@ def ours(name, *arguments):
 
 
 def driver_path(name):
-    """`./dev bench soak` builds these from tests/programs/drivers."""
+    """`./dev bench soak` builds these from tests/fixtures/programs/drivers."""
     return workloads.RELEASE_BUILD / "drivers" / name / "driver.dll"
 
 

@@ -82,7 +82,7 @@ def test_a_shown_description_loads_again_however_it_is_saved(tmp_path):
     ("  0 u32 Flags", "  0 u32 Flags\n  8 void* mystery", 1, "the pointer CORINFO_EH_CLAUSE.mystery has no meaning"),
 ])
 def test_a_faulty_description_is_explained(tmp_path, old, new, code, message):
-    text = (workloads.ROOT / "jitiface/descriptions/net10.abi").read_text()
+    text = (workloads.ROOT / "jitiface/description/data/net10.abi").read_text()
     (tmp_path / "my.abi").write_text(text.replace(old, new, 1))
     result = harness.replay("iface", "check", tmp_path / "my.abi", expect=code)
     assert message in result.stdout + result.stderr

@@ -17,7 +17,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = ROOT / "tests/programs"
+PROGRAMS = ROOT / "tests/fixtures/programs"
 DEPS = Path(os.environ.get("REPLAY_DEPS", ROOT / ".deps"))
 BUILD = Path(os.environ.get("REPLAY_BUILD", ROOT / "build/sanitized"))
 RELEASE_BUILD = Path(os.environ.get("REPLAY_RELEASE_BUILD", ROOT / "build"))
@@ -184,7 +184,7 @@ def compile_sources(output, sources, library=False, asp_net=False, runtime_async
 
 
 def assembly(name):
-    """The compiled form of tests/programs/NAME."""
+    """The compiled form of tests/fixtures/programs/NAME."""
     sources = sorted((PROGRAMS / name).glob("*.cs"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in [*sources, Path(__file__)])).hexdigest()
     folder = RELEASE_BUILD / "programs" / f"{name}-{digest[:12]}"

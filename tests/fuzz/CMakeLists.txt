@@ -15,9 +15,9 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,und
 add_link_options(-fsanitize=fuzzer,address,undefined -Wl,--gc-sections)
 add_compile_options(-ffunction-sections)
 
-set(patterns support/*.c jitiface/*.c jitiface/context/*.c jitiface/description/*.c jitiface/il/*.c
-             collections/spool/reader.c collections/store/pack*.c diff/profile/*.c replay/cli/index_list.c
-             replay/collection/dump*.c replay/collection/handle_names.c tests/fuzz/*.c)
+set(patterns support/*.c jitiface/*.c jitiface/context/*.c jitiface/description/*.c jitiface/il/*.c replay/minimize/il/*.c jitiface/capture/*.c
+             collections/spool/reader.c collections/store/pack*.c diff/profile/*.c collections/selection/index_list.c
+             collections/tools/dump*.c collections/tools/handle_names.c tests/fuzz/*.c)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_library(parsers STATIC ${sources} ${builtin_descriptions})

@@ -1,8 +1,8 @@
 // Shared parts of the fuzz targets.
 #include "tests/fuzz/fuzz.h"
 
+#include "collections/tools/dump.h"
 #include "jitiface/description/catalog.h"
-#include "replay/collection/dump.h"
 
 #include <stdio.h>
 

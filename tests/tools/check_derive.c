@@ -1,6 +1,6 @@
 // Derives the description of a checkout and checks its slots and offsets against a separately compiled probe.
 // Usage: check_derive CHECKOUT [FILE], where FILE receives the description.
-#include "replay/derive/derive.h"
+#include "jitiface/derive/derive.h"
 #include "support/file.h"
 #include "tests/unit/abi_probe.h"
 

@@ -6,7 +6,7 @@
 #include "diff/listing/alignment.h"
 #include "diff/relocation/relocation.h"
 #include "jitiface/context/names.h"
-#include "jitiface/replayer.h"
+#include "jitiface/replayer/replayer.h"
 #include "support/text.h"
 
 #include <stdio.h>

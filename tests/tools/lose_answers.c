@@ -4,7 +4,7 @@
 //     lose_answers flat JIT STORE N    N replays of the store's smallest contexts, most of them with a gap
 #include "collections/store/store.h"
 #include "diff/verdict.h"
-#include "jitiface/replayer.h"
+#include "jitiface/replayer/replayer.h"
 #include "support/text.h"
 
 #include <stdio.h>

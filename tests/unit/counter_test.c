@@ -1,5 +1,5 @@
-// Counts the instructions of tests/counter/counted.cpp.
-#include "replay/counter/counter.h"
+// Counts the instructions of tests/fixtures/throughput/counted.cpp.
+#include "diff/throughput/counter.h"
 #include "support/file.h"
 #include "tests/unit/testing.h"
 

@@ -1,7 +1,7 @@
-// Derives descriptions from the headers in tests/derive, as they are and with edits.
+// Derives descriptions from the headers in tests/fixtures/derive, as they are and with edits.
 #include "tests/unit/testing.h"
 
-#include "replay/derive/derive.h"
+#include "jitiface/derive/derive.h"
 #include "support/arena.h"
 #include "support/file.h"
 #include "tests/unit/abi_probe.h"

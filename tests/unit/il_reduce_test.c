@@ -1,6 +1,6 @@
 // Cuts generated methods, which have what compilers emit: nested EH, loops, switches, and values carried over branches.
 #include "jitiface/il/print.h"
-#include "jitiface/il/reduce.h"
+#include "replay/minimize/il/reduce.h"
 #include "support/random.h"
 #include "tests/unit/testing.h"
 

@@ -1,6 +1,6 @@
 // Decoding, printing and checking IL, and cuts of small methods.
 #include "jitiface/il/print.h"
-#include "jitiface/il/reduce.h"
+#include "replay/minimize/il/reduce.h"
 #include "support/random.h"
 #include "tests/unit/testing.h"
 

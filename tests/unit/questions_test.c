@@ -1,5 +1,5 @@
 // Questions that are alike but not the same, asked of a replay by a JIT that does nothing else.
-#include "jitiface/replayer.h"
+#include "jitiface/replayer/replayer.h"
 #include "tests/unit/scripted.h"
 #include "tests/unit/testing.h"
 

@@ -2,7 +2,7 @@
 #include "tests/unit/replays.h"
 
 #include "collections/store/store.h"
-#include "jitiface/replayer.h"
+#include "jitiface/replayer/replayer.h"
 #include "support/text.h"
 
 #include <inttypes.h>

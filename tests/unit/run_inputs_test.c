@@ -1,6 +1,6 @@
 // Lists of contexts, stored settings, and the key of the base's cache.
-#include "replay/cli/index_list.h"
-#include "replay/run/cache.h"
+#include "collections/selection/index_list.h"
+#include "replay/engine/base_cache.h"
 #include "support/random.h"
 #include "tests/unit/testing.h"
 

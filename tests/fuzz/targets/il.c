@@ -1,6 +1,6 @@
 // A count of EH clauses, six bytes for each, and then IL. Any cut of a valid body must leave a valid one.
 #include "jitiface/il/print.h"
-#include "jitiface/il/reduce.h"
+#include "replay/minimize/il/reduce.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

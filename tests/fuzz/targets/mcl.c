@@ -1,5 +1,5 @@
 // A list of context numbers.
-#include "replay/cli/index_list.h"
+#include "collections/selection/index_list.h"
 #include "tests/fuzz/fuzz.h"
 
 FUZZ(data, size)

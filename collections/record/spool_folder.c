@@ -1,0 +1,132 @@
+// Creates, finds and removes spool folders.
+#include "collections/record/spool_folder.h"
+
+#include "jitiface/description/catalog.h"
+#include "replay/cli/options.h"
+#include "support/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INFIX ".spool-"
+
+static bool lock(struct spool_folder *folder, const char *path, struct arena *arena)
+{
+    char *absolute = realpath(path, NULL);
+    *folder = (struct spool_folder){0};
+    folder->lock = absolute ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    folder->path = absolute ? arena_string(arena, absolute) : NULL;
+    free(absolute);
+    if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (folder->lock >= 0)
+        (void)close(folder->lock);
+    return false;
+}
+
+// Takes over the interface, which may be NULL after a failure.
+static bool offer(const struct spool_folder *folder, struct interface *interface, struct arena *arena,
+                  struct error *error)
+{
+    bool offered =
+        interface && file_replace(arena_printf(arena, "%s/%s.description", folder->path, interface->abi.guid),
+                                  interface->text, strlen(interface->text), error);
+    interface_free(interface);
+    return offered;
+}
+
+static bool offer_descriptions(const struct spool_folder *folder, struct arena *arena, struct error *error)
+{
+    for (const struct builtin_description *abi = builtin_abis; abi->file_name; abi++)
+        if (!offer(folder, interface_from_abi(abi->text, error), arena, error))
+            return fail_within(error, "%s", abi->file_name);
+    vector_each (path, &options.interface_files)
+        if (!offer(folder, interface_from_file(*path, error), arena, error))
+            return false;
+    return true;
+}
+
+// The file is written whole, so that it needs no more disk later. The segment goes when its last user does.
+static bool create_statuses(struct spool_folder *folder, struct arena *arena, struct error *error)
+{
+    struct spool_status *empty = arena_new(arena, struct spool_status, 1);
+    empty->magic = STATUS_MAGIC;
+    if (!file_replace(arena_printf(arena, STATUS_FILE, folder->path), empty, sizeof *empty, error))
+        return false;
+    if (!(folder->status = status_map_file(folder->path)))
+        return fail_errno(error, "cannot map a file in %s; record to a local disk", folder->path);
+    int segment = shmget(IPC_PRIVATE, sizeof *empty, IPC_CREAT | 0666);
+    if ((folder->public_status = status_attach_segment(segment)))
+        folder->public_status->magic = STATUS_MAGIC;
+    (void)shmctl(segment, IPC_RMID, NULL);
+    folder->variable = arena_printf(arena, "%d:%s", segment, folder->path);
+    return true;
+}
+
+bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error)
+{
+    char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
+    if (!mkdtemp(path))
+        return fail_errno(error, "cannot write beside %s", store_path);
+    if (!lock(folder, path, arena)) {
+        fail_errno(error, "cannot lock a folder beside %s; record to a local disk", store_path);
+        (void)rmdir(path);
+        return false;
+    }
+    if (create_statuses(folder, arena, error) && offer_descriptions(folder, arena, error))
+        return true;
+    spool_folder_remove(folder);
+    return false;
+}
+
+// An adopted folder gets removed, so its name is not proof enough. A spool gets its descriptions once it is locked, so
+// one that is still being made does not pass either.
+static bool is_our_spool(const char *path)
+{
+    struct stat status;
+    bool ours = lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+                (status.st_mode & ACCESSPERMS) == S_IRWXU;
+    DIR *listing = ours ? opendir(path) : NULL;
+    bool described = false;
+    for (struct dirent *item; listing && !described && (item = readdir(listing));)
+        described = strcmp(item->d_name + strnlen(item->d_name, GUID_TEXT_SIZE - 1), ".description") == 0;
+    if (listing)
+        (void)closedir(listing);
+    return described;
+}
+
+bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena)
+{
+    const char *prefix = arena_printf(arena, "%s" INFIX, file_name(store_path));
+    const char *parent = arena_printf(arena, "%.*s.", (int)(file_name(store_path) - store_path), store_path);
+    DIR *listing = opendir(parent);
+    bool adopted = false;
+    for (struct dirent *item; listing && !adopted && (item = readdir(listing));) {
+        if (!starts_with(item->d_name, prefix) || strlen(item->d_name + strlen(prefix)) != strlen("XXXXXX"))
+            continue;
+        const char *path = arena_printf(arena, "%s/%s", parent, item->d_name);
+        adopted = is_our_spool(path) && lock(folder, path, arena);
+    }
+    if (listing)
+        (void)closedir(listing);
+    if (adopted)
+        folder->status = status_map_file(folder->path);
+    return adopted;
+}
+
+void spool_folder_remove(struct spool_folder *folder)
+{
+    // A process that outlives the recording may add a file at the last moment.
+    for (int tries = 0; tries < 3 && access(folder->path, F_OK) == 0; tries++)
+        remove_tree(folder->path);
+    (void)close(folder->lock);
+    if (folder->status)
+        (void)munmap(folder->status, sizeof *folder->status);
+    if (folder->public_status)
+        (void)shmdt(folder->public_status);
+}

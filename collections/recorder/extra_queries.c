@@ -1,0 +1,157 @@
+// docs/misses.md says why each of these is asked.
+#include "collections/recorder/extra_queries.h"
+
+#include "collections/recorder/queries.h"
+
+enum {
+    MAX_TYPE_DEPTH = 16,
+    LAYOUT_NODES = 32,
+};
+
+struct asking {
+    struct recording *recording;
+    const struct interface *interface;
+    const struct ahead_queries *queries;
+    const void *info;
+    uint64_t method;
+};
+
+static uint64_t peek(const struct asking *asking, const struct query *query, uint64_t *frame)
+{
+    return recording_peek(asking->recording, query, frame);
+}
+
+static uint64_t ask(const struct asking *asking, const struct query *query, uint64_t *frame)
+{
+    return query && query->traits.role == ROLE_QUERY && recording_ask(asking->recording, query, frame) ? frame[0] : 0;
+}
+
+static struct asking asking_for(struct recording *recording, const void *info, uint64_t method)
+{
+    return (struct asking){recording, recording->interface, &recording->jit->ahead_queries, info, method};
+}
+
+static bool has_answer(const struct recording *recording, const struct query *query, uint64_t class)
+{
+    return answers_find(&recording->answers, key_of_words(query->index, &class, 1))->entry;
+}
+
+void ask_before_gc_layout(struct recording *recording, uint64_t class)
+{
+    struct asking asking = asking_for(recording, NULL, 0);
+    const struct interface *interface = recording->interface;
+    ask(&asking, interface->known.getExpectedTargetArchitecture, ARGUMENTS(0));
+    if (has_answer(recording, interface->known.getClassSize, class) ||
+        has_answer(recording, interface->known.getHeapClassSize, class))
+        return;
+    bool is_value = peek(&asking, asking.queries->isValueClass, ARGUMENTS(class));
+    ask(&asking, is_value ? interface->known.getClassSize : interface->known.getHeapClassSize, ARGUMENTS(class));
+}
+
+// A class's type object is pinned unless the class can be unloaded. A shared class has none, so its parts must tell.
+// Leaves the telling answer in the context.
+static bool is_collectible(const struct asking *asking, uint64_t class, unsigned depth)
+{
+    const struct ahead_queries *queries = asking->queries;
+    struct map *lasting = &asking->recording->ahead.lasting_classes;
+    if (!class || depth > MAX_TYPE_DEPTH || map_get(lasting, class))
+        return false;
+    bool collectible = false;
+    if (!(peek(asking, queries->getClassAttribs, ARGUMENTS(class)) & queries->shared_flag)) {
+        collectible = !peek(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
+        if (collectible)
+            ask(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
+    } else {
+        uint64_t count = 0;
+        for (uint64_t part; !collectible && (part = peek(asking, asking->interface->known.getTypeInstantiationArgument,
+                                                         ARGUMENTS(class, count)));
+             count++)
+            collectible = is_collectible(asking, part, depth + 1);
+        if (count && !collectible)
+            collectible = is_collectible(asking, peek(asking, queries->getTypeDefinition, ARGUMENTS(class)), depth + 1);
+    }
+    if (!collectible)
+        map_put(lasting, class, true);
+    return collectible;
+}
+
+static bool method_is_collectible(const struct asking *asking)
+{
+    const struct interface *interface = asking->interface;
+    const uint8_t *instantiation = (const uint8_t *)asking->info + interface->fields.CORINFO_METHOD_INFO_args.offset +
+                                   interface->fields.CORINFO_SIG_INFO_sigInst.offset;
+    const uint64_t *arguments = as_pointer(field_read(interface->fields.CORINFO_SIG_INST_methInst, instantiation));
+    uint64_t count = arguments ? field_read(interface->fields.CORINFO_SIG_INST_methInstCount, instantiation) : 0;
+    bool collectible =
+        is_collectible(asking, peek(asking, interface->known.getMethodClass, ARGUMENTS(asking->method)), 0);
+    for (uint64_t i = 0; i < count && !collectible; i++)
+        collectible = is_collectible(asking, arguments[i], 0);
+    return collectible;
+}
+
+// A JIT with fewer instruction sets takes a vector for an ordinary struct. Once for each class is enough.
+static void ask_vector_layouts(const struct asking *asking)
+{
+    const struct ahead_queries *queries = asking->queries;
+    struct recording *recording = asking->recording;
+    for (size_t i = 0, asked = queries->isIntrinsicType ? recording->entries.count : 0; i < asked; i++) {
+        const struct entry *entry = recording->entries.items[i];
+        if (entry->query != queries->isIntrinsicType->index || entry->answer_words != 1 || !*entry_answer(entry) ||
+            map_get(&recording->ahead.laid_out_classes, entry->words[0]))
+            continue;
+        map_put(&recording->ahead.laid_out_classes, entry->words[0], true);
+        uint64_t count = LAYOUT_NODES;
+        void *nodes = arena_allocate(&recording->arena, count, queries->layout_node_size);
+        if (queries->layout_node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
+            ask(asking, queries->getTypeLayout, ARGUMENTS(entry->words[0], as_word(nodes), as_word(&count)));
+    }
+}
+
+// A JIT asks for it to match a method against a list such as JitDisasm=assembly!*, and to head a listing.
+static void ask_assembly_name(void *state)
+{
+    const struct asking *asking = state;
+    const struct ahead_queries *queries = asking->queries;
+    uint64_t class = ask(asking, asking->interface->known.getMethodClass, ARGUMENTS(asking->method));
+    if (class && queries->getClassAssemblyName) {
+        ask(asking, queries->getClassAssemblyName, ARGUMENTS(class));
+    } else if (class) {
+        uint64_t module = ask(asking, queries->getClassModule, ARGUMENTS(class));
+        uint64_t assembly = module ? ask(asking, queries->getModuleAssembly, ARGUMENTS(module)) : 0;
+        if (assembly)
+            ask(asking, queries->getAssemblyName, ARGUMENTS(assembly));
+    }
+}
+
+static void ask_for_lending(void *state)
+{
+    const struct asking *asking = state;
+    struct recording *recording = asking->recording;
+    marks_add_to_context(recording);
+    vector_each (callee, &recording->ahead.marks.made) {
+        ask(asking, asking->interface->can_inline, ARGUMENTS(asking->method, callee->method));
+        recording->text.size = 0;
+        name_method(&recording->namer, callee->method, false, &recording->text);
+    }
+    if (!(recording->ahead.marks.module & 1) && !method_is_collectible(asking))
+        ask_vector_layouts(asking);
+}
+
+void ask_ahead(struct recording *recording, const void *info)
+{
+    struct asking asking = asking_for(recording, info, recording->method);
+    if (!recording->ahead.ahead_of_time)
+        recording_run_trapped(recording, ask_for_lending, &asking);
+    recording_run_trapped(recording, ask_assembly_name, &asking);
+}
+
+struct ahead_queries ahead_queries_of(const struct interface *interface)
+{
+    const struct abi_constant *shared = abi_constant(&interface->abi, NULL, "CORINFO_FLG_SHAREDINST");
+    return (struct ahead_queries){
+#define X(name) .name = interface_query(interface, #name),
+        AHEAD_QUERIES(X)
+#undef X
+            .layout_node_size = abi_type_size(&interface->abi, (struct abi_type){.name = "CORINFO_TYPE_LAYOUT_NODE"}),
+        .shared_flag = shared ? shared->value : 0, .marks = allocate_zeroed(1, sizeof(struct mark_table))};
+}

@@ -1,0 +1,190 @@
+// Our handlers stand in front of the runtime's, and pass on every signal that is not of a guarded call.
+//
+// A timer can interrupt malloc, and a jump from there would keep its lock from the program for ever. So the timer first
+// sets a flag, and later jumps only from outside the C library and the allocator, unless the call never leaves them.
+#include "collections/recorder/fault_trap.h"
+
+#include "collections/recorder/recovery.h"
+#include "support/memory.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TIMER_SIGNAL SIGXCPU
+
+enum {
+    TICK_NANOSECONDS = 10000000,
+    GRACE_TICKS = 100,
+    LAST_TICK = 300,
+};
+
+static const int guarded_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, TIMER_SIGNAL};
+static struct sigaction earlier_actions[NSIG];
+
+// The code of the C library, and that of malloc, which may be another's.
+static struct code_range {
+    uintptr_t within, start, size;
+} locking_code[2];
+
+struct guarded_call {
+    sigjmp_buf way_out;
+    timer_t timer;
+    bool timed;
+    struct itimerspec time_left;
+    volatile sig_atomic_t late_ticks, signal_number;
+};
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+// These two belong to the thread that has the turn. A handler cannot use thread-local data of a loaded library.
+static struct guarded_call *volatile current;
+static volatile pid_t guarded_thread;
+
+static void pass_on(int number, siginfo_t *info, void *machine)
+{
+    const struct sigaction *earlier = &earlier_actions[number];
+    if (earlier->sa_handler == SIG_DFL) {
+        sigaction(number, earlier, NULL);
+        (void)raise(number);
+    } else if (earlier->sa_flags & SA_SIGINFO) {
+        earlier->sa_sigaction(number, info, machine);
+    } else if (earlier->sa_handler != SIG_IGN) {
+        earlier->sa_handler(number);
+    }
+}
+
+static bool may_hold_a_lock(const ucontext_t *machine)
+{
+    uintptr_t at = (uintptr_t)machine->uc_mcontext.gregs[REG_RIP];
+    return at - locking_code[0].start < locking_code[0].size || at - locking_code[1].start < locking_code[1].size;
+}
+
+static void handle(int number, siginfo_t *info, void *machine)
+{
+    bool our_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &turn;
+    bool from_within = info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid());
+    bool guarded = guarded_thread == gettid();
+    if (!our_timer && !(guarded && from_within && number != TIMER_SIGNAL)) {
+        pass_on(number, info, machine);
+    } else if (guarded &&
+               (!our_timer || ++current->late_ticks > (may_hold_a_lock(machine) ? LAST_TICK : GRACE_TICKS))) {
+        current->signal_number = number;
+        siglongjmp(current->way_out, 1);
+    }
+}
+
+static int find_code(struct dl_phdr_info *module, size_t size, void *state)
+{
+    (void)size;
+    struct code_range *range = state;
+    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &module->dlpi_phdr[i];
+        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && range->within - start < segment->p_memsz)
+            *range = (struct code_range){range->within, start, segment->p_memsz};
+    }
+    return range->size != 0;
+}
+
+static void reset_after_fork(void)
+{
+    turn = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+// Each handler keeps the mask and the stack that the runtime chose for it.
+static void install_handlers(void)
+{
+    locking_code[0].within = (uintptr_t)gettid;
+    locking_code[1].within = (uintptr_t)malloc;
+    for (size_t i = 0; i < COUNT_OF(locking_code); i++)
+        dl_iterate_phdr(find_code, &locking_code[i]);
+    pthread_atfork(NULL, NULL, reset_after_fork);
+    for (size_t i = 0; i < COUNT_OF(guarded_signals); i++) {
+        struct sigaction *earlier = &earlier_actions[guarded_signals[i]];
+        sigaction(guarded_signals[i], NULL, earlier);
+        struct sigaction action = *earlier;
+        action.sa_sigaction = handle;
+        action.sa_flags |= SA_SIGINFO | SA_RESTART;
+        sigaction(guarded_signals[i], &action, NULL);
+    }
+}
+
+static void take_turn(struct guarded_call *call)
+{
+    pthread_mutex_lock(&turn);
+    current = call;
+    guarded_thread = gettid();
+    if (call->timed)
+        timer_settime(call->timer, 0, &call->time_left, NULL);
+}
+
+static void end_turn(struct guarded_call *call)
+{
+    guarded_thread = 0;
+    if (call->timed)
+        timer_settime(call->timer, 0, &(struct itimerspec){0}, &call->time_left);
+    call->time_left.it_value.tv_nsec |= 1; // No time at all would leave the timer off.
+    pthread_mutex_unlock(&turn);
+}
+
+// The clock is the wall's, since a JIT can also hang asleep.
+static void create_timer(struct guarded_call *call, uint64_t microseconds)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL, .sigev_value.sival_ptr = &turn};
+    event._sigev_un._tid = gettid();
+    call->time_left = (struct itimerspec){{0, TICK_NANOSECONDS},
+                                          {(time_t)(microseconds / 1000000), (long)(microseconds % 1000000 * 1000)}};
+    call->timed = microseconds && timer_create(CLOCK_MONOTONIC, &event, &call->timer) == 0;
+}
+
+static void run_in_turn(struct guarded_call *call, void (*function)(void *), void *argument)
+{
+    if (!sigsetjmp(call->way_out, false)) {
+        take_turn(call);
+        function(argument);
+    }
+    end_turn(call);
+}
+
+const char *guard_run(void (*function)(void *), void *argument, uint64_t microseconds)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    sigset_t guarded, mask;
+    sigemptyset(&guarded);
+    for (size_t i = 0; i < COUNT_OF(guarded_signals); i++)
+        sigaddset(&guarded, guarded_signals[i]);
+    struct guarded_call call = {0};
+    create_timer(&call, microseconds);
+    pthread_sigmask(SIG_UNBLOCK, &guarded, &mask);
+    void *recovery = recovery_save();
+    run_in_turn(&call, function, argument);
+    recovery_restore(recovery);
+    if (call.timed)
+        timer_delete(call.timer);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return !call.signal_number                  ? NULL
+           : call.signal_number == TIMER_SIGNAL ? PAST_TIME_LIMIT
+                                                : sigdescr_np(call.signal_number);
+}
+
+bool guard_is_late(void)
+{
+    return current->late_ticks;
+}
+
+static void step_back_in(struct guarded_call *const *call)
+{
+    take_turn(*call);
+}
+
+void guard_step_outside(void (*function)(void *), void *argument)
+{
+    __attribute__((cleanup(step_back_in))) struct guarded_call *call = current;
+    end_turn(call);
+    function(argument);
+}

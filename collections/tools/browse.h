@@ -1,0 +1,20 @@
+// What list, show and stats share: they take the selected contexts of their arguments, and print.
+#pragma once
+
+#include "collections/selection/selection.h"
+
+// Appends to `out`, which is printed in pieces.
+typedef bool browser(struct workload *workload, struct buffer *out, struct error *error);
+
+// Returns the exit code. What was appended before a failure is printed too.
+int run_browser(browser *browse, struct error *error);
+
+// Prints and empties the buffer once it is large.
+bool print_when_full(struct buffer *out, struct error *error);
+
+// Appends a line for each collection that holds answers beyond its contexts' own. It looks in the selected packs, and
+// in those where a copy puts such answers.
+void append_spare_answer_notes(struct buffer *out, struct workload *workload);
+
+// `PATH:` where several collections are named, and else nothing.
+void append_collection_prefix(struct buffer *out, const struct workload *workload, const struct batch *batch);

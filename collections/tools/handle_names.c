@@ -1,0 +1,116 @@
+// A context names only what its JIT or its code needed, so this takes any part of a name that it can get.
+#include "collections/tools/handle_names.h"
+
+#include "jitiface/context/walk.h"
+#include "support/escape.h"
+
+enum {
+    MAX_TYPE_DEPTH = 4,
+    MAX_TYPE_ARGUMENTS = 8,
+};
+
+enum fact {
+    FACT_NONE,
+    FACT_NAME,
+    FACT_SHORT_NAME, // Without its namespace.
+    FACT_OWNER,
+    FACT_ARGUMENT,
+};
+
+// The first word of each key is the handle.
+static const struct {
+    const char *query;
+    enum fact fact;
+} sources[] = {
+    {"printClassName", FACT_NAME},
+    {"printMethodName", FACT_NAME},
+    {"printFieldName", FACT_NAME},
+    {"getClassNameFromMetadata", FACT_SHORT_NAME},
+    {"getMethodNameFromMetadata", FACT_SHORT_NAME},
+    {"getMethodClass", FACT_OWNER},
+    {"getFieldClass", FACT_OWNER},
+    {"getTypeInstantiationArgument", FACT_ARGUMENT},
+};
+
+static void put_new(struct map *map, uint64_t key, uint64_t value)
+{
+    if (value && !map_get(map, key))
+        map_put(map, key, value);
+}
+
+static uint64_t argument_key(uint64_t class, uint64_t index)
+{
+    return class * MAX_TYPE_ARGUMENTS + index;
+}
+
+static void learn(struct handle_names *names, const struct interface *interface, const struct entry *entry,
+                  enum fact fact)
+{
+    uint64_t handle = entry->words[0];
+    if (fact == FACT_NAME || fact == FACT_SHORT_NAME) {
+        struct visit text = entry_find(interface, entry, PART_ANSWER, fact == FACT_NAME ? "buffer" : "return");
+        if (text.size && entry_is_well_formed(interface, entry))
+            put_new(&names->names, handle, as_word(text.bytes));
+    } else if (fact == FACT_OWNER) {
+        put_new(&names->owners, handle, entry_answer(entry)[0]);
+    } else if (entry->key_words == 2 && entry->words[1] < MAX_TYPE_ARGUMENTS) {
+        put_new(&names->arguments, argument_key(handle, entry->words[1]), entry_answer(entry)[0]);
+    }
+}
+
+void handle_names_learn(struct handle_names *names, const struct interface *interface,
+                        const struct entry *const *entries, size_t count)
+{
+    uint8_t *facts = allocate_zeroed(interface->queries.count, 1);
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        const struct query *query = interface_query(interface, sources[i].query);
+        if (query)
+            facts[query->index] = sources[i].fact;
+    }
+    VECTOR(const struct entry *) last_resorts = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entries[i];
+        enum fact fact = entry->key_words && entry->answer_words ? facts[entry->query] : FACT_NONE;
+        if (fact == FACT_SHORT_NAME)
+            vector_push(&last_resorts, entry);
+        else if (fact != FACT_NONE)
+            learn(names, interface, entry, fact);
+    }
+    vector_each (entry, &last_resorts)
+        learn(names, interface, *entry, FACT_SHORT_NAME);
+    vector_free(&last_resorts);
+    free(facts);
+}
+
+static void append_part(const struct handle_names *names, uint64_t handle, unsigned depth, struct buffer *out)
+{
+    const char *name = as_pointer(map_get(&names->names, handle));
+    escape_line(out, name ? name : "?");
+    uint64_t count = 0;
+    for (uint64_t argument; depth < MAX_TYPE_DEPTH && count < MAX_TYPE_ARGUMENTS &&
+                            (argument = map_get(&names->arguments, argument_key(handle, count)));) {
+        buffer_byte(out, count++ ? ',' : '[');
+        append_part(names, argument, depth + 1, out);
+    }
+    buffer_text(out, count ? "]" : "");
+}
+
+bool handle_names_append(const struct handle_names *names, uint64_t handle, struct buffer *out)
+{
+    if (!map_get(&names->names, handle))
+        return false;
+    uint64_t owner = map_get(&names->owners, handle);
+    if (owner && map_get(&names->names, owner)) {
+        append_part(names, owner, 0, out);
+        buffer_byte(out, ':');
+    }
+    append_part(names, handle, 0, out);
+    return true;
+}
+
+void handle_names_free(struct handle_names *names)
+{
+    map_free(&names->names);
+    map_free(&names->owners);
+    map_free(&names->arguments);
+}

@@ -1,0 +1,358 @@
+// Inputs are open one at a time, and a pack of which everything is kept is copied as it is.
+#include "collections/tools/transfer.h"
+
+#include "collections/borrow/borrow_index.h"
+#include "collections/selection/index_list.h"
+#include "collections/selection/selection.h"
+#include "collections/store/salvage.h"
+#include "collections/store/verify.h"
+#include "collections/store/writer.h"
+#include "replay/cli/verb.h"
+
+#include <inttypes.h>
+
+struct transfer {
+    enum transfer_kind kind;
+    struct store_writer *writer;
+    uint64_t taken, lost_count;
+    index_list lost;
+    uint32_t unchecked; // Saved without their summaries.
+    bool met_damage;
+    struct error *error;
+
+    struct map placed;        // By the hash of a placement's process, address and time.
+    word_list with_gone_code; // Inputs that placed the code of contexts that they no longer have.
+
+    // Of the input that is open.
+    struct store *store;
+    struct salvage *salvage; // NULL where damage is refused.
+    bool *wanted;            // By context.
+    uint32_t *indices;       // By context: its number in the output, or 0. NULL while only gone code is placed.
+    bool has_gone_code, failed_to_place;
+
+    struct pack pack;
+    struct buffer data;
+    struct arena scratch;
+};
+
+static bool keep_answers;
+
+const struct option transfer_options[] = {
+    {"keep-answers", NULL, OPTION_SWITCH, &keep_answers,
+     "Also keep answers to borrow from; they hold IL, strings and values of contexts that are left out"},
+    {0},
+};
+
+// A merge keeps all that its inputs hold.
+static bool keeps_spare_answers(const struct transfer *transfer)
+{
+    return keep_answers || transfer->kind == TRANSFER_MERGE;
+}
+
+static bool has_selection(void)
+{
+    return options.contexts || options.name || options.hash || options.target;
+}
+
+static uint32_t count_wanted(const struct transfer *transfer, const struct stored_pack *stored)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < stored->count; i++)
+        count += transfer->wanted[stored->first + i];
+    return count;
+}
+
+static bool choose(struct transfer *transfer, struct workload *workload)
+{
+    struct store *store = transfer->store;
+    bool only_selected = transfer->kind == TRANSFER_COPY && has_selection();
+    memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
+    bool selected = !has_selection() || workload_select(workload, NULL, NULL, transfer->error);
+    vector_each (batch, &workload->batches)
+        for (uint32_t item = 0; item < batch->positions.count; item++)
+            transfer->wanted[batch_index(batch, item)] = only_selected;
+    return selected;
+}
+
+// Whether the transfer goes on after this failure to read.
+static bool survives(struct transfer *transfer, const struct error *failure)
+{
+    if (!transfer->salvage)
+        return *transfer->error = *failure, false;
+    salvage_note(transfer->salvage, failure->message);
+    return true;
+}
+
+// Where this cannot be done, decoding the pack will show why, or make its rows again.
+static bool copy_whole(struct transfer *transfer, const struct stored_pack *stored)
+{
+    struct store *store = transfer->store;
+    struct error failure;
+    if ((transfer->salvage && salvage_suspects(transfer->salvage, stored)) ||
+        !store_read_pack_data(store, stored, &transfer->data, &failure))
+        return false;
+    if (!keeps_spare_answers(transfer) &&
+        pack_has_spare_entries(transfer->data.bytes, transfer->data.size, stored->count))
+        return false;
+    arena_reset(&transfer->scratch);
+    struct context_row *rows = arena_new(&transfer->scratch, struct context_row, stored->count + 1);
+    bool intact = true;
+    store_lock(store);
+    for (uint32_t i = 0; intact && i < stored->count; i++)
+        intact = store_read_row(store, stored->first + i, &rows[i], &transfer->scratch, &failure);
+    store_unlock(store);
+    if (!intact && transfer->salvage)
+        salvage_note(transfer->salvage, failure.message);
+    return intact &&
+           store_writer_copy_pack(transfer->writer, stored, &transfer->data, rows, transfer->indices + stored->first);
+}
+
+static bool read_pack(struct transfer *transfer, const struct stored_pack *stored)
+{
+    struct store *store = transfer->store;
+    if (transfer->salvage)
+        return salvage_pack(transfer->salvage, store, stored, &transfer->pack), true;
+    return store_read_pack(store, stored, &transfer->pack, transfer->error) &&
+           (pack_check(&transfer->pack, stored->process, transfer->error) ||
+            fail_in_pack(store, stored, transfer->error));
+}
+
+static void note_lost(struct transfer *transfer, uint32_t index)
+{
+    index_list *lost = &transfer->lost;
+    transfer->lost_count++;
+    if (lost->count && lost->items[lost->count - 1].last + 1 == index)
+        lost->items[lost->count - 1].last = index;
+    else
+        vector_push(lost, (struct index_range){index, index});
+}
+
+static bool add_wanted(struct transfer *transfer, const struct stored_pack *stored)
+{
+    for (uint32_t i = 0, index = stored->first; i < stored->count; i++, index++) {
+        const struct context *context = &transfer->pack.contexts.items[i];
+        if (!transfer->wanted[index])
+            continue;
+        if (!context->count)
+            note_lost(transfer, index);
+        else if (!store_writer_add(transfer->writer, context, &transfer->indices[index], transfer->error))
+            return false;
+        transfer->unchecked += context->count && context->recorded.outcome == OUTCOME_UNKNOWN;
+    }
+    return true;
+}
+
+static bool is_kept(void *state, uint32_t index)
+{
+    const struct transfer *transfer = state;
+    return store_writer_has_from(transfer->writer, transfer->indices[index],
+                                 store_pack_of(transfer->store, index)->process);
+}
+
+// Were it the writer that failed, the commit would too.
+static bool carry_answers(struct transfer *transfer, const struct process *process)
+{
+    struct error failure;
+    return !keeps_spare_answers(transfer) || !process->interface ||
+           lending_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
+           survives(transfer, &failure);
+}
+
+// What becomes of one process of the input.
+struct fate {
+    const struct stored_pack *last_pack;
+    bool keeps_some, changes;
+};
+
+// A process that changes gets its answers for lending anew, so it needs no pack that holds nothing else.
+static bool transfer_pack(struct transfer *transfer, const struct stored_pack *stored, struct fate *fate)
+{
+    uint32_t count = count_wanted(transfer, stored);
+    transfer->taken += count;
+    if (!count && (fate->changes || !keeps_spare_answers(transfer)))
+        return true;
+    if (count == stored->count && copy_whole(transfer, stored))
+        return true;
+    fate->changes = true;
+    return read_pack(transfer, stored) && add_wanted(transfer, stored);
+}
+
+static bool transfer_packs(struct transfer *transfer, struct arena *arena)
+{
+    const struct store *store = transfer->store;
+    struct map fates = {0};
+    vector_each (stored, &store->packs) {
+        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
+        fate = fate ? fate : arena_new(arena, struct fate, 1);
+        uint32_t count = count_wanted(transfer, stored);
+        *fate = (struct fate){stored, fate->keeps_some || count, fate->changes || count < stored->count};
+        map_put(&fates, as_word(stored->process), as_word(fate));
+    }
+    bool done = true;
+    vector_each (stored, &store->packs) {
+        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
+        done = done && (!fate->keeps_some ||
+                        (transfer_pack(transfer, stored, fate) &&
+                         (stored != fate->last_pack || !fate->changes || carry_answers(transfer, stored->process))));
+    }
+    map_free(&fates);
+    return done;
+}
+
+// A copy places only the code of its own contexts. Older ones placed all, so two parts of one recording can have the
+// same placements. A merge keeps each once, and where one part has its context, with that: so code that is gone comes
+// last.
+static void place(void *state, const struct process *process, struct placement placement)
+{
+    struct transfer *transfer = state;
+    if (transfer->kind == TRANSFER_MERGE) {
+        transfer->has_gone_code |= !placement.context;
+        uint64_t key =
+            hash_more(process->identity, (uint64_t[]){placement.address, placement.time}, 2 * sizeof key).low;
+        if (!placement.context != !transfer->indices || map_get(&transfer->placed, key))
+            return;
+        map_put(&transfer->placed, key, 1);
+    }
+    placement.context = transfer->indices ? transfer->indices[placement.context] : 0;
+    if (!placement.context && transfer->kind != TRANSFER_MERGE)
+        return;
+    transfer->failed_to_place =
+        transfer->failed_to_place || !store_writer_place(transfer->writer, process, placement, transfer->error);
+}
+
+static bool transfer_placements(struct transfer *transfer)
+{
+    struct error failure;
+    bool read = store_read_placements(transfer->store, place, transfer, &failure) || survives(transfer, &failure);
+    store_writer_flush(transfer->writer);
+    return read && !transfer->failed_to_place;
+}
+
+static bool place_gone_code(struct transfer *transfer, const char *path)
+{
+    struct store store;
+    transfer->store = &store;
+    transfer->indices = NULL;
+    bool done = store_open(&store, path, transfer->error) && transfer_placements(transfer);
+    store_close(&store);
+    transfer->store = NULL;
+    return done;
+}
+
+static bool transfer_open_store(struct transfer *transfer, struct workload *workload)
+{
+    struct store *store = transfer->store;
+    transfer->wanted = arena_new(&workload->arena, bool, store->context_count + (size_t)1);
+    transfer->indices = arena_new(&workload->arena, uint32_t, store->context_count + (size_t)2);
+    transfer->has_gone_code = false;
+    bool done =
+        choose(transfer, workload) && transfer_packs(transfer, &workload->arena) && transfer_placements(transfer);
+    if (transfer->has_gone_code)
+        arena_push(&options.arena, &transfer->with_gone_code, store->path);
+    return done;
+}
+
+static bool transfer_from(struct transfer *transfer, const char *path)
+{
+    struct salvage salvage = {0};
+    struct collection collection = {0};
+    transfer->store = &collection.store;
+    transfer->salvage = transfer->kind == TRANSFER_COPY ? &salvage : NULL;
+    struct workload workload = {.collections = {&collection, 1, 1}, .salvage = transfer->salvage};
+    bool opened = transfer->salvage ? salvage_open(&salvage, transfer->store, path, transfer->error)
+                                    : store_open(transfer->store, path, transfer->error);
+    bool done = opened && transfer_open_store(transfer, &workload);
+    for (size_t i = 0; opened && i < salvage.damage.count; i++)
+        print_notice("%s", salvage.damage.items[i]);
+    transfer->met_damage |= salvage.damage.count > 0;
+    workload_close(&workload);
+    salvage_free(&salvage);
+    transfer->store = NULL;
+    transfer->salvage = NULL;
+    return done;
+}
+
+static bool check_command(enum transfer_kind kind, struct error *error)
+{
+    if (!options.output)
+        return fail(error, "no output is named; add -o NEW.db");
+    if (!options.arguments.count)
+        return fail(error, "no collection is named; see --help");
+    if (kind != TRANSFER_MERGE && options.arguments.count > 1)
+        return fail(error, "expected one collection, not %zu; `replay merge` joins several", options.arguments.count);
+    if (keep_answers && options.no_borrow)
+        return fail(error, "-keep-answers keeps what -no-borrow leaves out; give only one of them");
+    return kind != TRANSFER_STRIP || has_selection() ||
+           fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
+}
+
+// The ranges can be given to -c. A notice has a limit on its length, so there may be several.
+static void tell_lost(const struct transfer *transfer)
+{
+    enum {
+        LINE_BYTES = 1000
+    };
+    struct buffer list = {0};
+    vector_each (range, &transfer->lost) {
+        buffer_printf(&list, "%s%u", list.size ? "," : "", range->first);
+        if (range->last > range->first)
+            buffer_printf(&list, "-%u", range->last);
+        if (list.size > LINE_BYTES || range + 1 == transfer->lost.items + transfer->lost.count) {
+            print_notice("lost these contexts: %s", buffer_string(&list));
+            list.size = 0;
+        }
+    }
+    buffer_free(&list);
+}
+
+static void tell(const struct transfer *transfer, uint32_t written)
+{
+    struct buffer text = {0};
+    uint64_t duplicates = transfer->taken - transfer->lost_count - written;
+    buffer_printf(&text, "wrote %u contexts to %s", written, options.output);
+    if (duplicates)
+        buffer_printf(&text, "; %" PRIu64 " duplicates were left out", duplicates);
+    if (transfer->met_damage)
+        buffer_printf(&text, "; %" PRIu64 " were lost to damage", transfer->lost_count);
+    if (transfer->met_damage && transfer->unchecked)
+        buffer_printf(&text, "; %u can be replayed, but not checked against their recording", transfer->unchecked);
+    tell_lost(transfer);
+    print_notice("%s", buffer_string(&text));
+    buffer_free(&text);
+}
+
+static bool transfer_all(struct transfer *transfer)
+{
+    bool done = true;
+    vector_each (path, &options.arguments)
+        done = done && transfer_from(transfer, *path);
+    vector_each (path, &transfer->with_gone_code)
+        done = done && place_gone_code(transfer, *path);
+    uint32_t written = store_writer_count(transfer->writer);
+    transfer->met_damage |= transfer->lost_count > 0;
+    if (done && transfer->met_damage && !written) {
+        tell_lost(transfer);
+        done = fail(transfer->error, "no context could be saved, so %s was not written", options.output);
+    }
+    if (!done)
+        return store_writer_abandon(transfer->writer), false;
+    if (!store_writer_commit(transfer->writer, transfer->error))
+        return false;
+    tell(transfer, written);
+    *transfer->error->message = '\0';
+    return !transfer->met_damage;
+}
+
+int run_transfer(enum transfer_kind kind, struct error *error)
+{
+    struct transfer transfer = {kind, .error = error};
+    bool done = check_command(kind, error) &&
+                (transfer.writer = store_writer_replace_if(options.output, check_output_path, error)) &&
+                transfer_all(&transfer);
+    vector_free(&transfer.lost);
+    map_free(&transfer.placed);
+    pack_free(&transfer.pack);
+    buffer_free(&transfer.data);
+    arena_free(&transfer.scratch);
+    return done ? EXIT_CLEAN : EXIT_FATAL;
+}

@@ -1,0 +1,156 @@
+// Turns an alignment into attachments. Notes on instructions show in all of them.
+#include "diff/report/comparison.h"
+
+#include "diff/listing/render.h"
+#include "diff/report/attachments.h"
+#include "diff/verdict.h"
+#include "support/escape.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+
+enum {
+    SHORT_DIFF_CONTEXT = 3,
+    SHORT_DIFF_LINES = 36,
+};
+
+struct alignment *comparison_of(const struct output *const outputs[2], struct address_namer namer, struct arena *arena,
+                                struct error *error)
+{
+    struct listing *listings[2];
+    for (size_t side = 0; side < 2; side++)
+        if (!(listings[side] = listing_of(outputs[side], namer, arena, error)))
+            return NULL;
+    return align_listings(listings[0], listings[1], arena);
+}
+
+uint32_t comparison_instructions(const struct alignment *alignment, unsigned side)
+{
+    return output_instruction_count(alignment->sides[side]->output);
+}
+
+void comparison_edit(struct buffer *out, const struct alignment *alignment)
+{
+    uint32_t lines = 0;
+    vector_each (hunk, &alignment->hunks)
+        lines += hunk->count;
+    buffer_printf(out, "\"signature\":\"%s\",\"change\":\"%s\",\"lines\":%u,\"instructions\":[%u,%u]",
+                  hash_text(alignment->signature).digits, code_change_name(alignment->change), lines,
+                  comparison_instructions(alignment, 0), comparison_instructions(alignment, 1));
+}
+
+static void append_encoding(struct buffer *out, const struct instruction *line)
+{
+    for (uint32_t i = 0; i < line->size; i++)
+        buffer_printf(out, "%02x", line->bytes[i]);
+    if (line->reference.kind == REFERENCE_OUTSIDE)
+        buffer_printf(out, ", 0x%" PRIx64, line->reference.position);
+    buffer_text(out, line->note ? "; " : "");
+}
+
+// Two lines that changed but read alike get their encodings as notes.
+static void append_half(struct buffer *out, const struct aligned_row *row, unsigned side)
+{
+    const struct instruction *line = row->sides[side];
+    if (!line) {
+        buffer_text(out, "\t\t\t\t");
+        return;
+    }
+    bool reads_alike = row->base && row->diff && strcmp(row->base->text, row->diff->text) == 0;
+    buffer_printf(out, line->label ? "\t%x\tL%u\t" : "\t%x\t\t", line->offset, line->label);
+    buffer_text(out, side && reads_alike ? "" : line->text);
+    buffer_byte(out, '\t');
+    if (reads_alike && row->kind == ROW_CHANGED)
+        append_encoding(out, line);
+    escape_line(out, line->note ? line->note : "");
+}
+
+static void append_rows(struct buffer *out, const struct rows *rows, uint32_t cold_offset,
+                        const struct profile_weight *heat)
+{
+    static const char marks[] = {
+        [ROW_SAME] = MARK_SAME, [ROW_CHANGED] = MARK_CHANGED, [ROW_REMOVED] = MARK_REMOVED, [ROW_ADDED] = MARK_ADDED};
+    vector_each (row, rows) {
+        if (row->diff && row->diff->offset == cold_offset)
+            buffer_printf(out, "%c\tCold code of the diff\n", MARK_HEADING);
+        buffer_byte(out, marks[row->kind]);
+        append_half(out, row, 0);
+        append_half(out, row, 1);
+        struct profile_weight weight = heat ? heat[row - rows->items] : (struct profile_weight){0};
+        if (weight.samples || weight.ranges)
+            buffer_printf(out, "\t%" PRIu64 "\t%" PRIu64, weight.samples, weight.ranges);
+        buffer_byte(out, '\n');
+    }
+}
+
+static void note_count(struct instruction *instruction, uint64_t count, const char *unit, struct arena *arena)
+{
+    if (instruction && count)
+        instruction->note = arena_printf(arena, "%" PRIu64 " %s%s%s%s", count, unit, count > 1 ? "s" : "",
+                                         instruction->note ? ", " : "", instruction->note ? instruction->note : "");
+}
+
+void comparison_note_heat(struct alignment *alignment, const struct profile_weight *heat, struct arena *arena)
+{
+    for (size_t i = 0; heat && i < alignment->code.count; i++) {
+        for (size_t side = 0; side < 2; side++) {
+            note_count(alignment->code.items[i].sides[side], heat[i].ranges, "run", arena);
+            note_count(alignment->code.items[i].sides[side], heat[i].samples, "sample", arena);
+        }
+    }
+}
+
+void comparison_listing(struct buffer *out, const struct alignment *alignment, const struct profile_weight *heat,
+                        struct arena *arena)
+{
+    append_rows(out, &alignment->code, alignment->diff->hot_size, heat);
+    if (alignment->data.count)
+        buffer_printf(out, "%c\tData\n", MARK_HEADING);
+    append_rows(out, &alignment->data, UINT32_MAX, NULL);
+
+    struct buffer tables = {0};
+    render_table_diffs(&tables, alignment, arena);
+    if (tables.size)
+        buffer_printf(out, "%c\tGC, EH, unwind and debug information\n", MARK_HEADING);
+    struct lines lines = lines_of(buffer_string(&tables));
+    for (const char *line; (line = lines_next(&lines));)
+        buffer_printf(out, "%c\t%s\n", MARK_TEXT, line);
+    buffer_free(&tables);
+}
+
+// Tables nearly always change along with instructions, and would crowd them out. They are the end of the diff.
+static void only_name_tables(struct buffer *diff, const struct alignment *alignment, struct arena *arena)
+{
+    size_t size = diff->size;
+    render_table_diffs(diff, alignment, arena);
+    if (diff->size == size)
+        return;
+    diff->size = size - (diff->size - size);
+    buffer_text(diff, "also differs in: ");
+    diff_reasons_text(diff, alignment->reasons & ~(DIFF_CODE | DIFF_DATA));
+}
+
+void comparison_short_diff(struct buffer *out, const struct alignment *alignment, struct arena *arena)
+{
+    struct buffer text = {0};
+    render_diff(&text, alignment, SHORT_DIFF_CONTEXT, arena);
+    if (alignment->hunks.count)
+        only_name_tables(&text, alignment, arena);
+    struct lines lines = lines_of(buffer_string(&text));
+    for (const char *line; (line = lines_next(&lines));)
+        if (lines.number <= SHORT_DIFF_LINES)
+            buffer_printf(out, "%s\n", line);
+    if (lines.number > SHORT_DIFF_LINES)
+        buffer_printf(out, "(lines left out: %u)\n", lines.number - SHORT_DIFF_LINES);
+    buffer_free(&text);
+}
+
+void comparison_whole_diff(struct buffer *out, const struct alignment *alignment, struct arena *arena)
+{
+    render_diff(out, alignment, UINT32_MAX, arena);
+}
+
+void comparison_side(struct buffer *out, const struct alignment *alignment, unsigned side)
+{
+    render_listing(out, alignment->sides[side], false);
+}

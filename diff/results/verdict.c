@@ -1,0 +1,212 @@
+// Words the verdict: failures, then what was not compared, then what the comparison showed, then the cure.
+#include "diff/results/verdict.h"
+
+#include "diff/results/numbers.h"
+#include "support/escape.h"
+
+struct verdict {
+    struct results *results;
+    struct totals totals;
+    struct buffer line; // Each sentence has a space before it.
+};
+
+static const char *count(struct verdict *verdict, uint64_t number)
+{
+    return format_count(&verdict->results->arena, number);
+}
+
+static const char *contexts(struct verdict *verdict, uint64_t number)
+{
+    return arena_printf(&verdict->results->arena, "%s context%s", count(verdict, number), number == 1 ? "" : "s");
+}
+
+static void add_failed_sides(struct verdict *verdict)
+{
+    const struct totals *totals = &verdict->totals;
+    uint64_t only_base = totals->failed - totals->failed_in_diff, only_diff = totals->failed - totals->failed_in_base;
+    const struct {
+        uint64_t count;
+        const char *where;
+    } sides[] = {{only_diff, "the diff side"},
+                 {only_base, "the base side"},
+                 {totals->failed - only_base - only_diff, "both sides"}};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (sides[i].count == totals->failed)
+            buffer_printf(&verdict->line, ", on %s", sides[i].where);
+        else if (sides[i].count)
+            buffer_printf(&verdict->line, ", %s on %s", count(verdict, sides[i].count), sides[i].where);
+    }
+}
+
+static void add_failures(struct verdict *verdict)
+{
+    const struct totals *totals = &verdict->totals;
+    const struct run_description *run = &verdict->results->run;
+    struct buffer *line = &verdict->line;
+    if (totals->failed) {
+        buffer_printf(line, " Failed: %s of %s", count(verdict, totals->failed),
+                      contexts(verdict, totals_tried(totals)));
+        if (run->side_count == SIDES)
+            add_failed_sides(verdict);
+        buffer_byte(line, '.');
+    }
+    if (totals->mismatched)
+        buffer_printf(line, " Failed: the recording JIT did not repeat its output in %s.",
+                      contexts(verdict, totals->mismatched));
+    if (run->checks_debug && totals->invalid_debug_ranges)
+        buffer_printf(line, " Failed: invalid debug ranges, %s in all.", count(verdict, totals->invalid_debug_ranges));
+    if (results_miss_too_often(verdict->results))
+        buffer_printf(line, " Failed: more contexts missed than the -miss-limit of %g%%.", run->miss_limit);
+}
+
+static const char *inconclusive_share(struct results *results)
+{
+    struct totals optimized = slice_totals(results, (struct slice){0, results->collections.count, FULL_OPTS_TIERS});
+    if (!optimized.inconclusive_bytes)
+        return optimized.of_unknown_size ? "an unknown share" : "none";
+    bool is_all = optimized.inconclusive_bytes == optimized.tried_bytes;
+    return arena_printf(&results->arena, "%s%s", optimized.of_unknown_size && !is_all ? "at least " : "",
+                        format_share(&results->arena, optimized.inconclusive_bytes, optimized.tried_bytes));
+}
+
+static void add_gaps(struct verdict *verdict)
+{
+    struct results *results = verdict->results;
+    const struct totals *totals = &verdict->totals;
+    struct buffer *line = &verdict->line;
+    if (!totals->compared)
+        buffer_text(line, " Nothing was compared.");
+    if (totals->missed || totals->skipped)
+        buffer_printf(line, " Inconclusive: %s of %s %s, with %s of the optimized code bytes.",
+                      count(verdict, totals->missed + totals->skipped), contexts(verdict, totals_tried(totals)),
+                      !totals->skipped ? "missed"
+                      : totals->missed ? "missed or skipped"
+                                       : "skipped",
+                      inconclusive_share(results));
+    if (results_not_tried(results))
+        buffer_printf(line, " Incomplete: -failureLimit left %s untried.",
+                      contexts(verdict, results_not_tried(results)));
+    if (results->run.shards > 1)
+        buffer_printf(line, " Incomplete: this is only shard %s of %s.", count(verdict, results->run.shard),
+                      count(verdict, results->run.shards));
+    if (results_left_out(results))
+        buffer_printf(line, " Incomplete: left out %s of another release or target.",
+                      contexts(verdict, results_left_out(results)));
+}
+
+static void add_comparison(struct verdict *verdict)
+{
+    struct results *results = verdict->results;
+    const struct totals *totals = &verdict->totals;
+    struct buffer *line = &verdict->line;
+    bool is_whole = !line->size && totals->without_code < totals->compared;
+    const char *compared = arena_printf(&results->arena, "%s %s contexts", count(verdict, totals->compared),
+                                        results->has_diff_columns ? "compared" : "replayed");
+    uint64_t base = results_measure(results, totals, BASE), diff = results_measure(results, totals, DIFF);
+    const char *growth = format_growth(&results->arena, (double)base, (double)diff);
+    if (results_are_of(results, "tpdiff"))
+        buffer_printf(line, " Instructions executed in the JIT for %s: %s", compared, *growth ? growth : "not counted");
+    else if (!results->has_diff_columns)
+        buffer_printf(line, " %s of %s match the recording", count(verdict, totals->matching), compared);
+    else if (!totals->differing)
+        buffer_printf(line, is_whole ? " No diffs in %s" : " 0 of %s differ", compared);
+    else if (results_are_of(results, "determinism"))
+        buffer_printf(line, " %s of %s are not deterministic", count(verdict, totals->differing), compared);
+    else
+        buffer_printf(line, " %s of %s differ: %s bytes of code%s", count(verdict, totals->differing), compared,
+                      format_change(&results->arena, (int64_t)(diff - base)),
+                      base == diff || !*growth ? "" : arena_printf(&results->arena, " (%s)", growth));
+    if (totals->without_code)
+        buffer_printf(line, "; %s made no code", count(verdict, totals->without_code));
+    if (totals->rejected)
+        buffer_printf(line, " (the JIT rejected %s)", count(verdict, totals->rejected));
+    buffer_byte(line, '.');
+}
+
+static bool has_row(struct results *results, const char *condition)
+{
+    const char *sql = arena_printf(&results->arena, "SELECT 1 FROM rows WHERE %s LIMIT 1", condition);
+    return results_totals(results).missed && database_number(&results->database, sql);
+}
+
+// No extra compile helps with these, since the runtime lays the type out when it starts.
+static bool missed_vector_width(struct results *results)
+{
+    return has_row(results, "miss_kind = '" MISS_VECTOR_WIDTH "'");
+}
+
+static bool needs_extra_compile(struct results *results, enum side_index side)
+{
+    return side < results->run.side_count &&
+           has_row(results, arena_printf(&results->arena, "%s_result = 'Miss' AND miss_kind != '" MISS_VECTOR_WIDTH "'",
+                                         side_name(side)));
+}
+
+static void add_cures(struct verdict *verdict)
+{
+    struct results *results = verdict->results;
+    bool base = needs_extra_compile(results, BASE), diff = needs_extra_compile(results, DIFF);
+    if (base || diff)
+        buffer_printf(&verdict->line, " Cure: record again, and name %s in -with.",
+                      results->run.side_count == 1 ? "this JIT"
+                      : base && diff               ? "both sides"
+                      : base                       ? "the base side"
+                                                   : "the diff side");
+    if (missed_vector_width(results))
+        buffer_text(&verdict->line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
+    if (verdict->totals.skipped)
+        buffer_text(&verdict->line, " Cure: use a JIT and AltJit settings that take the skipped methods.");
+}
+
+const char *results_verdict(struct results *results)
+{
+    struct verdict verdict = {.results = results, .totals = results_totals(results)};
+    add_failures(&verdict);
+    add_gaps(&verdict);
+    if (verdict.totals.compared)
+        add_comparison(&verdict);
+    add_cures(&verdict);
+    return arena_take(&results->arena, &verdict.line) + 1;
+}
+
+// The results do not say which JIT recorded, so the side's is always named.
+static void quote_with_option(const struct side_description *side, struct buffer *out)
+{
+    struct buffer value = {0};
+    buffer_text(&value, side->jit);
+    vector_each (setting, &side->settings)
+        buffer_printf(&value, ",%s=%s", setting->name, setting->value);
+    buffer_text(out, " -with ");
+    escape_shell(out, buffer_string(&value));
+    buffer_free(&value);
+}
+
+const char *results_cure(struct results *results)
+{
+    struct buffer text = {0};
+    for (enum side_index side = BASE; side < SIDES; side++)
+        if (needs_extra_compile(results, side))
+            quote_with_option(&results->run.sides[side], &text);
+    const char *with = arena_take(&results->arena, &text),
+               *width = missed_vector_width(results) ? "DOTNET_MaxVectorTBitWidth=128 " : "";
+    return *with || *width ? arena_printf(&results->arena, "%sreplay record -o new.db%s -- COMMAND", width, with)
+                           : NULL;
+}
+
+bool results_miss_too_often(const struct results *results)
+{
+    struct totals totals = results_totals(results);
+    double limit = results->run.miss_limit;
+    return limit >= 0 && 100 * (double)totals.missed > limit * (double)totals_tried(&totals);
+}
+
+enum exit_code results_exit_code(const struct results *results)
+{
+    struct totals totals = results_totals(results);
+    if (totals.failed || totals.mismatched || results_miss_too_often(results) || results_not_tried(results) ||
+        (results->run.checks_debug && totals.invalid_debug_ranges))
+        return EXIT_FAILED;
+    if (totals.differing && !results_are_of(results, "tpdiff"))
+        return EXIT_DIFFS;
+    return totals.missed || totals.skipped ? EXIT_MISSES : EXIT_CLEAN;
+}

@@ -1,0 +1,137 @@
+// Finds the addresses in an output that have no relocation.
+#include "jitiface/capture/implied_relocations.h"
+
+#include <link.h>
+
+enum {
+    ADR_REACH = 1 << 20,
+    WORD = 4,
+};
+
+// The unit of the offset in an add or a load that has `base` as its first source, or 0 for any other instruction.
+static uint32_t partner_scale(uint32_t word, uint32_t base, enum relocation_kind *kind)
+{
+    const uint32_t whole_vector = 0x04800000;
+    bool is_add = word >> 22 == 0x244;
+    if ((word >> 5 & 31) != base || (!is_add && (word & 0x3b000000) != 0x39000000))
+        return 0;
+    *kind = is_add ? RELOCATION_ARM64_LOW12_ADD : RELOCATION_ARM64_LOW12_LOAD;
+    return is_add ? 1 : (word & whole_vector) == whole_vector ? 16 : 1U << (word >> 30);
+}
+
+static void add_pair(struct output *output, uint32_t index, uint32_t at, struct arena *arena)
+{
+    const struct block *block = &output->blocks.items[index];
+    uint32_t words[2];
+    memcpy(words, block->bytes + at, sizeof words);
+    enum relocation_kind kind = RELOCATION_UNKNOWN;
+    uint64_t scale = (words[0] & 0x9f000000) == 0x90000000 ? partner_scale(words[1], words[0] & 31, &kind) : 0;
+    if (!scale)
+        return;
+    int64_t pages = (int32_t)((words[0] >> 5 << 2 | (words[0] >> 29 & 3)) << 11) >> 11;
+    uint64_t target = (((block->address + at) >> 12) + (uint64_t)pages) * 4096 + (words[1] >> 10 & 0xfff) * scale;
+    if (!output_block_at(output, target, 1))
+        return;
+    arena_push(arena, &output->relocations, (struct relocation){RELOCATION_ARM64_PAGE21, 0, index, at, target, 0});
+    arena_push(arena, &output->relocations, (struct relocation){kind, 0, index, at + WORD, target, 0});
+}
+
+static void add_arm64_pairs(struct output *output, struct arena *arena)
+{
+    if (output->target.architecture != ARCHITECTURE_ARM64 ||
+        (!output_size(output, BLOCK_COLD_CODE) &&
+         output_size(output, BLOCK_HOT_CODE) + output_size(output, BLOCK_DATA) < ADR_REACH / 2))
+        return;
+    for (uint32_t index = 0; index < output->blocks.count && output->blocks.items[index].role != BLOCK_DATA; index++) {
+        uint32_t size = output->blocks.items[index].size;
+        bool *relocated = arena_new(arena, bool, size / WORD + 1);
+        vector_each (relocation, &output->relocations)
+            if (relocation->block == index && relocation->offset < size)
+                relocated[relocation->offset / WORD] = true;
+        for (uint32_t at = 0; at + 2 * WORD <= size; at += WORD)
+            if (!relocated[at / WORD] && !relocated[at / WORD + 1])
+                add_pair(output, index, at, arena);
+    }
+}
+
+static bool is_relocated(const struct output *output, uint32_t block, uint32_t offset)
+{
+    vector_each (relocation, &output->relocations)
+        if (relocation->block == block && relocation->offset == offset)
+            return true;
+    return false;
+}
+
+struct jit_place {
+    struct address_range range;
+    const struct context *replayed;
+};
+
+static bool is_in_jit(struct jit_place *jit, uint64_t address)
+{
+    if (!range_has(jit->range, address))
+        return false;
+    for (uint32_t i = 0; jit->replayed && i < jit->replayed->count; i++) {
+        const struct entry *entry = jit->replayed->entries[i];
+        for (uint32_t word = 0; word < entry->answer_words; word++)
+            if (range_has(jit->range, entry_answer(entry)[word]))
+                jit->range.size = 0;
+    }
+    jit->replayed = NULL;
+    return jit->range.size != 0;
+}
+
+// A pointer is too long to lead into the method or the JIT by chance.
+static void add_pointers(struct output *output, uint32_t index, struct jit_place *jit, struct arena *arena)
+{
+    const struct block *block = &output->blocks.items[index];
+    uint32_t step = block->role == BLOCK_DATA ? WORD : 1;
+    for (uint32_t at = 0; at + sizeof(uint64_t) <= block->size; at += step) {
+        uint64_t value;
+        memcpy(&value, block->bytes + at, sizeof value);
+        bool in_jit = is_in_jit(jit, value);
+        if ((in_jit || (block->role == BLOCK_DATA && output_block_at(output, value, 0))) &&
+            !is_relocated(output, index, at)) {
+            arena_push(arena, &output->relocations,
+                       (struct relocation){RELOCATION_ABSOLUTE64, 0, index, at, in_jit ? ADDRESS_IN_JIT : value, 0});
+            output->has_absolute_addresses = true;
+        }
+    }
+}
+
+void add_implied_relocations(struct output *output, struct address_range library, const struct context *replayed,
+                             struct arena *arena)
+{
+    struct jit_place jit = {library, replayed};
+    add_arm64_pairs(output, arena);
+    if (output->ahead_of_time || architecture_pointer_size(output->target.architecture) != sizeof(uint64_t))
+        return;
+    vector_each (relocation, &output->relocations) {
+        if (is_in_jit(&jit, relocation->target)) {
+            relocation->target = ADDRESS_IN_JIT;
+            output->has_absolute_addresses = true;
+        }
+    }
+    for (uint32_t index = 0; index < output->blocks.count; index++)
+        add_pointers(output, index, &jit, arena);
+}
+
+// `state` holds the address to look for, and then the range.
+static int match_library(struct dl_phdr_info *library, size_t size, void *state)
+{
+    (void)size;
+    struct address_range *found = state, range = {library->dlpi_addr, 0};
+    for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD)
+            range.size = MAX(range.size, part->p_vaddr + part->p_memsz);
+    if (range_has(range, found->start))
+        *found = range;
+    return found->size != 0;
+}
+
+struct address_range library_at(const void *address)
+{
+    struct address_range range = {(uint64_t)address, 0};
+    dl_iterate_phdr(match_library, &range);
+    return range;
+}

@@ -1,0 +1,44 @@
+// The libraries that one replayed JIT runs: its own file, those that it is linked to, and those that it opens. No other
+// JIT in the process shares one, and a change to their files in mid-run does not reach them.
+//
+// A library is loaded from its file, so that $ORIGIN works, and then detached from it. If another JIT has it already,
+// a private copy is loaded instead. What the loader links by name cannot be copied, and sharing that is a failure.
+#pragma once
+
+#include "jitiface/jit/jit.h"
+
+#include <time.h>
+
+struct libraries {
+    const char *path; // Of the JIT.
+    VECTOR(struct library {
+        const char *path;
+        struct link_map *module;
+        struct hash content;
+    }) loaded; // Those of the system are left out.
+
+    VECTOR(struct hash) tried; // The contents of those that a trial run loaded.
+    bool is_settled;           // That is known.
+    bool has_untried;          // The JIT has run others, so its `content` does not tell what it does.
+    struct timespec opened;
+
+    bool failed; // One is shared, has changed or is out of our reach.
+    struct error error;
+    struct libraries *next; // Of all in the process.
+};
+
+// As `jit_open`, and sets the JIT's `libraries`.
+bool jit_open_apart(struct jit *jit, const char *path, struct error *error);
+// Another JIT of the same libraries, that has not been started. Where they are `failed`, it shares some of its state.
+bool jit_open_again(struct jit *jit, const struct jit *original, struct error *error);
+
+// Fails where they are `failed`.
+bool libraries_check(const struct libraries *libraries, struct error *error);
+
+// After a trial run in a worker, the parent loads what the JIT opened there, and makes that part of its `content`.
+void libraries_write(const struct jit *jit, struct buffer *out);
+bool libraries_settle(struct jit *jit, struct reader *reader, struct error *error);
+
+// The program must export a dlopen and a dlmopen that call these. `caller` is their return address.
+void *libraries_dlopen(const void *caller, const char *name, int flags);
+void *libraries_dlmopen(const void *caller, long space, const char *name, int flags);

@@ -1,0 +1,409 @@
+// The ICorJitInfo that a replayed JIT calls. `handle_call` runs hundreds of times a compile, so all but the commonest
+// case is kept out of it.
+#include "jitiface/replayer/replayer.h"
+
+#include "jitiface/capture/placement.h"
+#include "jitiface/context/print.h"
+#include "jitiface/context/walk.h"
+#include "jitiface/float_control.h"
+#include "jitiface/jit/instruction_sets.h"
+#include "jitiface/jit/throw.h"
+#include "support/file.h"
+
+#define RARELY __attribute__((noinline, cold))
+
+struct session {
+    struct object object;
+    const struct query *queries;
+    struct replayer *replayer;
+    bool watchful; // Some call needs more than its recorded answer.
+    struct arena *arena;
+    const struct interface *interface;
+    const struct context *context;
+    const struct replay_options *options;
+    struct jit *jit;
+    struct compilation *compilation;
+    struct capture capture;
+    bool models_marks;
+    const struct query *class_name; // Set where options have made Vector<T> narrower than it was recorded.
+    uint32_t result, native_size;
+    uint64_t entry_point;
+};
+
+RARELY __attribute__((noreturn)) static void miss(struct session *session, struct key key, const char *remark)
+{
+    struct buffer text = {0};
+    key_print(&text, session->interface, key);
+    buffer_text(&text, remark);
+    session->compilation->failure = arena_string(session->arena, buffer_string(&text));
+    key.words = arena_copy(session->arena, key.words, key.count * sizeof *key.words);
+    session->compilation->missed = key;
+    buffer_free(&text);
+    unwind_start(UNWINDING_MISS);
+}
+
+static void observe(const struct session *session, const struct call *call, const struct entry *entry)
+{
+    if (session->options->observe)
+        session->options->observe(session->options->observer, call, entry);
+}
+
+// Whether the recorded compile marked the method, which it had been free to inline until then.
+static bool recording_made_mark(const struct session *session, uint64_t method)
+{
+    const struct interface *interface = session->interface;
+    uint64_t words[] = {method, interface->constants.CORINFO_FLG_BAD_INLINEE};
+    struct key key = key_of_words(interface->known.setMethodAttribs->index, words, COUNT_OF(words));
+    return answers_find(&session->replayer->answers, key)->entry && context_shows_inlinable(session->context, method);
+}
+
+static struct mark_use *use_of(struct session *session, uint64_t method)
+{
+    mark_uses *uses = &session->compilation->marks;
+    if (!find_mark_use(uses, method))
+        arena_push(session->arena, uses, (struct mark_use){.method = method});
+    return find_mark_use(uses, method);
+}
+
+// A recorded answer may show a mark of the recording JIT's, which this JIT has not made, or not yet.
+static void model_marks(struct session *session, const struct call *call)
+{
+    uint64_t dont_inline = session->interface->constants.CORINFO_FLG_DONT_INLINE;
+    struct method_attributes said = call_attributes(call);
+    const struct mark_use *use = find_mark_use(&session->compilation->marks, said.method);
+    const struct inherited_mark *inherited = find_mark(&session->options->marks, said.method);
+    if ((use && use->made) || (inherited && inherited->stands)) {
+        call_set_attributes(call, said.attributes | dont_inline);
+    } else if (inherited && !inherited->stands) {
+        if (!use && inherited->entry)
+            observe(session, &(struct call){session->interface, session->interface->marked_earlier, call->frame, NULL},
+                    inherited->entry);
+        use_of(session, said.method);
+        call_set_attributes(call, said.attributes & ~dont_inline);
+    } else if (said.attributes & dont_inline && recording_made_mark(session, said.method)) {
+        call_set_attributes(call, said.attributes & ~dont_inline);
+    }
+}
+
+// The runtime refuses to inline a marked method, so the context has what it said before the mark.
+static bool answer_can_inline(struct session *session, const struct call *call)
+{
+    const struct inherited_mark *mark =
+        call->query == session->interface->can_inline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
+    if (!mark || mark->stands)
+        return false;
+    use_of(session, mark->method)->tried = true;
+    call->frame[0] = mark->can_inline;
+    return mark->knows_can_inline;
+}
+
+static void disable_instruction_sets(struct session *session, void *flags)
+{
+    struct jit *jit = session->jit;
+    const struct interface *interface = session->interface;
+    if (jit->disabled_for != interface)
+        for (enum architecture architecture = 0; architecture < ARCHITECTURE_COUNT; architecture++)
+            instruction_sets_disabled(interface, architecture, jit->host->sources, jit->disabled_sets[architecture]);
+    jit->disabled_for = interface;
+    enum architecture architecture = session->context->process->target.architecture;
+    if (instruction_sets_apply(interface, architecture, jit->disabled_sets[architecture], flags)) {
+        session->class_name = interface_query(interface, "getClassNameFromMetadata");
+        session->watchful = true;
+    }
+}
+
+static void adjust_answer(struct session *session, const struct call *call)
+{
+    enum hook hook = call->query->traits.hook;
+    if ((hook == HOOK_ATTRIBUTES || hook == HOOK_CALL_INFO) && session->models_marks)
+        model_marks(session, call);
+    else if (hook == HOOK_FLAGS)
+        disable_instruction_sets(session, as_pointer(call->frame[1]));
+}
+
+RARELY static void watch(struct session *session, const struct call *call, const struct entry *entry)
+{
+    observe(session, call, entry);
+    if (call->query != session->class_name)
+        return;
+    struct visit name = entry_find(session->interface, entry, PART_ANSWER, "return");
+    if (name.bytes && strcmp((const char *)name.bytes, "Vector`1") == 0)
+        miss(session, entry_key(entry), ": Vector<T> was recorded wider than these instruction sets allow");
+}
+
+static inline uint64_t give_answer(struct session *session, const struct call *call, const struct entry *entry)
+{
+    if (session->watchful)
+        watch(session, call, entry);
+    if (entry->status != ENTRY_ANSWERED)
+        unwind_start(UNWINDING_THROW);
+    if (call->query->plain_answer)
+        call->frame[0] = *entry_answer(entry);
+    else if (!call_answer(call, entry, session->arena))
+        miss(session, entry_key(entry), ": its recorded answer does not fit the call");
+    if (call->query->traits.hook)
+        adjust_answer(session, call);
+    return call->frame[0];
+}
+
+// The recorder keeps a question about an address inside the JIT under ADDRESS_IN_JIT.
+static const struct entry *answer_about_jit(const struct session *session, struct key key)
+{
+    uint64_t address = ADDRESS_IN_JIT;
+    if (key.count != 1 || !range_has(session->capture.jit, key.words[0]))
+        return NULL;
+    return answers_find(&session->replayer->answers, key_of_words(key.query, &address, 1))->entry;
+}
+
+// NativeAOT refuses an instruction set that it only hopes for, where the others agree to whatever the JIT says.
+static bool has_fallback(const struct session *session, const struct call *call)
+{
+    const uint64_t native_aot_abi = 0x200;
+    const struct query *query = call->query;
+    if (!query->fallback_argument || !(uint8_t)call->frame[query->fallback_argument])
+        return query->traits.fallback;
+    const struct entry *info = context_find(session->context, session->interface->known.getEEInfo);
+    return !session->capture.output.ahead_of_time ||
+           (info && entry_value(session->interface, info, PART_ANSWER, "targetAbi") != native_aot_abi);
+}
+
+RARELY static uint64_t answer_unrecorded(struct session *session, const struct call *call, struct key key)
+{
+    const struct replay_options *options = session->options;
+    const struct entry *entry = answer_about_jit(session, key);
+    if (entry)
+        return give_answer(session, call, entry);
+    if (answer_can_inline(session, call)) {
+        observe(session, call, NULL);
+        return call->frame[0];
+    }
+    entry = options->borrow ? options->borrow(options->lender, session->context, key) : NULL;
+    if (entry) {
+        answers_add(&session->replayer->answers, entry);
+        arena_push(session->arena, &session->compilation->borrowed, entry);
+        return give_answer(session, call, entry);
+    }
+    observe(session, call, NULL);
+    const struct query *query = call->query;
+    if (has_fallback(session, call))
+        call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
+    else if (!options->improvise || !options->improvise(session->context, call))
+        miss(session, key, "");
+    session->compilation->made_up++;
+    return call->frame[0];
+}
+
+// A miss must pass through the JIT's ordinary trap, or it would silently become a failed inline.
+static bool run_trapped(const uint64_t *frame, enum unwinding also_caught)
+{
+    enum unwinding reason = unwind_catch((void (*)(void *))as_pointer(frame[1]), as_pointer(frame[2]));
+    if (reason != also_caught && (reason == UNWINDING_MISS || reason == UNWINDING_ASSERT))
+        unwind_start(reason);
+    return reason == UNWINDING_NONE;
+}
+
+static uint64_t serve_notice(struct session *session, const struct call *call)
+{
+    const uint64_t *frame = call->frame;
+    switch (call->query->traits.hook) {
+    case HOOK_TRAP:
+        return run_trapped(frame, UNWINDING_THROW);
+    case HOOK_MISS_TRAP:
+        return run_trapped(frame, UNWINDING_MISS);
+    case HOOK_ASSERT:
+        session->compilation->failure = arena_printf(session->arena, "%s (%s:%d)", (const char *)as_pointer(frame[3]),
+                                                     file_name(as_pointer(frame[1])), (int)frame[2]);
+        unwind_start(UNWINDING_ASSERT);
+    case HOOK_ALLOCATE:
+    case HOOK_GC_INFO:
+        return as_word(arena_allocate(session->arena, frame[1], 1));
+    case HOOK_ALLOCATE_FOR_GOOD:
+        return as_word(allocate_zeroed(frame[1], 1));
+    case HOOK_FREE_FOR_GOOD:
+        free(as_pointer(frame[1]));
+        return 0;
+    case HOOK_MARK:
+        if (frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE)
+            use_of(session, frame[1])->made = true;
+        return 0;
+    case HOOK_CODE:
+        layout_blocks(session->context, session->options->rebase, as_pointer(frame[1]), session->arena);
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+RARELY static void throw_if_recorded(struct session *session, const struct call *call)
+{
+    struct key key;
+    const struct entry *entry =
+        call_key(call, &session->replayer->key, &key) ? answers_find(&session->replayer->answers, key)->entry : NULL;
+    if (entry && entry->status == ENTRY_THREW)
+        unwind_start(UNWINDING_THROW);
+}
+
+__attribute__((noinline)) static uint64_t handle_notice(struct session *session, const struct call *call)
+{
+    observe(session, call, NULL);
+    if (call->query->traits.role == ROLE_UNDESCRIBED)
+        miss(session, key_of_words(call->query->index, NULL, 0),
+             arena_printf(session->arena, " is undescribed: %s", call->query->problem));
+    if (call->query->not_accounted && !call->query->traits.comparison.compared)
+        miss(session, key_of_words(call->query->index, NULL, 0),
+             arena_printf(session->arena, " cannot be compared: %s", call->query->not_accounted));
+    if (session->context->flags & CONTEXT_THROWS)
+        throw_if_recorded(session, call);
+    capture_before(&session->capture, call);
+    call->frame[0] = serve_notice(session, call);
+    capture_after(&session->capture, call);
+    return call->frame[0];
+}
+
+__attribute__((noinline)) static uint64_t handle_any_call(struct session *session, uint64_t *frame, unsigned slot)
+{
+    struct replayer *replayer = session->replayer;
+    struct call call = {session->interface, &session->queries[slot], frame, NULL};
+    if (call.query->traits.role != ROLE_QUERY)
+        return handle_notice(session, &call);
+    if (call.query->traits.comparison.compared)
+        capture_before(&session->capture, &call);
+    struct key key;
+    if (!call_key(&call, &replayer->key, &key))
+        miss(session, key_of_words(call.query->index, NULL, 0), ": its arguments are past the size limit");
+    struct answer_cell *cell = answers_find(&replayer->answers, key);
+    if (!cell->entry)
+        return answer_unrecorded(session, &call, key);
+    // In an older context, a query of an ahead-of-time compiler's can hide two questions behind one key.
+    if (cell->next && (session->options->order == ANSWERS_IN_ORDER || call.query->traits.only_ahead_of_time))
+        answers_take_in_order(&replayer->answers, session->context, cell);
+    return give_answer(session, &call, cell->entry);
+}
+
+static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
+{
+    struct session *session = (struct session *)self;
+    const struct query *query = &session->queries[slot];
+    if (query->plain && !session->watchful) {
+        const struct answer_cell *cell = answers_find_quickly(&session->replayer->answers, query, frame);
+        if (cell && !cell->next)
+            return cell->entry->words[query->parameter_count];
+    }
+    return handle_any_call(session, frame, slot);
+}
+
+static void call_jit(void *state)
+{
+    struct session *session = state;
+    const struct interface *interface = session->interface;
+    uint64_t flags = 0;
+    void *info = arena_allocate(session->arena, interface->fields.CORINFO_METHOD_INFO_ftn.owner_size, 1);
+    uint64_t frame[FRAME_WORDS] = {0, as_word(info), as_word(&flags)};
+    give_answer(session, &(struct call){interface, interface->request, frame, NULL}, session->context->entries[0]);
+
+    frame[1] = session->context->process->target.os;
+    vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->set_target_os_slot, frame);
+    uint64_t arguments[] = {
+        0, as_word(session), as_word(info), flags, as_word(&session->entry_point), as_word(&session->native_size)};
+    session->result =
+        (uint32_t)vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->compile_slot, arguments);
+}
+
+static enum outcome outcome_of(struct session *session, enum unwinding reason)
+{
+    static const enum outcome outcomes[] = {
+        [UNWINDING_THROW] = OUTCOME_THREW, [UNWINDING_MISS] = OUTCOME_MISS, [UNWINDING_ASSERT] = OUTCOME_ASSERT};
+    struct compilation *compilation = session->compilation;
+    if (reason != UNWINDING_MISS && reason != UNWINDING_ASSERT)
+        compilation->failure = NULL; // That of a miss which the JIT trapped.
+    if (reason != UNWINDING_NONE && reason != UNWINDING_FOREIGN)
+        return outcomes[reason];
+    if (session->result == session->interface->constants.CORJIT_SKIPPED)
+        return OUTCOME_SKIPPED;
+    if (session->result) {
+        const char *name = abi_constant_name(&session->interface->abi, "CorJitResult", session->result);
+        compilation->failure =
+            arena_printf(session->arena, "compileMethod returned 0x%x (%s)", session->result, name ? name : "unknown");
+        return OUTCOME_REJECTED;
+    }
+    struct error error;
+    if (reason == UNWINDING_FOREIGN)
+        fail(&error, "an exception of the JIT's own escaped from compileMethod");
+    else if (capture_finish(&session->capture, session->native_size, &error))
+        return OUTCOME_CODE;
+    compilation->failure = arena_string(session->arena, error.message);
+    return OUTCOME_INVALID;
+}
+
+static struct address_range library_of(struct replayer *replayer, const struct jit *jit)
+{
+    struct known_library *known = replayer->libraries;
+    if (known[1].compiler == jit->compiler)
+        return known[1].range;
+    if (known[0].compiler != jit->compiler) {
+        known[1] = known[0];
+        known[0] = (struct known_library){jit->compiler, library_at(jit->compiler)};
+    }
+    return known[0].range;
+}
+
+// The JIT computes under the floating-point traps and rounding of the thread that was recorded.
+static enum unwinding compile_as_recorded_thread(struct session *session)
+{
+    const struct settings *recorded = replay_sources(session->options, session->context).recorded;
+    uint32_t control, ours = float_control_get();
+    for (size_t i = 0; recorded && i < recorded->count; i++)
+        if (strcmp(recorded->items[i].name, FLOAT_CONTROL_SETTING) == 0 &&
+            setting_number(recorded->items[i].value, &control))
+            float_control_set(control);
+    enum unwinding reason = unwind_catch(call_jit, session);
+    if (float_control_get() != ours)
+        float_control_set(ours);
+    return reason;
+}
+
+bool replay_compile(struct replayer *replayer, struct jit *jit, const struct context *context,
+                    const struct replay_options *options, struct arena *arena, struct compilation *compilation,
+                    struct error *error)
+{
+    const struct process *process = context->process;
+    if (!jit_start(jit, replay_sources(options, context), error))
+        return false;
+    jit->host->context_number = options->context_number;
+    jit->host->garbage_seed = options->garbage_seed;
+    uint64_t settings_read = jit->host->read_count;
+
+    bool ahead_of_time = context->flags & CONTEXT_AHEAD_OF_TIME;
+    struct session session = {
+        .object = {process->interface->info_vtable.slots, handle_call},
+        .queries = process->interface->queries.items,
+        .replayer = replayer,
+        .watchful = options->observe != NULL,
+        .arena = arena,
+        .interface = process->interface,
+        .context = context,
+        .options = options,
+        .jit = jit,
+        .compilation = compilation,
+        .capture = {process->interface,
+                    arena,
+                    {.target = process->target, .ahead_of_time = ahead_of_time},
+                    &session.entry_point,
+                    library_of(replayer, jit),
+                    context},
+        .models_marks = options->order != ANSWERS_IN_ORDER && !ahead_of_time, // Those compilers ignore marks.
+    };
+    *compilation = (struct compilation){0};
+    answers_load(&replayer->answers, context);
+    enum outcome outcome = outcome_of(&session, compile_as_recorded_thread(&session));
+    compilation->output = session.capture.output;
+    compilation->summary = summary_of(outcome, session.result, &compilation->output);
+    compilation->read_settings = jit->host->read_count != settings_read;
+    return true;
+}
+
+void replayer_free(struct replayer *replayer)
+{
+    answers_free(&replayer->answers);
+    buffer_free(&replayer->key);
+}

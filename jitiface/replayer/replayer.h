@@ -1,0 +1,68 @@
+// Plays the runtime's part in one compile, from a context.
+#pragma once
+
+#include "jitiface/capture/capture.h"
+#include "jitiface/context/marks.h"
+#include "jitiface/jit/jit.h"
+
+enum answer_order {
+    // As they were given, so that the recording JIT makes the recorded code.
+    ANSWERS_IN_ORDER,
+    // Always the first, so that two JITs get the same answers however often each asks. An inlinee becomes "bad" when
+    // this compile says so, and not before.
+    ANSWERS_FIRST,
+    // The same, and without those inherited marks whose marking contexts the collection lacks.
+    ANSWERS_UNMARKED,
+};
+
+// Any of the functions may be NULL.
+struct replay_options {
+    enum answer_order order;
+    uint64_t rebase;                 // Added to the addresses of the code and data.
+    const struct settings *settings; // The user's options.
+    bool ignore_recorded_settings;
+    uint32_t context_number;
+    uint64_t garbage_seed; // See `struct host`.
+    inherited_marks marks; // Not with ANSWERS_IN_ORDER. Any that is not listed stands.
+
+    // Finds an answer that the context lacks. The entry must last as long as the compilation.
+    const struct entry *(*borrow)(void *lender, const struct context *context, struct key key);
+    void *lender;
+    // Makes up an answer that cannot be borrowed either, or returns false.
+    bool (*improvise)(const struct context *context, const struct call *call);
+    // Sees each call before it is answered. `entry` is the answer that it will get, or NULL.
+    void (*observe)(void *observer, const struct call *call, const struct entry *entry);
+    void *observer;
+};
+
+static inline struct setting_sources replay_sources(const struct replay_options *how, const struct context *context)
+{
+    return (struct setting_sources){how->settings, how->ignore_recorded_settings ? NULL : &context->process->settings};
+}
+
+struct compilation {
+    struct summary summary; // Without the digest.
+    struct output output;
+    const char *failure; // The missing question, the assert's text, or what else went wrong.
+    struct key missed;   // Where the outcome is a miss.
+    VECTOR(const struct entry *) borrowed;
+    mark_uses marks;
+    uint32_t made_up;   // Answers that were neither recorded nor borrowed.
+    bool read_settings; // The JIT read a setting during the compile, not just when it started.
+};
+
+// What one compile leaves for the next to reuse. All zeroes is a new one.
+struct replayer {
+    struct answers answers;
+    struct buffer key;
+    struct known_library {
+        const void *compiler;
+        struct address_range range;
+    } libraries[2]; // Of the last JITs.
+};
+
+// The compilation's memory is in the arena, and in the context's entries. Fails only where the JIT does not start.
+bool replay_compile(struct replayer *replayer, struct jit *jit, const struct context *context,
+                    const struct replay_options *options, struct arena *arena, struct compilation *compilation,
+                    struct error *error);
+void replayer_free(struct replayer *replayer);

@@ -1,0 +1,12 @@
+// Finds the targets that a JIT compiles for. It cannot be asked, but it declines a method of any other target.
+#pragma once
+
+#include "jitiface/jit/jit.h"
+
+static inline uint32_t target_bit(struct target target)
+{
+    return 1U << (target.architecture * TARGET_OS_COUNT + target.os);
+}
+
+// A set of `target_bit`s. This compiles, so call it in a process that can be lost.
+uint32_t jit_probe_targets(struct jit *jit, const struct interface *interface);

@@ -1,0 +1,75 @@
+// Joins the checks of diff/debug to rows.
+#include "replay/asmdiffs/debug_ranges.h"
+
+#include "diff/report/attachments.h"
+#include "replay/asmdiffs/recompile.h"
+
+enum {
+    FINDINGS_KEPT = 20, // Of one context. All are counted.
+};
+
+static const char *name_of_address(void *station, uint64_t address)
+{
+    return context_names_address(station_names(station), address);
+}
+
+static const char *name_of_method(void *station, uint64_t method)
+{
+    return context_names_method(station_names(station), method);
+}
+
+struct address_namer station_address_namer(struct station *station)
+{
+    return (struct address_namer){name_of_address, station};
+}
+
+struct method_namer station_method_namer(struct station *station)
+{
+    return (struct method_namer){name_of_method, station};
+}
+
+static struct debug_check check_at(struct station *station)
+{
+    return (struct debug_check){station_address_namer(station), station_method_namer(station),
+                                .arena = &station->arena};
+}
+
+static void put_in_row(const struct debug_check *check, struct row *row)
+{
+    row->facts.debug = (struct debug_counts){(uint32_t)check->findings.count - check->slips, check->slips,
+                                             check->checked, check->not_checked};
+    struct buffer text = {0};
+    for (size_t i = 0; i < MIN(check->findings.count, FINDINGS_KEPT); i++)
+        buffer_printf(&text, "%s\n%s\n", check->findings.items[i].text, check->findings.items[i].excerpt);
+    if (check->findings.count > FINDINGS_KEPT)
+        buffer_printf(&text, "(findings left out: %zu)\n", check->findings.count - FINDINGS_KEPT);
+    row_attach(row, ATTACHMENT_FINDINGS, text.bytes, text.size, check->arena);
+    buffer_free(&text);
+}
+
+void check_ranges_of(struct station *station, const struct attempt *attempt, struct row *row)
+{
+    if (attempt->result.summary.outcome != OUTCOME_CODE)
+        return;
+    struct output output = attempt->compilation.output;
+    take_inline_scopes(&output, recompile(station, attempt, false).rich);
+    struct debug_check check = check_at(station);
+    debug_check_output(&check, &output);
+    put_in_row(&check, row);
+}
+
+void check_ranges_across(struct station *station, const struct alignment *alignment, struct row *row)
+{
+    struct debug_check check = check_at(station);
+    debug_check_alignment(&check, alignment);
+    put_in_row(&check, row);
+}
+
+bool ranges_are_clean(struct station *station, const struct alignment *alignment, struct row *row)
+{
+    struct debug_check check = {.arena = &station->arena};
+    debug_check_alignment(&check, alignment);
+    if (!check.findings.count)
+        put_in_row(&check, row);
+    return !check.findings.count;
+}

@@ -1,0 +1,254 @@
+// Makes the attachments of diff/report/attachments.h, and only those that the options call for.
+#include "replay/asmdiffs/explain.h"
+
+#include "diff/debug/origins.h"
+#include "diff/report/attachments.h"
+#include "diff/report/comparison.h"
+#include "diff/report/dasm.h"
+#include "diff/verdict.h"
+#include "replay/asmdiffs/debug_ranges.h"
+#include "replay/asmdiffs/profile.h"
+#include "replay/asmdiffs/recompile.h"
+#include "replay/triage/signature.h"
+#include "support/escape.h"
+
+struct explaining {
+    struct explainer *explainer;
+    struct station *station;
+    const struct attempt *attempts;
+    struct row *row;
+    bool for_report, whole, has_failed;
+    struct output outputs[SIDES]; // Those of the attempts, at times with the inline scopes of `again`.
+    struct recompiled again[SIDES];
+    struct alignment *alignment;
+    const struct profile_weight *heat;
+};
+
+// Whether the row is among this worker's most telling so far. The run's most telling are all among those.
+static bool may_be_printed(struct explainer *explainer, const struct row *row)
+{
+    struct telling telling = telling_of(row);
+    uint64_t *costs = explainer->lowest_costs[telling.direction + 1];
+    for (size_t i = 0; i < TERMINAL_EXAMPLES; i++) {
+        if (!costs[i] || telling.cost <= costs[i]) {
+            memmove(costs + i + 1, costs + i, (TERMINAL_EXAMPLES - i - 1) * sizeof *costs);
+            costs[i] = telling.cost;
+            return true;
+        }
+    }
+    return false;
+}
+
+// Attaches the explainer's text, and empties it.
+static void attach(struct explaining *explaining, const char *kind, bool packed)
+{
+    struct explainer *explainer = explaining->explainer;
+    if (packed)
+        attachment_pack(&explainer->packed, &explainer->text);
+    const struct buffer *content = packed ? &explainer->packed : &explainer->text;
+    row_attach(explaining->row, kind, content->bytes, content->size, &explaining->station->arena);
+    explainer->text.size = 0;
+}
+
+// A JSON array of the inlinees of one side's calls that the other side has no match for.
+static void append_own_inlinees(struct explaining *explaining, enum side_index side, struct buffer *out)
+{
+    struct map unmatched = {0}; // The counts are from 1, since a map holds no zeroes.
+    vector_each (call, &explaining->outputs[1 - side].inlined_calls)
+        map_put(&unmatched, call->inlinee, MAX(map_get(&unmatched, call->inlinee), 1) + 1);
+    buffer_byte(out, '[');
+    size_t start = out->size;
+    vector_each (call, &explaining->outputs[side].inlined_calls) {
+        uint64_t count = map_get(&unmatched, call->inlinee);
+        if (count > 1) {
+            map_put(&unmatched, call->inlinee, count - 1);
+        } else {
+            buffer_text(out, out->size > start ? "," : "");
+            escape_json(out, context_names_method(station_names(explaining->station), call->inlinee));
+        }
+    }
+    buffer_byte(out, ']');
+    map_free(&unmatched);
+}
+
+static void append_inlinee_changes(struct explaining *explaining, struct buffer *out)
+{
+    struct inlinee_changes changes = inlinee_changes(explaining->alignment, &explaining->station->arena);
+    buffer_byte(out, '[');
+    size_t start = out->size;
+    vector_each (change, &changes) {
+        if (!change->method)
+            continue;
+        buffer_text(out, out->size > start ? ",[" : "[");
+        escape_json(out, context_names_method(station_names(explaining->station), change->method));
+        buffer_printf(out, ",%u,%u]", change->gained, change->lost);
+    }
+    buffer_byte(out, ']');
+}
+
+static void attach_edit(struct explaining *explaining)
+{
+    struct buffer *out = &explaining->explainer->text;
+    buffer_byte(out, '{');
+    comparison_edit(out, explaining->alignment);
+    buffer_text(out, ",\"gained\":");
+    append_own_inlinees(explaining, DIFF, out);
+    buffer_text(out, ",\"lost\":");
+    append_own_inlinees(explaining, BASE, out);
+    buffer_text(out, ",\"inlinees\":");
+    append_inlinee_changes(explaining, out);
+    buffer_byte(out, '}');
+    attach(explaining, ATTACHMENT_EDIT, false);
+}
+
+// The two files are compared as text, so either both are the JITs' or both are ours.
+static void attach_dasm(struct explaining *explaining)
+{
+    struct station *station = explaining->station;
+    const struct recompiled *again = explaining->again;
+    const char *listings[SIDES] = {again[BASE].printed ? dasm_find(again[BASE].printed) : NULL};
+    listings[DIFF] = listings[BASE] && again[DIFF].printed ? dasm_find(again[DIFF].printed) : NULL;
+    const char *name = arena_printf(&station->arena, "%s (%s)",
+                                    context_names_method(station_names(station), context_method(station->context)),
+                                    tier_name(station->context->tier));
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        struct buffer own = {0};
+        if (!listings[DIFF]) {
+            buffer_text(&own, "; Disassembled by replay: a JIT gave no listing of this code.\n");
+            comparison_side(&own, explaining->alignment, side);
+        }
+        struct dasm_method method = {name, explaining->attempts[side].result.summary.metrics[METRIC_CODE_BYTES],
+                                     comparison_instructions(explaining->alignment, side)};
+        dasm_write(&explaining->explainer->text, &method, listings[DIFF] ? listings[side] : buffer_string(&own));
+        attach(explaining, ATTACHMENT_DASM(side), true);
+        buffer_free(&own);
+    }
+}
+
+// Both sides get them or neither, since scopes that only one side had would all seem to have changed.
+static void set_inline_scopes(struct explaining *explaining, bool from_second_compile)
+{
+    bool both = from_second_compile;
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        explaining->outputs[side] = explaining->attempts[side].compilation.output;
+        both &= explaining->again[side].rich || explaining->outputs[side].inline_tree.count;
+    }
+    for (enum side_index side = BASE; both && side < SIDES; side++)
+        take_inline_scopes(&explaining->outputs[side], explaining->again[side].rich);
+}
+
+// Inline scopes that the run did not ask for give the notes, but are no part of the diff that is shown.
+static void attach_listings(struct explaining *explaining)
+{
+    struct buffer *text = &explaining->explainer->text;
+    struct arena *arena = &explaining->station->arena;
+    set_inline_scopes(explaining, true);
+    if (explaining->for_report) {
+        attach_dasm(explaining);
+        attach_edit(explaining);
+    }
+    annotate_alignment(explaining->alignment, station_method_namer(explaining->station), arena);
+    set_inline_scopes(explaining, false);
+    if (explaining->for_report) {
+        comparison_listing(text, explaining->alignment, explaining->heat, arena);
+        attach(explaining, ATTACHMENT_LISTING, true);
+    }
+    comparison_note_heat(explaining->alignment, explaining->heat, arena);
+    comparison_short_diff(text, explaining->alignment, arena);
+    attach(explaining, ATTACHMENT_SHORT_DIFF, false);
+    if (explaining->whole) {
+        comparison_whole_diff(text, explaining->alignment, arena);
+        attach(explaining, ATTACHMENT_WHOLE_DIFF, false);
+    }
+}
+
+static bool shows_whole_diffs(const struct station *station)
+{
+    return (options.contexts || options.name) && station->workload->context_count <= TERMINAL_HANDFUL;
+}
+
+// The row keeps its verdict, and the cause stands where its listing would.
+static void note_unexplained(struct station *station, const char *cause, struct row *row)
+{
+    row->facts.debug.not_checked++;
+    struct buffer text = {0}, packed = {0};
+    buffer_printf(&text, "%c\treplay could not list this code, nor check its debug ranges: ", MARK_TEXT);
+    escape_line(&text, cause);
+    buffer_byte(&text, '\n');
+    const char *line = strchr(buffer_string(&text), '\t') + 1;
+    if (!row->failure)
+        row->failure = arena_copy(&station->arena, line, strlen(line) - 1);
+    row_attach(row, ATTACHMENT_SHORT_DIFF, line, strlen(line), &station->arena);
+    if (shows_whole_diffs(station))
+        row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), &station->arena);
+    attachment_pack(&packed, &text);
+    row_attach(row, ATTACHMENT_LISTING, packed.bytes, packed.size, &station->arena);
+    buffer_free(&text);
+    buffer_free(&packed);
+}
+
+static bool align(struct explaining *explaining, struct address_namer namer)
+{
+    struct station *station = explaining->station;
+    const struct output *outputs[SIDES] = {&explaining->outputs[BASE], &explaining->outputs[DIFF]};
+    set_inline_scopes(explaining, false);
+    struct error error;
+    explaining->alignment = comparison_of(outputs, namer, &station->arena, &error);
+    if (!explaining->alignment)
+        note_unexplained(station, error.message, explaining->row);
+    explaining->has_failed = !explaining->alignment;
+    return explaining->alignment;
+}
+
+// Most diffs are never shown and have no finding, and then the names of their addresses are not worth looking up.
+static bool is_clean_without_names(struct explaining *explaining)
+{
+    return align(explaining, (struct address_namer){0}) &&
+           ranges_are_clean(explaining->station, explaining->alignment, explaining->row);
+}
+
+static void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
+                         struct row *row)
+{
+    if (row->facts.reasons & DIFF_OUTCOME) {
+        heat_of_diff(explainer->profile, station, NULL, row);
+        return;
+    }
+    struct explaining explaining = {explainer,
+                                    station,
+                                    attempts,
+                                    row,
+                                    .for_report = options.report || options.results,
+                                    .whole = shows_whole_diffs(station)};
+    bool shown = may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.heat.samples;
+    if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
+        !align(&explaining, station_address_namer(station)))
+        return;
+    explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
+    for (enum side_index side = BASE; (shown || options.check_debug) && side < SIDES; side++)
+        explaining.again[side] = recompile(station, &attempts[side], explaining.for_report);
+    // The findings must not depend on which diffs are shown.
+    set_inline_scopes(&explaining, options.check_debug);
+    check_ranges_across(station, explaining.alignment, row);
+    if (shown)
+        attach_listings(&explaining);
+}
+
+void explain_row(struct explainer *explainer, struct station *station, const struct attempt *attempts, size_t count,
+                 struct row *row)
+{
+    if (!row->facts.reasons && !options.check_debug)
+        return;
+    const struct death *death = worker_next_death(station->worker, STAGE_EXPLAIN);
+    if (death) {
+        const char *jit_path = attempts[count - 1].jit->path;
+        note_unexplained(station, signature_of(death, &(struct compilation){0}, jit_path, &station->arena), row);
+        return;
+    }
+    struct task_step outer = worker_enter(station->worker, STAGE_EXPLAIN);
+    if (row->facts.reasons)
+        explain_diff(explainer, station, attempts, row);
+    if (options.check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
+        check_ranges_of(station, &attempts[count - 1], row);
+    worker_resume(station->worker, outer);
+}

@@ -1,0 +1,176 @@
+// To the profile, a method is a context: its collection's number and then its own.
+#include "replay/asmdiffs/profile.h"
+
+#include "diff/profile/perf_map.h"
+#include "diff/report/attachments.h"
+#include "diff/verdict.h"
+#include "replay/asmdiffs/recompile.h"
+#include "support/escape.h"
+
+#include <inttypes.h>
+
+enum {
+    CALLERS_SHOWN = 3,
+    CONTEXTS_SHOWN = 5,
+};
+
+static uint64_t method_of(size_t collection, uint32_t context)
+{
+    return (uint64_t)collection << 32 | context;
+}
+
+struct placing {
+    struct code_map *code;
+    size_t collection;
+};
+
+static void place(void *state, const struct process *process, struct placement placement)
+{
+    const struct placing *placing = state;
+    if (placement.context)
+        code_map_add(placing->code, (struct placed_code){.address = placement.address,
+                                                         .time = placement.time,
+                                                         .method = method_of(placing->collection, placement.context),
+                                                         .size = placement.size,
+                                                         .process = process->pid});
+}
+
+static bool place_as_recorded(struct workload *workload, struct code_map *code, struct error *error)
+{
+    for (size_t i = 0; i < workload->collections.count; i++)
+        if (!store_read_placements(&workload->collections.items[i].store, place, &(struct placing){code, i}, error))
+            return false;
+    return code->placements.count ||
+           fail(error, "the collections do not say where their code ran; name the run's perf map with -perf-map");
+}
+
+static bool add_known_methods(struct known_methods *known, struct store *store, size_t collection, struct error *error)
+{
+    struct arena arena = {0};
+    bool sound = true;
+    store_lock(store);
+    for (uint32_t context = 1; sound && context <= store->context_count; context++) {
+        struct context_row row;
+        sound = store_read_row(store, context, &row, &arena, error);
+        if (sound)
+            known_methods_add(known, row.name, row.tier, row.code_size, method_of(collection, context));
+        arena_reset(&arena);
+    }
+    store_unlock(store);
+    arena_free(&arena);
+    return sound;
+}
+
+static bool place_by_perf_maps(struct workload *workload, struct code_map *code, struct profile_counts *counts,
+                               struct error *error)
+{
+    struct known_methods known = {0};
+    bool sound = true;
+    for (size_t i = 0; sound && i < workload->collections.count; i++)
+        sound = add_known_methods(&known, &workload->collections.items[i].store, i, error);
+    for (size_t i = 0; sound && i < options.perf_maps.count; i++) {
+        struct perf_map map;
+        sound = perf_map_read(&map, options.perf_maps.items[i], error);
+        struct perf_map_matches matches = perf_map_place(&map, &known, code);
+        counts->map_lines += matches.matched + matches.unmatched;
+        counts->matched_map_lines += matches.matched;
+        counts->ambiguous_map_lines += matches.ambiguous;
+        perf_map_free(&map);
+    }
+    known_methods_free(&known);
+    return sound && (counts->matched_map_lines ||
+                     fail(error, "no method of the perf maps has the name, tier and code size of a context"));
+}
+
+struct profile *heat_read(struct run *run, struct error *error)
+{
+    struct profile_counts *counts = &run->results.run.profile;
+    struct code_map code = {0};
+    bool placed = options.perf_maps.count ? place_by_perf_maps(&run->workload, &code, counts, error)
+                                          : place_as_recorded(&run->workload, &code, error);
+    struct profile *profile = placed ? profile_read(options.profile, &code, error) : NULL;
+    code_map_free(&code);
+    if (profile) {
+        struct profile_totals totals = profile_totals(profile);
+        counts->samples = totals.samples;
+        counts->attributed = totals.samples - totals.unattributed;
+        counts->guessed = totals.guessed;
+        counts->ranges = totals.branches.ranges;
+        counts->invalid_ranges = totals.branches.invalid_ranges;
+    }
+    return profile;
+}
+
+uint64_t heat_samples(const struct profile *profile, const struct row *row)
+{
+    return profile_method(profile, method_of(row->facts.collection, row->facts.context)).self.samples;
+}
+
+static const char *name_of(struct station *station, uint64_t method)
+{
+    struct store *store = &station->workload->collections.items[method >> 32].store;
+    struct context_row row;
+    station->failed |= !store_read_row(store, (uint32_t)method, &row, &station->arena, &station->error);
+    return station->failed ? "" : row.name;
+}
+
+static void attach_callers(const struct profile *profile, struct station *station, uint64_t method, struct row *row)
+{
+    struct profile_context contexts[CONTEXTS_SHOWN];
+    size_t count = profile_contexts(profile, method, CALLERS_SHOWN, contexts, COUNT_OF(contexts));
+    struct buffer json = {0}, path = {0};
+    for (const struct profile_context *context = contexts; context < contexts + count; context++) {
+        if (!context->depth)
+            continue;
+        path.size = 0;
+        for (size_t i = 0; i < context->depth; i++) {
+            const char *name = name_of(station, context->callers[i]);
+            buffer_printf(&path, "%s%.*s", i ? " <- " : "", (int)strcspn(name, "("), name);
+        }
+        buffer_printf(&json, "%c[%" PRIu64 ",%" PRIu64 ",", json.size ? ',' : '[', context->weight.samples,
+                      context->weight.ranges);
+        escape_json(&json, buffer_string(&path));
+        buffer_byte(&json, ']');
+    }
+    buffer_text(&json, json.size ? "]" : "");
+    row_attach(row, ATTACHMENT_CALLERS, json.bytes, json.size, &station->arena);
+    buffer_free(&json);
+    buffer_free(&path);
+}
+
+// Inline scopes that were asked for only at replay do not make it other code.
+static bool is_recorded_code(struct station *station, struct output output)
+{
+    for (int tries = 0; tries < 2; tries++, take_inline_scopes(&output, &(struct output){0})) {
+        struct summary summary = summary_of(OUTCOME_CODE, 0, &output);
+        summary.digest = output_digest(&output, &station->arena);
+        if (!check_against_recording(station->context, &summary, &output, &station->arena).differs)
+            return true;
+    }
+    return false;
+}
+
+const struct profile_weight *heat_of_diff(const struct profile *profile, struct station *station,
+                                          const struct alignment *alignment, struct row *row)
+{
+    uint64_t method = method_of(row->facts.collection, row->facts.context);
+    struct profile_weight all = profile ? profile_method(profile, method).self : (struct profile_weight){0};
+    if (!all.samples && !all.ranges)
+        return NULL;
+    attach_callers(profile, station, method, row);
+    enum side_index ran = alignment ? BASE : SIDES;
+    while (ran < SIDES && !is_recorded_code(station, *alignment->sides[ran]->output))
+        ran++;
+    row->facts.heat.unmapped = ran == SIDES;
+    if (ran == SIDES)
+        return NULL;
+    struct profile_weight *weights = arena_new(&station->arena, struct profile_weight, alignment->code.count);
+    for (size_t i = 0; i < alignment->code.count; i++) {
+        const struct instruction *instruction = alignment->code.items[i].sides[ran];
+        if (instruction)
+            weights[i] = profile_weight(profile, method, instruction->offset, instruction->offset + instruction->size);
+        if (alignment->code.items[i].kind != ROW_SAME)
+            row->facts.heat.on_changes += weights[i].samples;
+    }
+    return weights;
+}

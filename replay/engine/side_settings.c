@@ -1,0 +1,205 @@
+// Works out effective settings from the list of those that each JIT reads.
+#include "replay/engine/side_settings.h"
+
+#include "jitiface/jit/instruction_sets.h"
+#include "support/map.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+static const char *recorded_value(const struct process *process, const char *name)
+{
+    vector_each (setting, &process->settings)
+        if (strcasecmp(setting->name, name) == 0)
+            return setting->value;
+    return NULL;
+}
+
+struct effective_settings side_settings(const struct side *side, const struct process *process)
+{
+    struct setting_sources sources = side_sources(side, process);
+    uint64_t disabled[INSTRUCTION_SET_WORDS], none[INSTRUCTION_SET_WORDS] = {0};
+    instruction_sets_disabled(process->interface, process->target.architecture, sources, disabled);
+    struct effective_settings effective = {.hash = hash_bytes(disabled, sizeof disabled),
+                                           .as_recorded = hash_equal(side->jit.file_content, process->jit_hash) &&
+                                                          same_bytes(disabled, none, sizeof none)};
+    struct arena arena = {0};
+    vector_each (read, &side->reads) {
+        const char *value = host_value(sources, read, &arena), *recorded = recorded_value(process, read->name);
+        bool metrics = strcmp(read->name, "JitReportMetrics") == 0, diagnostic = setting_is_diagnostic(read->name);
+        struct hash *hash =
+            value && instruction_sets_have_switch(process, read->name) ? &effective.switches : &effective.hash;
+        if (value)
+            *hash = hash_more(hash_more(*hash, read->name, strlen(read->name)), value, strlen(value));
+        effective.has_metrics |= value && metrics;
+        effective.prints |= value && diagnostic && !metrics;
+        effective.as_recorded &= diagnostic || (value && recorded ? strcmp(value, recorded) == 0 : value == recorded);
+    }
+    arena_free(&arena);
+    return effective;
+}
+
+static const struct setting_read *read_of(const struct side *side, const char *name)
+{
+    vector_each (read, &side->reads)
+        if (strcasecmp(read->name, name) == 0)
+            return read;
+    return NULL;
+}
+
+// How an option stands to the selected contexts.
+struct standing {
+    bool is_instruction_set;
+    uint64_t overridden;
+    const char *winner;
+    uint64_t recorded_off; // Contexts that lack the instruction set which it would turn on.
+};
+
+// The contexts of one process have the same instruction sets, so the first stands for all. A damaged pack is reported
+// when its turn comes.
+static bool is_recorded_off(const struct setting *option, struct workload *workload, const struct batch *batch,
+                            struct map *known)
+{
+    enum {
+        LACKS = 1,
+        HAS
+    };
+    uint64_t process = as_word(batch->pack->process);
+    if (!map_get(known, process)) {
+        struct error error;
+        const struct context *context = workload_read(workload, batch, 0, &error);
+        map_put(known, process, context && instruction_set_is_lacking(context, option) ? LACKS : HAS);
+    }
+    return map_get(known, process) == LACKS;
+}
+
+static struct standing standing_of(const struct side *side, const struct setting *option, struct workload *workload)
+{
+    struct standing standing = {0};
+    struct map known = {0};
+    vector_each (batch, &workload->batches) {
+        const struct process *process = batch->pack->process;
+        bool is_switch = instruction_sets_have_switch(process, option->name);
+        standing.is_instruction_set |= is_switch;
+        enum setting_source source;
+        const char *value = setting_value(side_sources(side, process), option->name, &source);
+        if (is_switch && !setting_values_equal(option->value, "0") &&
+            is_recorded_off(option, workload, batch, &known)) {
+            standing.recorded_off += batch->positions.count;
+        } else if (source == SETTING_RECORDED && !setting_values_equal(value, option->value)) {
+            standing.overridden += batch->positions.count;
+            standing.winner = value;
+        }
+    }
+    map_free(&known);
+    return standing;
+}
+
+// Appends why the option has no effect, on some or all of the contexts.
+static void explain_option(const struct side *side, const struct setting *option, struct workload *workload,
+                           struct buffer *why)
+{
+    struct standing standing = standing_of(side, option, workload);
+    if (!read_of(side, option->name) && !standing.is_instruction_set)
+        buffer_printf(why, "%s never reads %s", side->jit.path, option->name);
+    else if (standing.recorded_off)
+        buffer_printf(why, "%s=%s cannot turn on an instruction set in the %" PRIu64 " contexts recorded without it",
+                      option->name, option->value, standing.recorded_off);
+    else if (standing.overridden)
+        buffer_printf(why,
+                      "the recorded %s=%s overrides %s=%s in %" PRIu64
+                      " contexts; put `force` before the option to change that",
+                      option->name, standing.winner, option->name, option->value, standing.overridden);
+}
+
+static bool are_alike(const struct sides *sides, const struct workload *workload)
+{
+    const struct side *base = &sides->items[BASE], *diff = &sides->items[DIFF];
+    if (sides->count < SIDES || options.rebase || !workload->batches.count ||
+        !hash_equal(base->jit.content, diff->jit.content))
+        return false;
+    const struct process *checked = NULL;
+    vector_each (batch, &workload->batches) {
+        const struct process *process = batch->pack->process;
+        if (process != checked && !hash_equal(side_settings(base, process).hash, side_settings(diff, process).hash))
+            return false;
+        checked = process;
+    }
+    return true;
+}
+
+static bool has_option(const struct settings *settings, const struct setting *option)
+{
+    vector_each (other, settings)
+        if (strcasecmp(other->name, option->name) == 0 && strcmp(other->value, option->value) == 0)
+            return true;
+    return false;
+}
+
+static bool check_number(const struct side *side, const struct setting *option, bool is_switch, struct error *error)
+{
+    const struct setting_read *read = read_of(side, option->name);
+    uint32_t number;
+    return !(is_switch || (read && read->is_number)) || !*option->value || setting_number(option->value, &number) ||
+           fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read ? read->name : option->name,
+                option->value);
+}
+
+static bool fail_as_recorded_off(const struct setting *option, struct error *error)
+{
+    return fail(error,
+                "%s=%s cannot turn on an instruction set that the contexts were recorded without; record with it on, "
+                "and turn it off for one side",
+                option->name, option->value);
+}
+
+bool side_check_setting(const struct side *side, const struct setting *setting, const struct context *context,
+                        bool *is_read, struct error *error)
+{
+    bool is_switch = instruction_sets_have_switch(context->process, setting->name);
+    *is_read = is_switch || read_of(side, setting->name);
+    return check_number(side, setting, is_switch, error) &&
+           (!instruction_set_is_lacking(context, setting) || fail_as_recorded_off(setting, error));
+}
+
+static bool check_values(const struct sides *sides, struct workload *workload, struct error *error)
+{
+    vector_each (side, sides) {
+        vector_each (option, side->settings) {
+            struct standing standing = standing_of(side, option, workload);
+            if (!check_number(side, option, standing.is_instruction_set, error))
+                return false;
+            if (workload->context_count && standing.recorded_off == workload->context_count)
+                return fail_as_recorded_off(option, error);
+        }
+    }
+    return true;
+}
+
+bool sides_check_settings(const struct sides *sides, struct workload *workload, struct error *error)
+{
+    if (!check_values(sides, workload, error))
+        return false;
+    bool alike = are_alike(sides, workload), meant_apart = !options.jits[DIFF];
+    for (size_t i = 0; i < sides->count; i++)
+        vector_each (option, sides->items[i].settings)
+            meant_apart |= !has_option(&options.settings[1 - i], option);
+    struct buffer why = {0};
+    vector_each (side, sides) {
+        vector_each (option, side->settings) {
+            size_t start = why.size;
+            explain_option(side, option, workload, &why);
+            if (why.size > start && alike && meant_apart) {
+                buffer_text(&why, "; ");
+            } else if (why.size > start) {
+                print_notice("%s", buffer_string(&why));
+                why.size = 0;
+            }
+        }
+    }
+    if (alike && meant_apart)
+        fail(error, "%s%s, so there is nothing to compare", buffer_string(&why),
+             "both sides are the same JIT with the same settings");
+    buffer_free(&why);
+    return !(alike && meant_apart);
+}

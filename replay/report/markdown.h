@@ -1,6 +1,0 @@
-// summary.md, for a comment on a pull request.
-#pragma once
-
-#include "replay/report/view.h"
-
-void markdown_write(struct view *view, struct buffer *out);

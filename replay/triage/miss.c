@@ -1,0 +1,66 @@
+// A context seldom has the name of a method that it never inlined or called, so the name is borrowed, even under
+// -no-borrow: no JIT sees it.
+#include "replay/triage/miss.h"
+
+#include "jitiface/context/marshal.h"
+#include "jitiface/context/walk.h"
+
+struct callee_search {
+    uint64_t root, callee;
+};
+
+static void note_method(void *state, const struct visit *visit)
+{
+    struct callee_search *search = state;
+    enum value_kind kind = visit->step->kind;
+    if (visit->event != VISIT_VALUE || !*visit->word || *visit->word == search->root)
+        return;
+    if (kind == VALUE_METHOD || (kind == VALUE_CONTEXT && !(*visit->word & 1)))
+        search->callee = *visit->word;
+}
+
+// The last other method in the question, which for a question from an inlinee's body is that inlinee. Some of those
+// name no method, and then the last answer that was borrowed on the way there does.
+static uint64_t callee_of(const struct context *context, const struct compilation *compilation)
+{
+    const struct query *queries = context->process->interface->queries.items;
+    struct callee_search search = {.root = context_method(context)};
+    struct key key = compilation->missed;
+    for (size_t left = compilation->borrowed.count;; key = entry_key(compilation->borrowed.items[--left])) {
+        plan_walk(&queries[key.query].key, key.words, key.count, note_method, &search);
+        if (search.callee || !left)
+            return search.callee;
+    }
+}
+
+struct borrowing_namer {
+    struct namer namer;
+    struct station *station;
+    struct buffer key;
+};
+
+static bool ask_context_or_lender(struct namer *namer, const struct query *query, uint64_t *frame)
+{
+    struct borrowing_namer *self = (struct borrowing_namer *)namer;
+    struct station *station = self->station;
+    struct namer *own = &station_names(station)->namer;
+    if (own->ask(own, query, frame))
+        return true;
+    struct call call = {namer->interface, query, frame, NULL};
+    struct key key;
+    const struct entry *entry =
+        call_key(&call, &self->key, &key) ? lender_borrow(&station->lender, station->context, key) : NULL;
+    return entry && call_answer(&call, entry, &station->arena);
+}
+
+void report_miss(struct station *station, const struct attempt *attempt, struct row *row)
+{
+    row->failure = attempt->compilation.failure;
+    uint64_t callee = callee_of(attempt->context, &attempt->compilation);
+    struct borrowing_namer namer = {{station->context->process->interface, ask_context_or_lender}, .station = station};
+    struct buffer name = {0};
+    if (callee && name_method(&namer.namer, callee, false, &name))
+        row_attach(row, "miss callee", name.bytes, name.size, &station->arena);
+    buffer_free(&name);
+    buffer_free(&namer.key);
+}

@@ -1,0 +1,253 @@
+// The handlers. Up to the last flush they allocate nothing, since the heap may be what is damaged.
+#include "support/process/crash_state.h"
+
+#include "jitiface/description/vtable.h"
+#include "support/modules.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <unwind.h>
+
+enum {
+    HANDLER_STACK_BYTES = 256 << 10,
+    STACK_PROBE_BYTES = 64 << 10, // How far from the stack pointer a function may first touch its frame.
+    HANDLER_SECONDS = 3,
+};
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, HANG_SIGNAL};
+
+static struct scene *watched;
+
+struct place {
+    uint64_t address;
+    const char *name;
+    uint64_t base, start, end; // Of the module, and of its segment.
+};
+
+static int search_module(struct dl_phdr_info *object, __attribute__((unused)) size_t size, void *data)
+{
+    struct place *place = data;
+    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uint64_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && place->address - start < segment->p_memsz) {
+            *place =
+                (struct place){place->address, object->dlpi_name, object->dlpi_addr, start, start + segment->p_memsz};
+            return true;
+        }
+    }
+    return false;
+}
+
+// `name` is NULL where the address is in no module's code.
+static struct place place_of(uint64_t address)
+{
+    struct place place = {.address = address};
+    dl_iterate_phdr(search_module, &place);
+    return place;
+}
+
+static enum module_role role_of(const char *path)
+{
+    return !*path ? MODULE_HARNESS : module_is_system(path) ? MODULE_SYSTEM : MODULE_JIT;
+}
+
+static void name_module(struct module *module, const char *name)
+{
+    static const char copy[] = "/memfd:";
+    char target[sizeof module->path] = "";
+    if ((!*name || starts_with(name, "/proc/")) &&
+        readlink(*name ? name : "/proc/self/exe", target, sizeof target - 1) > 0)
+        name = target;
+    if (starts_with(target, copy)) {
+        name += strlen(copy);
+        target[strlen(target) - strlen(" (deleted)")] = '\0';
+    }
+    copy_bytes(module->path, name, MIN(strlen(name), sizeof module->path - 1));
+}
+
+static uint32_t module_index(struct scene *scene, struct place place)
+{
+    for (uint32_t i = 1; i < scene->module_count; i++)
+        if (place.name && scene->modules[i].base == place.base)
+            return i;
+    if (!place.name || scene->module_count == MAX_MODULES)
+        return 0;
+    struct module *module = &scene->modules[scene->module_count];
+    *module = (struct module){.role = role_of(place.name), .base = place.base};
+    name_module(module, place.name);
+    return scene->module_count++;
+}
+
+static void add_frame(struct scene *scene, uint64_t address, uint64_t function, bool is_call)
+{
+    uint32_t module = module_index(scene, place_of(address - is_call));
+    uint64_t base = scene->modules[module].base;
+    scene->frames[scene->frame_count] = (struct frame){module, is_call, address - base, function - base};
+    scene->frame_count++;
+}
+
+struct unwinding {
+    struct scene *scene;
+    uint64_t first; // The frames before the one at this address are our own.
+    bool first_is_call;
+};
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data)
+{
+    struct unwinding *unwinding = data;
+    uint64_t address = _Unwind_GetIP(context);
+    if (!address || (unwinding->first && address != unwinding->first))
+        return _URC_NO_REASON;
+    add_frame(unwinding->scene, address, _Unwind_GetRegionStart(context),
+              !unwinding->first || unwinding->first_is_call);
+    unwinding->first = 0;
+    return unwinding->scene->frame_count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+__attribute__((noinline)) void scene_note_stack(struct scene *scene)
+{
+    scene->module_count = 1;
+    scene->frame_count = 0;
+    _Unwind_Backtrace(visit_frame, &(struct unwinding){scene, as_word(__builtin_return_address(0)), true});
+}
+
+static void note_code(struct scene *scene, struct place place)
+{
+    size_t before = MIN(place.address - place.start, SCENE_CODE_BYTES);
+    size_t after = MIN(place.end - place.address, SCENE_CODE_BYTES);
+    memcpy(scene->code_bytes + SCENE_CODE_BYTES - before, as_pointer(place.address - before), before + after);
+    scene->bytes_before = (uint32_t)before;
+    scene->bytes_after = (uint32_t)after;
+}
+
+static void unblock(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+// The loader, the unwinder and the streams take locks, which the dying code may hold; and they may fail too.
+static void begin_ending(void)
+{
+    watched->error = errno;
+    (void)signal(MEMORY_SIGNAL, SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        (void)signal(fatal_signals[i], SIG_DFL);
+    unblock(SIGALRM);
+    alarm(HANDLER_SECONDS);
+}
+
+// What the JIT printed last is still in its streams' buffers.
+__attribute__((noreturn)) static void end_process(int status)
+{
+    (void)fflush(NULL);
+    _exit(status);
+}
+
+__attribute__((no_sanitize("address", "undefined"))) void scene_end_process(int signal, siginfo_t *info, void *context)
+{
+    begin_ending();
+    struct scene *scene = watched;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    scene->code = info->si_code;
+    scene->address = info->si_code > 0 ? as_word(info->si_addr) : 0;
+    scene->signal = signal;
+    memcpy(scene->registers, registers, sizeof scene->registers);
+    scene->module_count = 1;
+    struct place place = place_of((uint64_t)registers[REG_RIP]);
+    if (place.name)
+        note_code(scene, place);
+    // After a call through a wild pointer, the unwinder must start from the caller.
+    bool wild = signal == SIGSEGV && info->si_code > 0 && scene->address == place.address;
+    if (wild) {
+        add_frame(scene, place.address, place.address, false);
+        registers[REG_RIP] = *(const greg_t *)as_pointer((uint64_t)registers[REG_RSP]);
+        registers[REG_RSP] += (greg_t)sizeof(greg_t);
+    }
+    _Unwind_Backtrace(visit_frame, &(struct unwinding){scene, (uint64_t)registers[REG_RIP], wild});
+    end_process(EXIT_FAILURE);
+}
+
+static void on_exit_call(int status, __attribute__((unused)) void *unused)
+{
+    begin_ending();
+    scene_note_stack(watched);
+    // This function is no part of the story.
+    if (watched->frame_count)
+        memmove(watched->frames, watched->frames + 1, --watched->frame_count * sizeof *watched->frames);
+    end_process(status);
+}
+
+void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context))
+{
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, MEMORY_SIGNAL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        sigaddset(&action.sa_mask, fatal_signals[i]);
+    sigaction(signal, &action, NULL);
+    unblock(signal);
+}
+
+void scene_watch(struct scene *scene)
+{
+    static uint8_t stack[HANDLER_STACK_BYTES];
+    watched = scene;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        scene_handle(fatal_signals[i], scene_end_process);
+    on_exit(on_exit_call, NULL);
+}
+
+void scene_make_safe(struct scene *scene)
+{
+    scene->frame_count = MIN(scene->frame_count, MAX_FRAMES);
+    scene->bytes_before = MIN(scene->bytes_before, SCENE_CODE_BYTES);
+    scene->bytes_after = MIN(scene->bytes_after, SCENE_CODE_BYTES);
+    for (uint32_t i = 0; i < scene->frame_count; i++)
+        scene->frames[i].module %= MAX_MODULES;
+    for (size_t i = 0; i < MAX_MODULES; i++)
+        scene->modules[i].path[sizeof scene->modules[i].path - 1] = '\0';
+}
+
+bool scene_is_stack_overflow(const struct scene *scene)
+{
+    uint64_t distance = scene->address - (uint64_t)scene->registers[REG_RSP] + STACK_PROBE_BYTES;
+    return scene->signal == SIGSEGV && scene->address != (uint64_t)scene->registers[REG_RIP] &&
+           distance < 2 * STACK_PROBE_BYTES;
+}
+
+const struct frame *scene_first_frame(const struct scene *scene, enum module_role role)
+{
+    for (const struct frame *frame = scene->frames; frame < scene->frames + scene->frame_count; frame++)
+        if (scene->modules[frame->module].role >= role)
+            return frame;
+    return NULL;
+}
+
+static unsigned occurrences(const struct scene *scene, const struct frame *frame)
+{
+    unsigned count = 0;
+    for (const struct frame *other = scene->frames; other < scene->frames + scene->frame_count; other++)
+        count += other->module == frame->module && other->function == frame->function;
+    return scene->modules[frame->module].role == MODULE_JIT ? count : 0;
+}
+
+// The counts of a cycle's functions vary with where it was cut, so of the frequent ones the lowest in its file is
+// taken.
+const struct frame *scene_recursion(const struct scene *scene)
+{
+    unsigned most = 0;
+    for (uint32_t i = 0; i < scene->frame_count; i++)
+        most = MAX(most, occurrences(scene, &scene->frames[i]));
+    const struct frame *chosen = NULL;
+    for (const struct frame *frame = scene->frames; frame < scene->frames + scene->frame_count; frame++)
+        if (occurrences(scene, frame) > MAX(most / 3, 2) && (!chosen || frame->function < chosen->function))
+            chosen = frame;
+    return chosen;
+}
