@@ -10,7 +10,7 @@
 // Where room is short, files of a later kind are removed first.
 enum cache_kind {
     CACHE_BASE,
-    CACHE_LENDING,
+    CACHE_BORROW_INDEX,
     CACHE_KINDS,
 };
 

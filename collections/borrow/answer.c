@@ -8,7 +8,7 @@ enum {
 };
 
 struct borrowing {
-    const struct lending *lending;
+    const struct borrow_index *lending;
     const struct interface *interface;
     const struct context *context;
     uint64_t time;
@@ -141,7 +141,7 @@ static bool derive_same_definition(struct borrowing *borrowing, const uint64_t *
 
 static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
-    const struct lending *lending = borrowing->lending;
+    const struct borrow_index *lending = borrowing->lending;
     bool has_both_ends = lending->hint_range_count == MAX_HINT_RANGES;
     for (unsigned i = 0; i < lending->hint_range_count; i++) {
         const struct hint_range *range = &lending->hint_ranges[i];
@@ -155,7 +155,7 @@ static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64
 
 static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer)
 {
-    const struct lending *lending = borrowing->lending;
+    const struct borrow_index *lending = borrowing->lending;
     const struct {
         const struct query *query;
         uint32_t key_words;
@@ -170,8 +170,8 @@ static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer
     return false;
 }
 
-struct loan lending_answer(const struct lending *lending, const struct context *context, uint32_t index, struct key key,
-                           struct arena *arena)
+struct borrowed_answer borrow_index_answer(const struct borrow_index *lending, const struct context *context,
+                                           uint32_t index, struct key key, struct arena *arena)
 {
     struct borrowing borrowing = {
         lending,       lending->interface, context, map_get(&lending->times, index), context_is_mortal(context),
@@ -179,12 +179,13 @@ struct loan lending_answer(const struct lending *lending, const struct context *
     const struct entry *question = entry_of_words(key, NULL, 0, arena);
     struct key restated = entry_key(restate(&lending->rules[key.query], question, explicit_context(context), arena));
     const struct entry *found = copy_answer(&borrowing, restated);
-    struct loan loan = {0};
+    struct borrowed_answer loan = {0};
     uint64_t answer;
     if (found)
-        loan = (struct loan){entry_of_words(key, entry_answer(found), found->answer_words, arena), borrowing.made_up};
+        loan = (struct borrowed_answer){entry_of_words(key, entry_answer(found), found->answer_words, arena),
+                                        borrowing.made_up};
     else if (derive(&borrowing, restated, &answer))
-        loan = (struct loan){entry_of_words(key, &answer, 1, arena), true};
+        loan = (struct borrowed_answer){entry_of_words(key, &answer, 1, arena), true};
     buffer_free(&borrowing.scratch);
     return loan;
 }

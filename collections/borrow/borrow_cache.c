@@ -12,14 +12,14 @@ enum {
     LEAST_CACHED_CONTEXTS = 2000, // Fewer are read in a few hundredths of a second.
 };
 
-void lender_free(struct lender *lender)
+void borrow_cache_free(struct borrow_cache *lender)
 {
     vector_each (loaded, &lender->loaded)
-        lending_free(loaded->lending);
+        borrow_index_free(loaded->lending);
     vector_free(&lender->loaded);
 }
 
-static bool is_worth_caching(const struct lender *lender)
+static bool is_worth_caching(const struct borrow_cache *lender)
 {
     uint64_t contexts = 0;
     vector_each (pack, &lender->store->packs)
@@ -29,19 +29,19 @@ static bool is_worth_caching(const struct lender *lender)
 
 // Reading a process costs a third of what compiling it does. So one worker does that, for all others and for later
 // runs.
-static bool fill_through_cache(struct lender *lender, struct lending *lending)
+static bool fill_through_cache(struct borrow_cache *lender, struct borrow_index *lending)
 {
-    struct hash key = lending_source_hash(lending, lender->store, lender->process);
+    struct hash key = borrow_index_source_hash(lending, lender->store, lender->process);
     struct buffer file = {0};
-    struct iovec parts[LENDING_PARTS];
+    struct iovec parts[BORROW_INDEX_PARTS];
     int lock = cache_file_lock(key);
-    bool filled = cache_file_read(key, CACHE_LENDING, &file, parts, LENDING_PARTS);
+    bool filled = cache_file_read(key, CACHE_BORROW_INDEX, &file, parts, BORROW_INDEX_PARTS);
     if (filled)
-        lending_adopt(lending, &file, parts);
+        borrow_index_adopt(lending, &file, parts);
     buffer_free(&file);
-    if (!filled && (filled = lending_fill(lending, lender->store, lender->process, lender->error))) {
-        lending_parts(lending, parts);
-        cache_file_write(key, CACHE_LENDING, parts, LENDING_PARTS);
+    if (!filled && (filled = borrow_index_fill(lending, lender->store, lender->process, lender->error))) {
+        borrow_index_parts(lending, parts);
+        cache_file_write(key, CACHE_BORROW_INDEX, parts, BORROW_INDEX_PARTS);
         cache_files_trim();
     }
     if (lock >= 0)
@@ -49,30 +49,30 @@ static bool fill_through_cache(struct lender *lender, struct lending *lending)
     return filled;
 }
 
-static struct lending *load(struct lender *lender)
+static struct borrow_index *load(struct borrow_cache *lender)
 {
     if (!is_worth_caching(lender))
-        return lending_load(lender->store, lender->process, lender->error);
-    struct lending *lending = lending_new(lender->store, lender->process, lender->error);
+        return borrow_index_load(lender->store, lender->process, lender->error);
+    struct borrow_index *lending = borrow_index_new(lender->store, lender->process, lender->error);
     if (!lending || fill_through_cache(lender, lending))
         return lending;
-    lending_free(lending);
+    borrow_index_free(lending);
     return NULL;
 }
 
-const struct lending *lender_load(struct lender *lender)
+const struct borrow_index *borrow_cache_load(struct borrow_cache *lender)
 {
     size_t idle_bytes = 0;
     vector_each (loaded, &lender->loaded) {
         if (loaded->process == lender->process)
             return loaded->lending;
-        idle_bytes += lending_size(loaded->lending);
+        idle_bytes += borrow_index_size(loaded->lending);
     }
     if (idle_bytes > MAX_IDLE_BYTES || lender->loaded.count > MAX_IDLE_PROCESSES)
-        lender_free(lender);
+        borrow_cache_free(lender);
     // This happens in mid-compile, but its time and memory are not the JIT's.
     struct task_step compile = lender->worker ? worker_enter(lender->worker, STAGE_OURS) : (struct task_step){0};
-    struct lending *lending = load(lender);
+    struct borrow_index *lending = load(lender);
     if (lender->worker)
         worker_resume(lender->worker, compile);
     lender->failed = !lending;
@@ -81,13 +81,14 @@ const struct lending *lender_load(struct lender *lender)
     return lending;
 }
 
-const struct entry *lender_borrow(void *lender, const struct context *context, struct key key)
+const struct entry *borrow_cache_borrow(void *lender, const struct context *context, struct key key)
 {
-    struct lender *self = lender;
+    struct borrow_cache *self = lender;
     // A context that was given a process of its own has handles of its own too.
     bool borrows = context->process == self->process && context_can_borrow(context) && !self->failed;
-    const struct lending *lending = borrows ? lender_load(self) : NULL;
-    struct loan loan = lending ? lending_answer(lending, context, self->index, key, self->arena) : (struct loan){0};
+    const struct borrow_index *lending = borrows ? borrow_cache_load(self) : NULL;
+    struct borrowed_answer loan =
+        lending ? borrow_index_answer(lending, context, self->index, key, self->arena) : (struct borrowed_answer){0};
     self->made_up += loan.made_up;
     return loan.entry;
 }

@@ -5,7 +5,7 @@
 #include "support/process/pool.h"
 
 // All zeroes is a new one.
-struct lender {
+struct borrow_cache {
     // Set these for the context in hand.
     struct store *store;
     const struct process *process;
@@ -20,12 +20,12 @@ struct lender {
 
     VECTOR(struct loaded_lending {
         const struct process *process;
-        struct lending *lending;
+        struct borrow_index *lending;
     }) loaded;
 };
 
-// The `borrow` of `struct replay_options`. `lender` is a `struct lender`.
-const struct entry *lender_borrow(void *lender, const struct context *context, struct key key);
+// The `borrow` of `struct replay_options`. `lender` is a `struct borrow_cache`.
+const struct entry *borrow_cache_borrow(void *lender, const struct context *context, struct key key);
 // Reads the process's packs unless that has been done. NULL where one is damaged.
-const struct lending *lender_load(struct lender *lender);
-void lender_free(struct lender *lender);
+const struct borrow_index *borrow_cache_load(struct borrow_cache *lender);
+void borrow_cache_free(struct borrow_cache *lender);

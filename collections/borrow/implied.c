@@ -10,7 +10,7 @@ enum {
 };
 
 struct implying {
-    const struct lending *lending;
+    const struct borrow_index *lending;
     const struct entry *entry;
     entry_list found;
     struct arena *arena;
@@ -48,14 +48,14 @@ static void imply_by_method_flags(struct implying *implying, uint64_t method, ui
 
 static void imply_by_class_flags(struct implying *implying, uint64_t class, uint64_t flags)
 {
-    const struct lending *lending = implying->lending;
+    const struct borrow_index *lending = implying->lending;
     imply(implying, lending->isValueClass, class, (flags & lending->CORINFO_FLG_VALUECLASS) != 0);
     imply(implying, lending->isIntrinsicType, class, (flags & lending->CORINFO_FLG_INTRINSIC_TYPE) != 0);
 }
 
 static void imply_by_call(struct implying *implying)
 {
-    const struct lending *lending = implying->lending;
+    const struct borrow_index *lending = implying->lending;
     uint64_t target = value_of(implying, PART_ANSWER, "hMethod"),
              flags = value_of(implying, PART_ANSWER, "methodFlags");
     imply(implying, lending->getMethodAttribs, target, flags);
@@ -93,7 +93,7 @@ static void imply_by_field(struct implying *implying)
               value_of(implying, PART_KEY, "hClass"));
 }
 
-entry_list implied_entries(const struct lending *lending, const struct entry *entry, struct arena *arena)
+entry_list implied_entries(const struct borrow_index *lending, const struct entry *entry, struct arena *arena)
 {
     struct implying implying = {lending, entry, .arena = arena};
     bool is_plain = entry->key_words == 1 && entry->answer_words == 1;
@@ -113,8 +113,8 @@ entry_list implied_entries(const struct lending *lending, const struct entry *en
 }
 
 // A request is the method's information and then its flags. getMethodInfo's answer begins with its result, twice.
-const struct entry *implied_method_info(const struct lending *lending, const struct context *context, uint64_t explicit,
-                                        struct arena *arena)
+const struct entry *implied_method_info(const struct borrow_index *lending, const struct context *context,
+                                        uint64_t explicit, struct arena *arena)
 {
     enum {
         FLAGS_WORDS = 2

@@ -5,10 +5,10 @@
 
 typedef VECTOR(const struct entry *) entry_list;
 
-entry_list implied_entries(const struct lending *lending, const struct entry *entry, struct arena *arena);
+entry_list implied_entries(const struct borrow_index *lending, const struct entry *entry, struct arena *arena);
 
 // What getMethodInfo would say of a context's own method, for `explicit_context`. NULL where that is not known.
-const struct entry *implied_method_info(const struct lending *lending, const struct context *context, uint64_t explicit,
-                                        struct arena *arena);
+const struct entry *implied_method_info(const struct borrow_index *lending, const struct context *context,
+                                        uint64_t explicit, struct arena *arena);
 
 struct entry *entry_of_words(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena);

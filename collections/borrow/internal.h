@@ -1,4 +1,4 @@
-// The inside of `struct lending`, which scan.c writes and answer.c reads.
+// The inside of `struct borrow_index`, which scan.c writes and answer.c reads.
 #pragma once
 
 #include "collections/borrow/answer_table.h"
@@ -38,7 +38,7 @@ enum {
     X(CORINFO_FLG_ARRAY)
 // clang-format on
 
-struct lending {
+struct borrow_index {
     const struct interface *interface;
     const struct query_rules *rules;
 #define X(name) const struct query *name;

@@ -1,7 +1,8 @@
 // Lets a filled ledger be kept, and used again without reading the process's packs.
 #include "collections/borrow/internal.h"
 
-struct hash lending_source_hash(const struct lending *lending, const struct store *store, const struct process *process)
+struct hash borrow_index_source_hash(const struct borrow_index *lending, const struct store *store,
+                                     const struct process *process)
 {
     struct hash hash = hash_more(process->interface->hash, lending->times.cells,
                                  lending->times.capacity * sizeof *lending->times.cells);
@@ -11,7 +12,7 @@ struct hash lending_source_hash(const struct lending *lending, const struct stor
     return hash;
 }
 
-void lending_parts(const struct lending *lending, struct iovec parts[LENDING_PARTS])
+void borrow_index_parts(const struct borrow_index *lending, struct iovec parts[BORROW_INDEX_PARTS])
 {
     const struct ledger *ledger = &lending->ledger;
     parts[0] = (struct iovec){ledger->numbers, ledger->numbers ? (ledger->mask + 1) * sizeof *ledger->numbers : 0};
@@ -20,7 +21,8 @@ void lending_parts(const struct lending *lending, struct iovec parts[LENDING_PAR
     parts[3] = (struct iovec){(void *)lending->hint_ranges, lending->hint_range_count * sizeof *lending->hint_ranges};
 }
 
-void lending_adopt(struct lending *lending, struct buffer *memory, const struct iovec parts[LENDING_PARTS])
+void borrow_index_adopt(struct borrow_index *lending, struct buffer *memory,
+                        const struct iovec parts[BORROW_INDEX_PARTS])
 {
     lending->ledger = (struct ledger){.numbers = parts[0].iov_len ? parts[0].iov_base : NULL,
                                       .mask = parts[0].iov_len / sizeof *lending->ledger.numbers - 1,

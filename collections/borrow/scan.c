@@ -1,7 +1,8 @@
 // Reads a process's contexts and spare entries into a ledger, and writes a ledger out as spare entries.
 //
 // Only contexts whose handles last for ever lend, so a handle in the ledger means one thing from when it was first
-// seen. A spare entry has no context to show that, so it lends only if it has a stamp, which `lending_carry` puts on.
+// seen. A spare entry has no context to show that, so it lends only if it has a stamp, which `borrow_index_carry` puts
+// on.
 #include "collections/borrow/implied.h"
 
 #include "jitiface/context/walk.h"
@@ -10,7 +11,7 @@
 #define STAMP (UINT64_C(1) << 55)
 
 struct scan {
-    struct lending *lending;
+    struct borrow_index *lending;
     const struct process *process;
     struct pack pack;
     struct map noted; // For an entry of the pack: 1 + the number of the fact that it confirms when it comes again.
@@ -34,7 +35,7 @@ static uint64_t answer_hash(struct scan *scan, const struct entry *entry, const 
 // An entry speaks for the widest rule that takes it, and against any wider one.
 static uint32_t note_by_rules(struct scan *scan, const struct entry *entry, uint64_t time)
 {
-    struct lending *lending = scan->lending;
+    struct borrow_index *lending = scan->lending;
     struct ledger *ledger = &lending->ledger;
     const struct query_rules *rules = &lending->rules[entry->query];
     struct reading reading = read_answer(lending->interface, rules, entry);
@@ -52,13 +53,13 @@ static uint32_t note_by_rules(struct scan *scan, const struct entry *entry, uint
     return 0;
 }
 
-static struct hash mark_topic(struct lending *lending, const struct entry *mark)
+static struct hash mark_topic(struct borrow_index *lending, const struct entry *mark)
 {
     return ledger_insist(&lending->ledger, side_topic(TOPIC_MARKED, mark->words[0]), mark->query);
 }
 
 // A mark of unknown time, or on a handle that may have been reused, leaves the method's attributes in doubt.
-static void note_doubtful(struct lending *lending, const struct entry *entry)
+static void note_doubtful(struct borrow_index *lending, const struct entry *entry)
 {
     if (entry_marked_method(lending->interface, entry))
         ledger_dispute(&lending->ledger, mark_topic(lending, entry), entry);
@@ -69,7 +70,7 @@ static bool says(const struct entry *entry, uint64_t answer)
     return entry->answer_words == 1 && *entry_answer(entry) == answer;
 }
 
-static uint32_t note_can_inline(struct lending *lending, const struct entry *entry, uint64_t time)
+static uint32_t note_can_inline(struct borrow_index *lending, const struct entry *entry, uint64_t time)
 {
     struct hash topic = side_topic(TOPIC_INLINABLE, entry->words[1]);
     return says(entry, lending->interface->constants.INLINE_PASS) ? ledger_note(&lending->ledger, topic, 0, entry, time)
@@ -77,7 +78,7 @@ static uint32_t note_can_inline(struct lending *lending, const struct entry *ent
 }
 
 // Every other answer depends on the method being compiled.
-static uint32_t note_init_class(struct lending *lending, const struct entry *entry, uint64_t time)
+static uint32_t note_init_class(struct borrow_index *lending, const struct entry *entry, uint64_t time)
 {
     uint64_t subject = entry->words[0] ? entry->words[0] : entry->words[2];
     return says(entry, INITCLASS_INITIALIZED) && subject != ROOT_CONTEXT
@@ -85,7 +86,7 @@ static uint32_t note_init_class(struct lending *lending, const struct entry *ent
                : 0;
 }
 
-static void note_definition(struct lending *lending, const struct entry *info, uint64_t time)
+static void note_definition(struct borrow_index *lending, const struct entry *info, uint64_t time)
 {
     uint64_t signature = entry_value(lending->interface, info, PART_ANSWER, "args.args");
     struct visit code = entry_find(lending->interface, info, PART_ANSWER, "ILCode");
@@ -97,7 +98,7 @@ static void note_definition(struct lending *lending, const struct entry *info, u
 // Returns the number of the fact that it confirms, or 0.
 static uint32_t note(struct scan *scan, const struct entry *entry, uint64_t time)
 {
-    struct lending *lending = scan->lending;
+    struct borrow_index *lending = scan->lending;
     if (entry_marked_method(lending->interface, entry) && time != NO_TIME)
         return ledger_note(&lending->ledger, mark_topic(lending, entry), 0, entry, time);
     note_doubtful(lending, entry);
@@ -122,7 +123,7 @@ static uint32_t note_with_implied(struct scan *scan, const struct entry *entry, 
 
 static void note_context(struct scan *scan, const struct context *context, uint64_t time)
 {
-    struct lending *lending = scan->lending;
+    struct borrow_index *lending = scan->lending;
     if (!context_can_borrow(context) || context_is_mortal(context)) {
         for (uint32_t i = 0; i < context->count; i++)
             note_doubtful(lending, context->entries[i]);
@@ -171,7 +172,7 @@ static int compare_ranges(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void find_hint_ranges(struct lending *lending, struct arena *arena)
+static void find_hint_ranges(struct borrow_index *lending, struct arena *arena)
 {
     VECTOR(struct hint_range) points = {0};
     vector_each (fact, &lending->ledger.facts) {
@@ -209,9 +210,9 @@ static uint64_t constant_or_zero(const struct interface *interface, const char *
     return constant ? constant->value : 0;
 }
 
-struct lending *lending_new(struct store *store, const struct process *process, struct error *error)
+struct borrow_index *borrow_index_new(struct store *store, const struct process *process, struct error *error)
 {
-    struct lending *lending = allocate_zeroed(1, sizeof *lending);
+    struct borrow_index *lending = allocate_zeroed(1, sizeof *lending);
     lending->interface = process->interface;
     lending->rules = rules_prepare(process->interface, &lending->arena);
 #define X(name) lending->name = query_or_none(process->interface, #name);
@@ -222,12 +223,12 @@ struct lending *lending_new(struct store *store, const struct process *process, 
 #undef X
     if (store_read_placements(store, note_time, &(struct scan){.lending = lending, .process = process}, error))
         return lending;
-    lending_free(lending);
+    borrow_index_free(lending);
     return NULL;
 }
 
-static bool fill(struct lending *lending, struct store *store, const struct process *process, context_filter *skips,
-                 void *state, struct error *error)
+static bool fill(struct borrow_index *lending, struct store *store, const struct process *process,
+                 context_filter *skips, void *state, struct error *error)
 {
     struct scan scan = {.lending = lending, .process = process};
     bool read = true;
@@ -242,26 +243,27 @@ static bool fill(struct lending *lending, struct store *store, const struct proc
     return read;
 }
 
-bool lending_fill(struct lending *lending, struct store *store, const struct process *process, struct error *error)
+bool borrow_index_fill(struct borrow_index *lending, struct store *store, const struct process *process,
+                       struct error *error)
 {
     return fill(lending, store, process, NULL, NULL, error);
 }
 
-struct lending *lending_load(struct store *store, const struct process *process, struct error *error)
+struct borrow_index *borrow_index_load(struct store *store, const struct process *process, struct error *error)
 {
-    struct lending *lending = lending_new(store, process, error);
-    if (!lending || lending_fill(lending, store, process, error))
+    struct borrow_index *lending = borrow_index_new(store, process, error);
+    if (!lending || borrow_index_fill(lending, store, process, error))
         return lending;
-    lending_free(lending);
+    borrow_index_free(lending);
     return NULL;
 }
 
-size_t lending_size(const struct lending *lending)
+size_t borrow_index_size(const struct borrow_index *lending)
 {
     return ledger_size(&lending->ledger);
 }
 
-void lending_free(struct lending *lending)
+void borrow_index_free(struct borrow_index *lending)
 {
     if (!lending)
         return;
@@ -279,13 +281,13 @@ bool context_can_borrow(const struct context *context)
     return !(context->flags & CONTEXT_AHEAD_OF_TIME);
 }
 
-static bool is_timed(const struct lending *lending, const struct fact *fact)
+static bool is_timed(const struct borrow_index *lending, const struct fact *fact)
 {
     const struct query_rules *rules = &lending->rules[fact->query];
     return rules->count && rules->items[rules->count - 1]->timing;
 }
 
-static bool carry_fact(const struct lending *lending, const struct fact *fact, const struct process *process,
+static bool carry_fact(const struct borrow_index *lending, const struct fact *fact, const struct process *process,
                        struct store_writer *writer, struct arena *arena, struct error *error)
 {
     const struct {
@@ -306,10 +308,10 @@ static bool carry_fact(const struct lending *lending, const struct fact *fact, c
     return store_writer_add_spare(writer, process, entries, count, error);
 }
 
-bool lending_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
-                   struct store_writer *writer, struct error *error)
+bool borrow_index_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
+                        struct store_writer *writer, struct error *error)
 {
-    struct lending *lending = lending_new(store, process, error);
+    struct borrow_index *lending = borrow_index_new(store, process, error);
     bool carried = lending && fill(lending, store, process, is_kept, state, error);
     struct arena arena = {0};
     for (size_t i = 0; carried && i < lending->ledger.facts.count; i++) {
@@ -317,6 +319,6 @@ bool lending_carry(struct store *store, const struct process *process, context_f
         carried = carry_fact(lending, &lending->ledger.facts.items[i], process, writer, &arena, error);
     }
     arena_free(&arena);
-    lending_free(lending);
+    borrow_index_free(lending);
     return carried;
 }

@@ -78,16 +78,16 @@ static void report_losses(struct ingest *ingest, const struct spool_folder *fold
 {
     uint64_t damaged = reader->lost + (spooled > reader->found ? spooled - reader->found : 0);
     if (damaged)
-        print_notice("%" PRIu64 " contexts were lost: their files in %s were removed or damaged", damaged,
-                     folder->path);
+        print_warning("%" PRIu64 " contexts were lost: their files in %s were removed or damaged", damaged,
+                      folder->path);
     losses_report(folder->status);
     ingest->lost += damaged + (folder->status ? folder->status->totals[NOTE_LOST] : 0);
     ingest->has_problems = losses_report(folder->public_status) || reader->problems.count ||
                            (folder->status && folder->status->totals[NOTE_UNRECORDED]);
     vector_each (problem, &reader->problems)
-        print_notice("%s", *problem);
+        print_warning("%s", *problem);
     vector_each (pid, &reader->running)
-        print_notice("process %u is still running, and what it compiles from now on is not recorded", *pid);
+        print_warning("process %u is still running, and what it compiles from now on is not recorded", *pid);
 }
 
 bool ingest_spool(struct ingest *ingest, const struct spool_folder *folder, bool everything, struct error *error)
@@ -111,7 +111,7 @@ bool ingest_spool(struct ingest *ingest, const struct spool_folder *folder, bool
         spool_remove_read_files(&reader);
         *ingest = ingesting.counts;
         vector_each (notice, &ingesting.notices)
-            print_notice("%s", *notice);
+            print_warning("%s", *notice);
     }
     if (stored && everything)
         report_losses(ingest, folder, &reader, spooled);

@@ -34,11 +34,11 @@ static void report_kind(const struct spool_status *status, enum note_kind kind, 
             continue;
         text.size = 0;
         note_describe(status, i, &note, &text);
-        print_notice("%" PRIu64 " %s%s", note.count, what, buffer_string(&text));
+        print_warning("%" PRIu64 " %s%s", note.count, what, buffer_string(&text));
         told += note.count;
     }
     if (told < status->totals[kind])
-        print_notice("%" PRIu64 " %s, of more causes than can be listed", status->totals[kind] - told, what);
+        print_warning("%" PRIu64 " %s, of more causes than can be listed", status->totals[kind] - told, what);
     buffer_free(&text);
 }
 

@@ -87,14 +87,14 @@ static void try_jit(void *state, struct worker *worker, struct task task, struct
     static struct jit jit;
     struct planned_extra *extra = state;
     struct error error;
-    if (task.death_count) {
+    if (task.crash_count) {
         struct buffer cause = {0};
-        death_describe(task.deaths, &cause);
+        crash_describe(task.crashes, &cause);
         fail(&error, "the JIT does not start: %s", buffer_string(&cause));
         buffer_free(&cause);
     }
     worker_enter(worker, STAGE_START);
-    bool started = !task.death_count && jit_open(&jit, extra->jit, false, &error) &&
+    bool started = !task.crash_count && jit_open(&jit, extra->jit, false, &error) &&
                    jit_start(&jit, (struct setting_sources){&extra->settings, NULL}, &error);
     worker_enter(worker, STAGE_OURS);
     buffer_sized_string(reply, started && check_settings(extra, &jit, &error) ? NULL : error.message);
@@ -171,13 +171,13 @@ bool with_report(const struct extra_plan *plan, const struct spool_status *statu
             continue;
         text.size = 0;
         note_describe(status, i, &note, &text);
-        print_notice("%s %s %" PRIu64 " %s%s", option_text(note.extra), remarks[note.kind].before, note.count,
-                     remarks[note.kind].after, buffer_string(&text));
+        print_warning("%s %s %" PRIu64 " %s%s", option_text(note.extra), remarks[note.kind].before, note.count,
+                      remarks[note.kind].after, buffer_string(&text));
         all_ran &= note.kind != NOTE_BAD_SETTING || count_of(status, note.extra, NOTE_BAD_SETTING, note.cause) <
                                                         count_of(status, note.extra, NOTE_STARTED, "");
     }
     buffer_free(&text);
     if (status->totals[NOTE_AHEAD_OF_TIME])
-        print_notice("throw away the image that this run compiled ahead of time: the extra questions have changed it");
+        print_warning("throw away the image that this run compiled ahead of time: the extra questions have changed it");
     return all_ran;
 }

@@ -91,7 +91,7 @@ static void tell(const struct extra_compile *compile, enum note_kind kind, const
 __attribute__((noreturn)) static void stop(struct extra_compile *compile, const char *cause)
 {
     compile->stopped = cause;
-    unwind_start(UNWINDING_ASSERT);
+    throw_exception(THROWN_ASSERT);
 }
 
 // The JIT's destructors send notifications, and must not throw.
@@ -194,7 +194,7 @@ static bool answer_live(const struct context *context, const struct call *call)
     guard_step_outside(ask_runtime, compile);
     running = compile;
     if (!compile->answered)
-        unwind_start(UNWINDING_THROW);
+        throw_exception(THROWN_BY_RUNTIME);
     return true;
 }
 

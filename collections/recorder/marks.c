@@ -96,7 +96,7 @@ static void remember_mark(void *state)
         continue;
 }
 
-void marks_before_notice(struct recording *recording, const struct call *call)
+void marks_before_notification(struct recording *recording, const struct call *call)
 {
     struct mark_notes *notes = &recording->ahead.marks;
     const uint64_t *frame = call->frame;

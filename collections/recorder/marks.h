@@ -31,7 +31,7 @@ struct recording;
 
 void marks_begin(struct recording *recording, const void *method_info);
 // Call it before each notice is passed on.
-void marks_before_notice(struct recording *recording, const struct call *call);
+void marks_before_notification(struct recording *recording, const struct call *call);
 // Call it for each answer of the runtime's. `entry` may be NULL.
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry);
 // Adds the marks that have been seen to the context. It asks the runtime, so it must run under a trap.

@@ -145,7 +145,7 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     }
     if (query->traits.role == ROLE_UNDESCRIBED)
         keep_key(recording, &call, ENTRY_UNDESCRIBED);
-    marks_before_notice(recording, &call);
+    marks_before_notification(recording, &call);
     // A method that was to be compiled quickly is now optimized after all.
     if (query->traits.hook == HOOK_MARK && frame[2] & recording->interface->constants.CORINFO_FLG_SWITCHED_TO_OPTIMIZED)
         recording->ahead.may_inline = !recording->ahead.ahead_of_time;

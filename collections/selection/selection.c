@@ -12,28 +12,28 @@ enum {
     LONGEST_RUN = 256,
 };
 
-bool workload_open(struct workload *workload, struct error *error)
+bool selection_open(struct selection *selection, struct error *error)
 {
-    *workload = (struct workload){0};
+    *selection = (struct selection){0};
     if (!options.arguments.count)
         return fail(error, "no collection is named; see --help");
-    workload->collections.items = arena_new(&workload->arena, struct collection, options.arguments.count);
+    selection->collections.items = arena_new(&selection->arena, struct collection, options.arguments.count);
     vector_each (path, &options.arguments)
-        if (!store_open(&workload->collections.items[workload->collections.count++].store, *path, error))
+        if (!store_open(&selection->collections.items[selection->collections.count++].store, *path, error))
             return false;
     return true;
 }
 
-void workload_close(struct workload *workload)
+void selection_close(struct selection *selection)
 {
-    vector_each (collection, &workload->collections)
+    vector_each (collection, &selection->collections)
         store_close(&collection->store);
-    pack_free(&workload->pack);
-    arena_free(&workload->arena);
+    pack_free(&selection->pack);
+    arena_free(&selection->arena);
 }
 
 struct selector {
-    struct workload *workload;
+    struct selection *selection;
     process_filter *fits;
     const void *state;
     char *pattern;
@@ -90,7 +90,7 @@ static bool is_wanted(struct selector *selector, struct store *store, uint32_t i
         return true;
     arena_reset(&selector->scratch);
     if (!store_read_row(store, index, &row, &selector->scratch, error)) {
-        struct salvage *salvage = selector->workload->salvage;
+        struct salvage *salvage = selector->selection->salvage;
         if (salvage)
             salvage_note(salvage, error->message);
         return salvage != NULL;
@@ -100,18 +100,20 @@ static bool is_wanted(struct selector *selector, struct store *store, uint32_t i
     return true;
 }
 
-static void add_context(struct workload *workload, uint32_t collection, const struct stored_pack *pack, uint32_t index)
+static void add_context(struct selection *selection, uint32_t collection, const struct stored_pack *pack,
+                        uint32_t index)
 {
-    if (!workload->batches.count || workload->batches.items[workload->batches.count - 1].pack != pack)
-        arena_push(&workload->arena, &workload->batches, (struct batch){.collection = collection, .pack = pack});
-    arena_push(&workload->arena, &workload->batches.items[workload->batches.count - 1].positions,
+    if (!selection->packs.count || selection->packs.items[selection->packs.count - 1].pack != pack)
+        arena_push(&selection->arena, &selection->packs,
+                   (struct selected_pack){.collection = collection, .pack = pack});
+    arena_push(&selection->arena, &selection->packs.items[selection->packs.count - 1].positions,
                (uint16_t)(index - pack->first));
-    workload->context_count++;
+    selection->context_count++;
 }
 
 static bool select_range(struct selector *selector, uint32_t number, struct index_range range, struct error *error)
 {
-    struct collection *collection = &selector->workload->collections.items[number];
+    struct collection *collection = &selector->selection->collections.items[number];
     if (range.last > collection->store.context_count)
         return fail(error, "%s has %u contexts, so there is no context %u", collection->store.path,
                     collection->store.context_count, range.last);
@@ -125,9 +127,9 @@ static bool select_range(struct selector *selector, uint32_t number, struct inde
                 return false;
             selector->any_selected |= wanted;
             collection->selected += wanted && fits;
-            collection->unfit += wanted && !fits;
+            collection->other_target += wanted && !fits;
             if (wanted && fits)
-                add_context(selector->workload, number, pack, index);
+                add_context(selector->selection, number, pack, index);
         }
     }
     return true;
@@ -135,29 +137,29 @@ static bool select_range(struct selector *selector, uint32_t number, struct inde
 
 // Neighbours cost alike, so the contexts are dealt out in short runs. Longer ones would save a shard from decoding
 // every pack, and come into use as the selection grows.
-static void take_shard(struct workload *workload)
+static void take_shard(struct selection *selection)
 {
-    uint64_t run = MAX(1, MIN(LONGEST_RUN, workload->context_count / options.shard.count / RUNS_PER_SHARD)),
+    uint64_t run = MAX(1, MIN(LONGEST_RUN, selection->context_count / options.shard.count / RUNS_PER_SHARD)),
              ordinal = 0;
-    __typeof__(workload->batches) all = workload->batches;
-    memset(&workload->batches, 0, sizeof workload->batches);
-    workload->context_count = 0;
-    vector_each (batch, &all)
-        for (uint32_t item = 0; item < batch->positions.count; item++)
+    __typeof__(selection->packs) all = selection->packs;
+    memset(&selection->packs, 0, sizeof selection->packs);
+    selection->context_count = 0;
+    vector_each (selected, &all)
+        for (uint32_t item = 0; item < selected->positions.count; item++)
             if (ordinal++ / run % options.shard.count == options.shard.index - 1)
-                add_context(workload, batch->collection, batch->pack, batch_index(batch, item));
+                add_context(selection, selected->collection, selected->pack, selected_index(selected, item));
 }
 
-bool workload_select(struct workload *workload, process_filter *fits, const void *state, struct error *error)
+bool selection_select(struct selection *selection, process_filter *fits, const void *state, struct error *error)
 {
-    struct selector selector = {workload, fits, state,
-                                .pattern = options.name ? pattern_of(options.name, &workload->arena) : NULL};
+    struct selector selector = {selection, fits, state,
+                                .pattern = options.name ? pattern_of(options.name, &selection->arena) : NULL};
     if (options.target && !(selector.architecture = architecture_named(options.target)))
         return fail(error, "-target: expected x64, arm64 or arm, not \"%s\"", options.target);
     index_list list = {0};
     bool selected = !options.contexts || index_list_read(&list, options.contexts, error);
-    for (uint32_t i = 0; selected && i < workload->collections.count; i++) {
-        struct store *store = &workload->collections.items[i].store;
+    for (uint32_t i = 0; selected && i < selection->collections.count; i++) {
+        struct store *store = &selection->collections.items[i].store;
         struct index_range all = {1, store->context_count};
         store_lock(store);
         for (size_t r = 0; selected && r < MAX(list.count, 1); r++)
@@ -167,22 +169,22 @@ bool workload_select(struct workload *workload, process_filter *fits, const void
     vector_free(&list);
     arena_free(&selector.scratch);
     if (selected && options.shard.count)
-        take_shard(workload);
+        take_shard(selection);
     bool filtered = options.name || options.hash || options.target;
     return selected &&
            (selector.any_selected ||
             fail(error, "%s", filtered ? "no context matches the selection" : "there are no contexts to take"));
 }
 
-const struct context *workload_read(struct workload *workload, const struct batch *batch, uint32_t item,
-                                    struct error *error)
+const struct context *selection_read(struct selection *selection, const struct selected_pack *selected, uint32_t item,
+                                     struct error *error)
 {
-    if (workload->decoded != batch->pack) {
-        workload->decoded = NULL;
-        if (!store_read_pack(&workload->collections.items[batch->collection].store, batch->pack, &workload->pack,
-                             error))
+    if (selection->decoded != selected->pack) {
+        selection->decoded = NULL;
+        if (!store_read_pack(&selection->collections.items[selected->collection].store, selected->pack,
+                             &selection->pack, error))
             return NULL;
-        workload->decoded = batch->pack;
+        selection->decoded = selected->pack;
     }
-    return &workload->pack.contexts.items[batch->positions.items[item]];
+    return &selection->pack.contexts.items[selected->positions.items[item]];
 }

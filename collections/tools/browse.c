@@ -15,16 +15,17 @@ bool print_when_full(struct buffer *out, struct error *error)
     return out->size < FULL_BYTES || print_buffer(out, error);
 }
 
-void append_collection_prefix(struct buffer *out, const struct workload *workload, const struct batch *batch)
+void append_collection_prefix(struct buffer *out, const struct selection *selection,
+                              const struct selected_pack *selected)
 {
-    if (workload->collections.count == 1)
+    if (selection->collections.count == 1)
         return;
-    escape_line(out, workload->collections.items[batch->collection].store.path);
+    escape_line(out, selection->collections.items[selected->collection].store.path);
     buffer_byte(out, ':');
 }
 
 // A pack that cannot be read fails whatever needs its contexts, and nothing else.
-static bool holds_spare_answers(struct store *store, const struct map *selected)
+static bool holds_spare_answers(struct store *store, const struct map *wanted)
 {
     struct buffer data = {0};
     struct error ignored;
@@ -32,7 +33,7 @@ static bool holds_spare_answers(struct store *store, const struct map *selected)
     for (size_t i = 0; !found && i < store->packs.count; i++) {
         const struct stored_pack *pack = &store->packs.items[i];
         bool ends_process = i + 1 == store->packs.count || pack[1].process != pack->process;
-        found = !pack->count || ((ends_process || map_get(selected, as_word(pack))) &&
+        found = !pack->count || ((ends_process || map_get(wanted, as_word(pack))) &&
                                  store_read_pack_data(store, pack, &data, &ignored) &&
                                  pack_has_spare_entries(data.bytes, data.size, pack->count));
     }
@@ -40,31 +41,31 @@ static bool holds_spare_answers(struct store *store, const struct map *selected)
     return found;
 }
 
-void append_spare_answer_notes(struct buffer *out, struct workload *workload)
+void append_spare_answer_notes(struct buffer *out, struct selection *selection)
 {
-    struct map selected = {0};
-    vector_each (batch, &workload->batches)
-        map_put(&selected, as_word(batch->pack), true);
-    vector_each (collection, &workload->collections) {
-        if (!holds_spare_answers(&collection->store, &selected))
+    struct map wanted = {0};
+    vector_each (selected, &selection->packs)
+        map_put(&wanted, as_word(selected->pack), true);
+    vector_each (collection, &selection->collections) {
+        if (!holds_spare_answers(&collection->store, &wanted))
             continue;
         escape_line(out, collection->store.path);
         buffer_text(out, " also holds answers to borrow from, with IL, strings and values of contexts that are not in "
                          "it; `replay copy` leaves them out\n");
     }
-    map_free(&selected);
+    map_free(&wanted);
 }
 
 int run_browser(browser *browse, struct error *error)
 {
     (void)signal(SIGPIPE, SIG_DFL); // A closed pipe ends us quietly, even under a parent that ignores the signal.
-    struct workload workload;
+    struct selection selection;
     struct buffer out = {0};
-    bool done = workload_open(&workload, error) && workload_select(&workload, NULL, NULL, error) &&
-                browse(&workload, &out, error);
+    bool done = selection_open(&selection, error) && selection_select(&selection, NULL, NULL, error) &&
+                browse(&selection, &out, error);
     struct error later;
     done &= print_buffer(&out, done ? error : &later);
     buffer_free(&out);
-    workload_close(&workload);
+    selection_close(&selection);
     return done ? EXIT_CLEAN : EXIT_FATAL;
 }

@@ -4,7 +4,7 @@
 #include "collections/selection/selection.h"
 
 // Appends to `out`, which is printed in pieces.
-typedef bool browser(struct workload *workload, struct buffer *out, struct error *error);
+typedef bool browser(struct selection *selection, struct buffer *out, struct error *error);
 
 // Returns the exit code. What was appended before a failure is printed too.
 int run_browser(browser *browse, struct error *error);
@@ -14,7 +14,8 @@ bool print_when_full(struct buffer *out, struct error *error);
 
 // Appends a line for each collection that holds answers beyond its contexts' own. It looks in the selected packs, and
 // in those where a copy puts such answers.
-void append_spare_answer_notes(struct buffer *out, struct workload *workload);
+void append_spare_answer_notes(struct buffer *out, struct selection *selection);
 
 // `PATH:` where several collections are named, and else nothing.
-void append_collection_prefix(struct buffer *out, const struct workload *workload, const struct batch *batch);
+void append_collection_prefix(struct buffer *out, const struct selection *selection,
+                              const struct selected_pack *selected);

@@ -62,16 +62,16 @@ static uint32_t count_wanted(const struct transfer *transfer, const struct store
     return count;
 }
 
-static bool choose(struct transfer *transfer, struct workload *workload)
+static bool choose(struct transfer *transfer, struct selection *selection)
 {
     struct store *store = transfer->store;
     bool only_selected = transfer->kind == TRANSFER_COPY && has_selection();
     memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
-    bool selected = !has_selection() || workload_select(workload, NULL, NULL, transfer->error);
-    vector_each (batch, &workload->batches)
-        for (uint32_t item = 0; item < batch->positions.count; item++)
-            transfer->wanted[batch_index(batch, item)] = only_selected;
-    return selected;
+    bool wanted = !has_selection() || selection_select(selection, NULL, NULL, transfer->error);
+    vector_each (selected, &selection->packs)
+        for (uint32_t item = 0; item < selected->positions.count; item++)
+            transfer->wanted[selected_index(selected, item)] = only_selected;
+    return wanted;
 }
 
 // Whether the transfer goes on after this failure to read.
@@ -154,7 +154,7 @@ static bool carry_answers(struct transfer *transfer, const struct process *proce
 {
     struct error failure;
     return !keeps_spare_answers(transfer) || !process->interface ||
-           lending_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
+           borrow_index_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
            survives(transfer, &failure);
 }
 
@@ -239,14 +239,14 @@ static bool place_gone_code(struct transfer *transfer, const char *path)
     return done;
 }
 
-static bool transfer_open_store(struct transfer *transfer, struct workload *workload)
+static bool transfer_open_store(struct transfer *transfer, struct selection *selection)
 {
     struct store *store = transfer->store;
-    transfer->wanted = arena_new(&workload->arena, bool, store->context_count + (size_t)1);
-    transfer->indices = arena_new(&workload->arena, uint32_t, store->context_count + (size_t)2);
+    transfer->wanted = arena_new(&selection->arena, bool, store->context_count + (size_t)1);
+    transfer->indices = arena_new(&selection->arena, uint32_t, store->context_count + (size_t)2);
     transfer->has_gone_code = false;
     bool done =
-        choose(transfer, workload) && transfer_packs(transfer, &workload->arena) && transfer_placements(transfer);
+        choose(transfer, selection) && transfer_packs(transfer, &selection->arena) && transfer_placements(transfer);
     if (transfer->has_gone_code)
         arena_push(&options.arena, &transfer->with_gone_code, store->path);
     return done;
@@ -258,14 +258,14 @@ static bool transfer_from(struct transfer *transfer, const char *path)
     struct collection collection = {0};
     transfer->store = &collection.store;
     transfer->salvage = transfer->kind == TRANSFER_COPY ? &salvage : NULL;
-    struct workload workload = {.collections = {&collection, 1, 1}, .salvage = transfer->salvage};
+    struct selection selection = {.collections = {&collection, 1, 1}, .salvage = transfer->salvage};
     bool opened = transfer->salvage ? salvage_open(&salvage, transfer->store, path, transfer->error)
                                     : store_open(transfer->store, path, transfer->error);
-    bool done = opened && transfer_open_store(transfer, &workload);
+    bool done = opened && transfer_open_store(transfer, &selection);
     for (size_t i = 0; opened && i < salvage.damage.count; i++)
-        print_notice("%s", salvage.damage.items[i]);
+        print_warning("%s", salvage.damage.items[i]);
     transfer->met_damage |= salvage.damage.count > 0;
-    workload_close(&workload);
+    selection_close(&selection);
     salvage_free(&salvage);
     transfer->store = NULL;
     transfer->salvage = NULL;
@@ -298,7 +298,7 @@ static void tell_lost(const struct transfer *transfer)
         if (range->last > range->first)
             buffer_printf(&list, "-%u", range->last);
         if (list.size > LINE_BYTES || range + 1 == transfer->lost.items + transfer->lost.count) {
-            print_notice("lost these contexts: %s", buffer_string(&list));
+            print_warning("lost these contexts: %s", buffer_string(&list));
             list.size = 0;
         }
     }
@@ -317,7 +317,7 @@ static void tell(const struct transfer *transfer, uint32_t written)
     if (transfer->met_damage && transfer->unchecked)
         buffer_printf(&text, "; %u can be replayed, but not checked against their recording", transfer->unchecked);
     tell_lost(transfer);
-    print_notice("%s", buffer_string(&text));
+    print_warning("%s", buffer_string(&text));
     buffer_free(&text);
 }
 

@@ -49,7 +49,7 @@ bool log_row(struct log *log, const struct row *row, struct error *error)
                         facts->size);
     if (row_result(row) == RESULT_MISS)
         return log_line(log, 'm', error, "MISSING: Method context %u failed to replay: %s", facts->context, failure);
-    if (row_result(row) != RESULT_ERROR && facts->match != MATCH_BROKEN)
+    if (row_result(row) != RESULT_ERROR && facts->match != MATCH_MISMATCHED)
         return true;
     return (facts->sides[failed].summary.outcome != OUTCOME_ASSERT ||
             log_line(log, 'i', error, "ISSUE: <ASSERT> #%u %s", facts->context, failure)) &&

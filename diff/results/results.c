@@ -77,7 +77,7 @@ bool results_open(struct results *results, const struct output_paths *paths, str
 // A JIT that skips a method says nothing of its code, unless it is the one that compiled it when it was recorded.
 static bool is_compared(const struct row *row)
 {
-    return row_result(row) == RESULT_SUCCESS || row->facts.reasons || row->facts.match == MATCH_BROKEN;
+    return row_result(row) == RESULT_SUCCESS || row->facts.reasons || row->facts.match == MATCH_MISMATCHED;
 }
 
 // The size of the base's code, or where it made none of the recorded code. 0 where neither is known.
@@ -101,7 +101,7 @@ static void tally_contexts(struct totals *totals, const struct row *row)
     totals->failed_in_diff += facts->sides[DIFF].result == RESULT_ERROR;
     totals->matching += compared && facts->match == MATCH_YES;
     totals->not_matching += compared && facts->match >= MATCH_NO;
-    totals->mismatched += facts->match == MATCH_BROKEN;
+    totals->mismatched += facts->match == MATCH_MISMATCHED;
     totals->cached += facts->sides[BASE].known;
     totals->without_code += row_is_without_code(row);
     totals->rejected += row_is_without_code(row) && facts->sides[BASE].summary.outcome == OUTCOME_REJECTED;
@@ -118,11 +118,11 @@ static void tally_findings_and_samples(struct totals *totals, const struct row *
     totals->slipped_debug_edges += facts->debug.slips;
     totals->debug_edges_checked += facts->debug.checked;
     totals->debug_edges_not_checked += facts->debug.not_checked;
-    totals->samples += facts->heat.samples;
-    totals->samples_not_compared += is_compared(row) ? 0 : facts->heat.samples;
-    totals->samples_in_diffs += facts->reasons ? facts->heat.samples : 0;
-    totals->samples_on_changes += facts->heat.on_changes;
-    totals->samples_unmapped += facts->heat.unmapped ? facts->heat.samples : 0;
+    totals->samples += facts->profile.samples;
+    totals->samples_not_compared += is_compared(row) ? 0 : facts->profile.samples;
+    totals->samples_in_diffs += facts->reasons ? facts->profile.samples : 0;
+    totals->samples_on_changes += facts->profile.on_changes;
+    totals->samples_unmapped += facts->profile.unmapped ? facts->profile.samples : 0;
 }
 
 static void tally(struct results *results, const struct row *row)
@@ -197,9 +197,9 @@ static void insert_row(struct results *results, const struct row *row)
     bind_number(insert, row_is_clean(row));
     bind_number(insert, row_findings(row));
     bind_number(insert, facts->debug.invalid);
-    bind_number(insert, facts->heat.samples);
-    bind_number(insert, facts->heat.on_changes);
-    if (facts->heat.unmapped)
+    bind_number(insert, facts->profile.samples);
+    bind_number(insert, facts->profile.on_changes);
+    if (facts->profile.unmapped)
         sqlite3_bind_null(insert->statement, insert->count);
     bind_side(insert, &facts->sides[BASE]);
     bind_side(insert, &facts->sides[DIFF]);
@@ -229,7 +229,7 @@ static struct attachment without_zeroes(struct attachment metrics, struct arena 
 
 bool results_keep(const struct results *results, const struct row *row)
 {
-    return results->paths.details || results->paths.results || !row_is_clean(row) || row->facts.heat.samples ||
+    return results->paths.details || results->paths.results || !row_is_clean(row) || row->facts.profile.samples ||
            row_is_without_code(row);
 }
 

@@ -10,7 +10,7 @@ enum result row_result(const struct row *row)
 
 bool row_is_clean(const struct row *row)
 {
-    return row_result(row) == RESULT_SUCCESS && !row->facts.reasons && row->facts.match != MATCH_BROKEN &&
+    return row_result(row) == RESULT_SUCCESS && !row->facts.reasons && row->facts.match != MATCH_MISMATCHED &&
            !row_findings(row);
 }
 

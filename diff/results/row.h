@@ -26,7 +26,7 @@ enum recording_match {
     MATCH_UNCHECKED,
     MATCH_YES,
     MATCH_NO,
-    MATCH_BROKEN, // No, though this is the recording JIT with the recorded settings.
+    MATCH_MISMATCHED, // No, though this is the recording JIT with the recorded settings.
 };
 
 // Text or data that goes with a row, such as a listing.
@@ -62,7 +62,7 @@ struct row {
         struct {
             uint64_t samples, on_changes;
             bool unmapped; // Neither side has the code that ran, so no sample can be put on an instruction.
-        } heat;
+        } profile;
     } facts;
     const char *failure; // The crash's signature, the assert's text or the missing question; or NULL.
     VECTOR(struct attachment) attachments;

@@ -15,7 +15,7 @@ void notify_call(struct output *output, const struct call *call, struct arena *a
             arena_push(arena, &output->other_reports, read_number(words.bytes + at, sizeof(uint64_t)));
     } else {
         bool before_allocation = !comparison->unordered && !output->blocks.count && query->traits.hook != HOOK_CODE &&
-                                 query->traits.role == ROLE_NOTICE;
+                                 query->traits.role == ROLE_NOTIFICATION;
         arena_push(arena, &output->notifications,
                    (struct notification){query->name, &query->compared, comparison->part, comparison->unordered,
                                          comparison->ahead_of_time, before_allocation,

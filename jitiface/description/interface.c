@@ -19,7 +19,7 @@ static bool infer_meaning(const struct abi_method *signature, struct method_mean
     bool is_void = strcmp(signature->result.name, "void") == 0;
     *method = (struct method_meaning){.name = signature->name, .traits = {.acts = true}};
     method->result = (struct declaration){.type = is_void ? NULL : signature->result.name, .name = "return"};
-    method->traits.role = is_void ? ROLE_NOTICE : ROLE_QUERY;
+    method->traits.role = is_void ? ROLE_NOTIFICATION : ROLE_QUERY;
     method->traits.comparison = (struct comparison){.compared = is_void, .part = OUTPUT_NOTIFY};
     bool plain = !signature->result.pointers;
     vector_each (type, &signature->parameters) {
@@ -70,7 +70,7 @@ static void plan_comparison(struct interface *interface, struct query *query, co
                                   *problem.message ? &later_problem : &problem))
             return;
     }
-    if (!*problem.message || query->traits.role != ROLE_NOTICE)
+    if (!*problem.message || query->traits.role != ROLE_NOTIFICATION)
         return;
     query->not_accounted = arena_string(&interface->arena, problem.message);
     size_t described = 0;

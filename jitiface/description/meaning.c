@@ -130,7 +130,7 @@ static void parse_trait(struct scanner *scanner, struct traits *traits)
     if (lifetime >= 0)
         traits->lifetime = (enum lifetime)lifetime;
     else if (scan_accept(scanner, "notice"))
-        traits->role = ROLE_NOTICE;
+        traits->role = ROLE_NOTIFICATION;
     else if (scan_accept(scanner, "acts"))
         traits->acts = true;
     else if (scan_accept(scanner, "ahead"))

@@ -33,8 +33,8 @@ struct declaration {
 };
 
 enum role {
-    ROLE_QUERY,  // Its answer is recorded.
-    ROLE_NOTICE, // The JIT tells the runtime something, and nothing is recorded unless the runtime throws.
+    ROLE_QUERY,        // Its answer is recorded.
+    ROLE_NOTIFICATION, // The JIT tells the runtime something, and nothing is recorded unless the runtime throws.
     ROLE_UNDESCRIBED,
 };
 

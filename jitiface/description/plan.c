@@ -409,7 +409,7 @@ bool query_plan(struct query *query, const struct method_meaning *method, const 
                 const struct meaning *meaning, const struct abi *abi, struct arena *arena, struct error *error)
 {
     struct planner planner = {.meaning = meaning, .abi = abi, .method = method, .arena = arena, .error = error};
-    planner.for_comparison = method->traits.role == ROLE_NOTICE;
+    planner.for_comparison = method->traits.role == ROLE_NOTIFICATION;
     *query = (struct query){.name = method->name, .traits = method->traits};
     query->parameter_count = (uint8_t)MIN(method->parameters.count, MAX_PARAMETERS);
     bool planned = (method->parameters.count <= MAX_PARAMETERS || fail(error, "it has too many parameters")) &&

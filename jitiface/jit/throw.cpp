@@ -1,19 +1,19 @@
 // The only C++ in the product.
 #include "jitiface/jit/throw.h"
 
-void unwind_start(enum unwinding reason)
+void throw_exception(enum thrown reason)
 {
-    throw unwinding(reason);
+    throw thrown(reason);
 }
 
-enum unwinding unwind_catch(void (*function)(void *), void *argument)
+enum thrown catch_exception(void (*function)(void *), void *argument)
 {
     try {
         function(argument);
-        return UNWINDING_NONE;
-    } catch (const unwinding &reason) {
+        return THROWN_NOTHING;
+    } catch (const thrown &reason) {
         return reason;
     } catch (...) {
-        return UNWINDING_FOREIGN;
+        return THROWN_FOREIGN;
     }
 }

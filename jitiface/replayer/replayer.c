@@ -39,7 +39,7 @@ RARELY __attribute__((noreturn)) static void miss(struct session *session, struc
     key.words = arena_copy(session->arena, key.words, key.count * sizeof *key.words);
     session->compilation->missed = key;
     buffer_free(&text);
-    unwind_start(UNWINDING_MISS);
+    throw_exception(THROWN_MISS);
 }
 
 static void observe(const struct session *session, const struct call *call, const struct entry *entry)
@@ -136,7 +136,7 @@ static inline uint64_t give_answer(struct session *session, const struct call *c
     if (session->watchful)
         watch(session, call, entry);
     if (entry->status != ENTRY_ANSWERED)
-        unwind_start(UNWINDING_THROW);
+        throw_exception(THROWN_BY_RUNTIME);
     if (call->query->plain_answer)
         call->frame[0] = *entry_answer(entry);
     else if (!call_answer(call, entry, session->arena))
@@ -194,26 +194,26 @@ RARELY static uint64_t answer_unrecorded(struct session *session, const struct c
 }
 
 // A miss must pass through the JIT's ordinary trap, or it would silently become a failed inline.
-static bool run_trapped(const uint64_t *frame, enum unwinding also_caught)
+static bool run_trapped(const uint64_t *frame, enum thrown also_caught)
 {
-    enum unwinding reason = unwind_catch((void (*)(void *))as_pointer(frame[1]), as_pointer(frame[2]));
-    if (reason != also_caught && (reason == UNWINDING_MISS || reason == UNWINDING_ASSERT))
-        unwind_start(reason);
-    return reason == UNWINDING_NONE;
+    enum thrown reason = catch_exception((void (*)(void *))as_pointer(frame[1]), as_pointer(frame[2]));
+    if (reason != also_caught && (reason == THROWN_MISS || reason == THROWN_ASSERT))
+        throw_exception(reason);
+    return reason == THROWN_NOTHING;
 }
 
-static uint64_t serve_notice(struct session *session, const struct call *call)
+static uint64_t serve_notification(struct session *session, const struct call *call)
 {
     const uint64_t *frame = call->frame;
     switch (call->query->traits.hook) {
     case HOOK_TRAP:
-        return run_trapped(frame, UNWINDING_THROW);
+        return run_trapped(frame, THROWN_BY_RUNTIME);
     case HOOK_MISS_TRAP:
-        return run_trapped(frame, UNWINDING_MISS);
+        return run_trapped(frame, THROWN_MISS);
     case HOOK_ASSERT:
         session->compilation->failure = arena_printf(session->arena, "%s (%s:%d)", (const char *)as_pointer(frame[3]),
                                                      file_name(as_pointer(frame[1])), (int)frame[2]);
-        unwind_start(UNWINDING_ASSERT);
+        throw_exception(THROWN_ASSERT);
     case HOOK_ALLOCATE:
     case HOOK_GC_INFO:
         return as_word(arena_allocate(session->arena, frame[1], 1));
@@ -240,10 +240,10 @@ RARELY static void throw_if_recorded(struct session *session, const struct call 
     const struct entry *entry =
         call_key(call, &session->replayer->key, &key) ? answers_find(&session->replayer->answers, key)->entry : NULL;
     if (entry && entry->status == ENTRY_THREW)
-        unwind_start(UNWINDING_THROW);
+        throw_exception(THROWN_BY_RUNTIME);
 }
 
-__attribute__((noinline)) static uint64_t handle_notice(struct session *session, const struct call *call)
+__attribute__((noinline)) static uint64_t handle_notification(struct session *session, const struct call *call)
 {
     observe(session, call, NULL);
     if (call->query->traits.role == ROLE_UNDESCRIBED)
@@ -255,7 +255,7 @@ __attribute__((noinline)) static uint64_t handle_notice(struct session *session,
     if (session->context->flags & CONTEXT_THROWS)
         throw_if_recorded(session, call);
     capture_before(&session->capture, call);
-    call->frame[0] = serve_notice(session, call);
+    call->frame[0] = serve_notification(session, call);
     capture_after(&session->capture, call);
     return call->frame[0];
 }
@@ -265,7 +265,7 @@ __attribute__((noinline)) static uint64_t handle_any_call(struct session *sessio
     struct replayer *replayer = session->replayer;
     struct call call = {session->interface, &session->queries[slot], frame, NULL};
     if (call.query->traits.role != ROLE_QUERY)
-        return handle_notice(session, &call);
+        return handle_notification(session, &call);
     if (call.query->traits.comparison.compared)
         capture_before(&session->capture, &call);
     struct key key;
@@ -309,14 +309,14 @@ static void call_jit(void *state)
         (uint32_t)vtable_call(&interface->compiler_vtable, session->jit->compiler, interface->compile_slot, arguments);
 }
 
-static enum outcome outcome_of(struct session *session, enum unwinding reason)
+static enum outcome outcome_of(struct session *session, enum thrown reason)
 {
     static const enum outcome outcomes[] = {
-        [UNWINDING_THROW] = OUTCOME_THREW, [UNWINDING_MISS] = OUTCOME_MISS, [UNWINDING_ASSERT] = OUTCOME_ASSERT};
+        [THROWN_BY_RUNTIME] = OUTCOME_THREW, [THROWN_MISS] = OUTCOME_MISS, [THROWN_ASSERT] = OUTCOME_ASSERT};
     struct compilation *compilation = session->compilation;
-    if (reason != UNWINDING_MISS && reason != UNWINDING_ASSERT)
+    if (reason != THROWN_MISS && reason != THROWN_ASSERT)
         compilation->failure = NULL; // That of a miss which the JIT trapped.
-    if (reason != UNWINDING_NONE && reason != UNWINDING_FOREIGN)
+    if (reason != THROWN_NOTHING && reason != THROWN_FOREIGN)
         return outcomes[reason];
     if (session->result == session->interface->constants.CORJIT_SKIPPED)
         return OUTCOME_SKIPPED;
@@ -327,7 +327,7 @@ static enum outcome outcome_of(struct session *session, enum unwinding reason)
         return OUTCOME_REJECTED;
     }
     struct error error;
-    if (reason == UNWINDING_FOREIGN)
+    if (reason == THROWN_FOREIGN)
         fail(&error, "an exception of the JIT's own escaped from compileMethod");
     else if (capture_finish(&session->capture, session->native_size, &error))
         return OUTCOME_CODE;
@@ -348,7 +348,7 @@ static struct address_range library_of(struct replayer *replayer, const struct j
 }
 
 // The JIT computes under the floating-point traps and rounding of the thread that was recorded.
-static enum unwinding compile_as_recorded_thread(struct session *session)
+static enum thrown compile_as_recorded_thread(struct session *session)
 {
     const struct settings *recorded = replay_sources(session->options, session->context).recorded;
     uint32_t control, ours = float_control_get();
@@ -356,7 +356,7 @@ static enum unwinding compile_as_recorded_thread(struct session *session)
         if (strcmp(recorded->items[i].name, FLOAT_CONTROL_SETTING) == 0 &&
             setting_number(recorded->items[i].value, &control))
             float_control_set(control);
-    enum unwinding reason = unwind_catch(call_jit, session);
+    enum thrown reason = catch_exception(call_jit, session);
     if (float_control_get() != ours)
         float_control_set(ours);
     return reason;

@@ -11,7 +11,7 @@
 static void weigh(const struct explainer *explainer, struct row *row)
 {
     if (explainer && explainer->profile)
-        row->facts.heat.samples = heat_samples(explainer->profile, row);
+        row->facts.profile.samples = heat_samples(explainer->profile, row);
 }
 
 void judge_replay(void *state, struct station *station, struct row *row)
@@ -30,9 +30,9 @@ void judge_replay(void *state, struct station *station, struct row *row)
         check_against_recording(context, &attempt.result.summary, &attempt.compilation.output, &station->arena);
     row->facts.match = !check.checked   ? MATCH_UNCHECKED
                        : !check.differs ? MATCH_YES
-                       : expected       ? MATCH_BROKEN
+                       : expected       ? MATCH_MISMATCHED
                                         : MATCH_NO;
-    if (row->facts.match != MATCH_BROKEN)
+    if (row->facts.match != MATCH_MISMATCHED)
         return;
     struct buffer parts = {0};
     diff_reasons_text(&parts, check.reasons);
@@ -147,14 +147,14 @@ void compare_sides(struct station *station, struct attempt attempts[SIDES], stru
 struct asmdiffs {
     // In a worker.
     struct cached_pack cached;
-    const struct batch *cached_batch;
+    const struct selected_pack *cached_batch;
     struct explainer explainer;
 
     // In the parent, for each batch.
     struct batch_notes {
         struct buffer notes;
         uint32_t rows;
-    } * batches;
+    } * packs;
     size_t batch_count;
     bool wrote;
 };
@@ -178,10 +178,10 @@ static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station
         context->recorded.outcome < OUTCOME_SKIPPED &&
         !(context->flags & (CONTEXT_AMBIGUOUS | CONTEXT_LATE_SETTINGS | CONTEXT_UNDESCRIBED)))
         return (struct cached_result){.present = true, .summary = context->recorded};
-    if (asmdiffs->cached_batch != station->batch)
-        cache_load(&asmdiffs->cached, cache_key(side, settings, station->batch->pack));
-    asmdiffs->cached_batch = station->batch;
-    return asmdiffs->cached.results[station->index - station->batch->pack->first];
+    if (asmdiffs->cached_batch != station->selected)
+        cache_load(&asmdiffs->cached, cache_key(side, settings, station->selected->pack));
+    asmdiffs->cached_batch = station->selected;
+    return asmdiffs->cached.results[station->index - station->selected->pack->first];
 }
 
 static void judge_diff(void *state, struct station *station, struct row *row)
@@ -212,22 +212,22 @@ static void judge_diff(void *state, struct station *station, struct row *row)
 static bool prepare_diff(void *state, struct run *run, struct error *error)
 {
     struct asmdiffs *asmdiffs = state;
-    asmdiffs->batch_count = run->workload.batches.count;
-    asmdiffs->batches = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->batches);
+    asmdiffs->batch_count = run->selection.packs.count;
+    asmdiffs->packs = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->packs);
     return prepare_explainer(&asmdiffs->explainer, run, error);
 }
 
 static void remember_base(void *state, struct run *run, struct task task, const struct row *row)
 {
     struct asmdiffs *asmdiffs = state;
-    const struct batch *batch = &run->workload.batches.items[task.group];
-    struct batch_notes *gathered = &asmdiffs->batches[task.group];
+    const struct selected_pack *selected = &run->selection.packs.items[task.group];
+    struct batch_notes *gathered = &asmdiffs->packs[task.group];
     if (row->facts.sides[BASE].reusable)
-        cache_note(&gathered->notes, batch->positions.items[task.item], row);
-    if (++gathered->rows < batch->positions.count || !gathered->notes.size)
+        cache_note(&gathered->notes, selected->positions.items[task.item], row);
+    if (++gathered->rows < selected->positions.count || !gathered->notes.size)
         return;
-    struct effective_settings settings = side_settings(&run->sides.items[BASE], batch->pack->process);
-    cache_add(cache_key(&run->sides.items[BASE], &settings, batch->pack), &gathered->notes);
+    struct effective_settings settings = side_settings(&run->sides.items[BASE], selected->pack->process);
+    cache_add(cache_key(&run->sides.items[BASE], &settings, selected->pack), &gathered->notes);
     asmdiffs->wrote = true;
 }
 
@@ -240,9 +240,9 @@ int run_asmdiffs(struct error *error)
     if (asmdiffs->wrote)
         cache_files_trim();
     for (size_t i = 0; i < asmdiffs->batch_count; i++)
-        buffer_free(&asmdiffs->batches[i].notes);
+        buffer_free(&asmdiffs->packs[i].notes);
     profile_free(asmdiffs->explainer.profile);
-    free(asmdiffs->batches);
+    free(asmdiffs->packs);
     free(asmdiffs);
     return code;
 }

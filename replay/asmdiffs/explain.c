@@ -164,7 +164,7 @@ static void attach_listings(struct explaining *explaining)
 
 static bool shows_whole_diffs(const struct station *station)
 {
-    return (options.contexts || options.name) && station->workload->context_count <= TERMINAL_HANDFUL;
+    return (options.contexts || options.name) && station->selection->context_count <= TERMINAL_HANDFUL;
 }
 
 // The row keeps its verdict, and the cause stands where its listing would.
@@ -220,7 +220,8 @@ static void explain_diff(struct explainer *explainer, struct station *station, c
                                     row,
                                     .for_report = options.report || options.results,
                                     .whole = shows_whole_diffs(station)};
-    bool shown = may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.heat.samples;
+    bool shown =
+        may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.profile.samples;
     if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
         !align(&explaining, station_address_namer(station)))
         return;
@@ -239,10 +240,10 @@ void explain_row(struct explainer *explainer, struct station *station, const str
 {
     if (!row->facts.reasons && !options.check_debug)
         return;
-    const struct death *death = worker_next_death(station->worker, STAGE_EXPLAIN);
-    if (death) {
+    const struct crash *crash = worker_next_crash(station->worker, STAGE_EXPLAIN);
+    if (crash) {
         const char *jit_path = attempts[count - 1].jit->path;
-        note_unexplained(station, signature_of(death, &(struct compilation){0}, jit_path, &station->arena), row);
+        note_unexplained(station, signature_of(crash, &(struct compilation){0}, jit_path, &station->arena), row);
         return;
     }
     struct task_step outer = worker_enter(station->worker, STAGE_EXPLAIN);

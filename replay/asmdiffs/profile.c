@@ -35,10 +35,10 @@ static void place(void *state, const struct process *process, struct placement p
                                                          .process = process->pid});
 }
 
-static bool place_as_recorded(struct workload *workload, struct code_map *code, struct error *error)
+static bool place_as_recorded(struct selection *selection, struct code_map *code, struct error *error)
 {
-    for (size_t i = 0; i < workload->collections.count; i++)
-        if (!store_read_placements(&workload->collections.items[i].store, place, &(struct placing){code, i}, error))
+    for (size_t i = 0; i < selection->collections.count; i++)
+        if (!store_read_placements(&selection->collections.items[i].store, place, &(struct placing){code, i}, error))
             return false;
     return code->placements.count ||
            fail(error, "the collections do not say where their code ran; name the run's perf map with -perf-map");
@@ -61,13 +61,13 @@ static bool add_known_methods(struct known_methods *known, struct store *store, 
     return sound;
 }
 
-static bool place_by_perf_maps(struct workload *workload, struct code_map *code, struct profile_counts *counts,
+static bool place_by_perf_maps(struct selection *selection, struct code_map *code, struct profile_counts *counts,
                                struct error *error)
 {
     struct known_methods known = {0};
     bool sound = true;
-    for (size_t i = 0; sound && i < workload->collections.count; i++)
-        sound = add_known_methods(&known, &workload->collections.items[i].store, i, error);
+    for (size_t i = 0; sound && i < selection->collections.count; i++)
+        sound = add_known_methods(&known, &selection->collections.items[i].store, i, error);
     for (size_t i = 0; sound && i < options.perf_maps.count; i++) {
         struct perf_map map;
         sound = perf_map_read(&map, options.perf_maps.items[i], error);
@@ -86,8 +86,8 @@ struct profile *heat_read(struct run *run, struct error *error)
 {
     struct profile_counts *counts = &run->results.run.profile;
     struct code_map code = {0};
-    bool placed = options.perf_maps.count ? place_by_perf_maps(&run->workload, &code, counts, error)
-                                          : place_as_recorded(&run->workload, &code, error);
+    bool placed = options.perf_maps.count ? place_by_perf_maps(&run->selection, &code, counts, error)
+                                          : place_as_recorded(&run->selection, &code, error);
     struct profile *profile = placed ? profile_read(options.profile, &code, error) : NULL;
     code_map_free(&code);
     if (profile) {
@@ -108,7 +108,7 @@ uint64_t heat_samples(const struct profile *profile, const struct row *row)
 
 static const char *name_of(struct station *station, uint64_t method)
 {
-    struct store *store = &station->workload->collections.items[method >> 32].store;
+    struct store *store = &station->selection->collections.items[method >> 32].store;
     struct context_row row;
     station->failed |= !store_read_row(store, (uint32_t)method, &row, &station->arena, &station->error);
     return station->failed ? "" : row.name;
@@ -161,7 +161,7 @@ const struct profile_weight *heat_of_diff(const struct profile *profile, struct 
     enum side_index ran = alignment ? BASE : SIDES;
     while (ran < SIDES && !is_recorded_code(station, *alignment->sides[ran]->output))
         ran++;
-    row->facts.heat.unmapped = ran == SIDES;
+    row->facts.profile.unmapped = ran == SIDES;
     if (ran == SIDES)
         return NULL;
     struct profile_weight *weights = arena_new(&station->arena, struct profile_weight, alignment->code.count);
@@ -170,7 +170,7 @@ const struct profile_weight *heat_of_diff(const struct profile *profile, struct 
         if (instruction)
             weights[i] = profile_weight(profile, method, instruction->offset, instruction->offset + instruction->size);
         if (alignment->code.items[i].kind != ROW_SAME)
-            row->facts.heat.on_changes += weights[i].samples;
+            row->facts.profile.on_changes += weights[i].samples;
     }
     return weights;
 }

@@ -32,7 +32,7 @@ struct input {
 };
 
 struct streaming {
-    struct workload workload;
+    struct selection selection;
     struct sides sides;
     struct pool_job job;
     int file;
@@ -45,7 +45,7 @@ struct streaming {
     struct kept_pack {
         const struct stored_pack *stored;
         struct pack pack;
-    } kept[KEPT_PACKS]; // The latest first. The workload has one more.
+    } kept[KEPT_PACKS]; // The latest first. The selection has one more.
 
     // In the parent.
     struct printed printed;
@@ -105,20 +105,20 @@ static char *next_request(struct streaming *streaming, struct error *error)
     return NULL;
 }
 
-static const struct batch *find_context(const struct workload *workload, const char *word, uint32_t *item,
-                                        struct error *error)
+static const struct selected_pack *find_context(const struct selection *selection, const char *word, uint32_t *item,
+                                                struct error *error)
 {
-    const struct store *store = &workload->collections.items[0].store;
+    const struct store *store = &selection->collections.items[0].store;
     uint64_t index;
     if (!parse_unsigned(word, 10, &index) || !index || index > store->context_count) {
         fail(error, "expected a context's number, from 1 to %u, not \"%.40s\"", store->context_count, word);
         return NULL;
     }
     const struct stored_pack *pack = store_pack_of(store, (uint32_t)index);
-    vector_each (batch, &workload->batches)
-        for (*item = 0; batch->pack == pack && *item < batch->positions.count; ++*item)
-            if (batch_index(batch, *item) == index)
-                return batch;
+    vector_each (selected, &selection->packs)
+        for (*item = 0; selected->pack == pack && *item < selected->positions.count; ++*item)
+            if (selected_index(selected, *item) == index)
+                return selected;
     fail(error, "context %s is not selected, or is of another release or target than the JIT", word);
     return NULL;
 }
@@ -149,28 +149,28 @@ static bool take_settings(struct streaming *streaming, char *rest, const struct 
     return true;
 }
 
-// Requests come in any order, and decoding a pack takes as long as many compiles. So the workload trades the pack that
+// Requests come in any order, and decoding a pack takes as long as many compiles. So the selection trades the pack that
 // it read last for the wanted one, or else for the oldest, whose memory it will reuse.
 static void trade_pack(struct streaming *streaming, const struct stored_pack *wanted)
 {
-    struct workload *workload = &streaming->workload;
-    if (workload->decoded == wanted)
+    struct selection *selection = &streaming->selection;
+    if (selection->decoded == wanted)
         return;
     size_t at = 0;
     while (at + 1 < KEPT_PACKS && streaming->kept[at].stored != wanted)
         at++;
     struct kept_pack taken = streaming->kept[at];
     memmove(streaming->kept + 1, streaming->kept, at * sizeof taken);
-    streaming->kept[0] = (struct kept_pack){workload->decoded, workload->pack};
-    workload->decoded = taken.stored;
-    workload->pack = taken.pack;
+    streaming->kept[0] = (struct kept_pack){selection->decoded, selection->pack};
+    selection->decoded = taken.stored;
+    selection->pack = taken.pack;
 }
 
-static const struct context *read_context(struct streaming *streaming, const struct batch *batch, uint32_t item,
-                                          struct error *error)
+static const struct context *read_context(struct streaming *streaming, const struct selected_pack *selected,
+                                          uint32_t item, struct error *error)
 {
-    trade_pack(streaming, batch->pack);
-    return workload_read(&streaming->workload, batch, item, error);
+    trade_pack(streaming, selected->pack);
+    return selection_read(&streaming->selection, selected, item, error);
 }
 
 static void reply_with(struct buffer *reply, enum reply_kind kind, const char *message)
@@ -186,21 +186,22 @@ static void serve(struct streaming *streaming, struct worker *worker, struct tas
     struct error error;
     const char *unread = NULL;
     uint32_t item;
-    const struct batch *batch = find_context(&streaming->workload, trim_blanks(strsep(&request, "!")), &item, &error);
-    const struct context *context = batch ? read_context(streaming, batch, item, &error) : NULL;
+    const struct selected_pack *selected =
+        find_context(&streaming->selection, trim_blanks(strsep(&request, "!")), &item, &error);
+    const struct context *context = selected ? read_context(streaming, selected, item, &error) : NULL;
     if (!context || !take_settings(streaming, request, context, &unread, &error)) {
-        reply_with(reply, batch && !context ? REPLY_END : REPLY_REFUSAL, error.message);
+        reply_with(reply, selected && !context ? REPLY_END : REPLY_REFUSAL, error.message);
         return;
     }
-    struct row row = {.facts.context = batch_index(batch, item)};
-    station->batch = NULL; // So that it works out the settings anew.
-    if (station_begin(station, worker, task, batch, item)) {
+    struct row row = {.facts.context = selected_index(selected, item)};
+    station->selected = NULL; // So that it works out the settings anew.
+    if (station_begin(station, worker, task, selected, item)) {
         row.facts.size = (uint32_t)context_size(station->context);
         judge_replay(NULL, station, &row);
     }
     reply_with(reply, station->failed ? REPLY_END : REPLY_ROW, station->failed ? station->error.message : unread);
     buffer_byte(reply, task.is_resumed);
-    buffer_varint(reply, (uint64_t)(batch - streaming->workload.batches.items));
+    buffer_varint(reply, (uint64_t)(selected - streaming->selection.packs.items));
     row_write(&row, reply);
 }
 
@@ -255,19 +256,19 @@ static bool pass_on_printed(struct streaming *streaming, const struct row *row, 
 }
 
 // Each change of settings takes a new worker, and that inherits what the parent has read.
-static bool keep_for_new_workers(struct streaming *streaming, const struct batch *batch, const struct row *row,
-                                 struct error *error)
+static bool keep_for_new_workers(struct streaming *streaming, const struct selected_pack *selected,
+                                 const struct row *row, struct error *error)
 {
     const struct side_result *result = &row->facts.sides[BASE];
-    const struct context *context = read_context(streaming, batch, 0, error);
+    const struct context *context = read_context(streaming, selected, 0, error);
     if (!context || options.no_borrow || !context_can_borrow(context) ||
         !(result->borrowed || result->made_up || result->result == RESULT_MISS))
         return context;
-    struct lender *lender = &streaming->station.lender;
-    lender->store = &streaming->workload.collections.items[batch->collection].store;
-    lender->process = batch->pack->process;
+    struct borrow_cache *lender = &streaming->station.lender;
+    lender->store = &streaming->selection.collections.items[selected->collection].store;
+    lender->process = selected->pack->process;
     lender->error = error;
-    return lender_load(lender);
+    return borrow_cache_load(lender);
 }
 
 static bool receive(void *state, struct task task, struct reader *reply, struct error *error)
@@ -283,16 +284,16 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
     if (kind == REPLY_REFUSAL)
         return log_line(log, 'e', error, "ERROR: %s", message) && end_reply(streaming, RESULT_ERROR, error);
     bool was_resumed = reader_byte(reply);
-    uint64_t batch = reader_varint(reply);
+    uint64_t selected = reader_varint(reply);
     struct row row;
     arena_reset(&streaming->arena);
-    if (!row_read(&row, reply, &streaming->arena) || batch >= streaming->workload.batches.count)
+    if (!row_read(&row, reply, &streaming->arena) || selected >= streaming->selection.packs.count)
         return fail(error, "a worker sent a result that makes no sense");
     return pass_on_printed(streaming, &row, error) &&
            (!message || log_line(log, 'w', error, "WARNING: the JIT never reads %s", message)) &&
            log_row(log, &row, error) && log_metrics(streaming, &row, error) &&
            end_reply(streaming, row_result(&row), error) &&
-           (!was_resumed || keep_for_new_workers(streaming, &streaming->workload.batches.items[batch], &row, error));
+           (!was_resumed || keep_for_new_workers(streaming, &streaming->selection.packs.items[selected], &row, error));
 }
 
 static bool check_options(struct error *error)
@@ -311,7 +312,7 @@ static bool answer_requests(struct streaming *streaming, struct error *error)
     if (streaming->file < 0)
         return fail_errno(error, "cannot read %s", options.streaming);
     streaming->input = mmap(NULL, sizeof *streaming->input, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    streaming->station = (struct station){.sides = &streaming->sides, .workload = &streaming->workload};
+    streaming->station = (struct station){.sides = &streaming->sides, .selection = &streaming->selection};
     static const uint32_t most_requests = UINT32_MAX;
     streaming->job = (struct pool_job){.state = streaming,
                                        .group_sizes = &most_requests,
@@ -331,8 +332,8 @@ static bool answer_requests(struct streaming *streaming, struct error *error)
 int run_streaming(struct error *error)
 {
     struct streaming streaming = {0};
-    int code = check_options(error) && workload_open(&streaming.workload, error)
-                   ? sides_open(&streaming.sides, &streaming.workload, error)
+    int code = check_options(error) && selection_open(&streaming.selection, error)
+                   ? sides_open(&streaming.sides, &streaming.selection, error)
                    : EXIT_FATAL;
     if (code == EXIT_CLEAN && !answer_requests(&streaming, error))
         code = EXIT_FATAL;
@@ -340,9 +341,9 @@ int run_streaming(struct error *error)
     printed_close(&streaming.printed);
     for (size_t i = 0; i < KEPT_PACKS; i++)
         pack_free(&streaming.kept[i].pack);
-    lender_free(&streaming.station.lender);
+    borrow_cache_free(&streaming.station.lender);
     sides_close(&streaming.sides);
-    workload_close(&streaming.workload);
+    selection_close(&streaming.selection);
     arena_free(&streaming.arena);
     buffer_free(&streaming.text);
     return code;

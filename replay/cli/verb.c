@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void print_notice(const char *format, ...)
+void print_warning(const char *format, ...)
 {
     struct error notice;
     va_list arguments;

@@ -20,7 +20,7 @@ struct verb {
     __attribute__((used, section("verbs"))) static const struct verb *const verb_pointer = &this_verb
 
 // One line on the standard error stream, after "replay: ".
-PRINTF_LIKE(1) void print_notice(const char *format, ...);
+PRINTF_LIKE(1) void print_warning(const char *format, ...);
 
 // Writes the buffer to the standard output, and empties it.
 bool print_buffer(struct buffer *text, struct error *error);

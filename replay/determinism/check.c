@@ -105,7 +105,7 @@ static bool try_variation(struct judging *judging, enum cause cause)
         return true;
     if (!is_steady(judging, &variation, &varied))
         return false;
-    if (cause == CAUSE_HANDLES && !varied.death) {
+    if (cause == CAUSE_HANDLES && !varied.crash) {
         narrow_handles(station, &variation, &varied);
         print_moving_handles(station, &variation.renumbering, &judging->evidence);
     }
@@ -124,13 +124,13 @@ static void note_order(struct judging *judging, const struct side_result *result
 static void attach_finding(struct judging *judging)
 {
     struct station *station = judging->station;
-    const struct batch *batch = station->batch;
+    const struct selected_pack *selected = station->selected;
     struct row *row = judging->row;
     row->failure = arena_printf(&station->arena, "depends on %s (-seed %" PRIu64 ")", buffer_string(&judging->causes),
                                 judging->seed);
     const char *contexts = judging->coverage.differing[CAUSE_ORDER]
-                               ? arena_printf(&station->arena, "%u-%u", batch_index(batch, 0),
-                                              batch_index(batch, (uint32_t)batch->positions.count - 1))
+                               ? arena_printf(&station->arena, "%u-%u", selected_index(selected, 0),
+                                              selected_index(selected, (uint32_t)selected->positions.count - 1))
                                : arena_printf(&station->arena, "%u", station->index);
     const char *repeat = arena_printf(&station->arena, " -seed %" PRIu64 " -c %s", judging->seed, contexts);
     row_attach(row, ATTACHMENT_REPEAT, repeat, strlen(repeat), &station->arena);
@@ -151,7 +151,7 @@ void judge_determinism(struct station *station, uint64_t seed, const struct orde
         reordered = summaries_match(&result->summary, &judging.reference.result.summary) ? reordered : result;
     judging.order_matters = reordered != NULL;
     judging.coverage.checked[CAUSE_NONE] = 1;
-    judging.coverage.checked[CAUSE_ORDER] = station->batch->positions.count > 1;
+    judging.coverage.checked[CAUSE_ORDER] = station->selected->positions.count > 1;
     bool steady = true;
     for (enum cause cause = CAUSE_HANDLES; steady && cause < CAUSE_ORDER; cause++)
         steady = try_variation(&judging, cause);

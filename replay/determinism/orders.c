@@ -17,7 +17,7 @@ struct ordering {
     struct progress progress;
 
     // In an outer worker.
-    const struct batch *batch;
+    const struct selected_pack *selected;
     struct place places[MAX_PACK_CONTEXTS];
     struct side_result gathered[MAX_PACK_CONTEXTS]; // By item.
 };
@@ -27,7 +27,7 @@ static void compile_one(void *state, struct worker *worker, struct task task, st
     struct ordering *ordering = state;
     struct station *station = &ordering->run->station;
     struct attempt attempt = {0};
-    if (station_begin(station, worker, task, ordering->batch, ordering->places[task.item].item))
+    if (station_begin(station, worker, task, ordering->selected, ordering->places[task.item].item))
         compile_reference(station, &attempt);
     buffer_sized_string(reply, station->failed ? station->error.message : NULL);
     buffer_append(reply, &attempt.result, sizeof attempt.result);
@@ -52,10 +52,10 @@ static void compile_batch(void *state, struct worker *worker, struct task task, 
 {
     (void)worker;
     struct ordering *ordering = state;
-    ordering->batch = &ordering->run->workload.batches.items[task.group];
-    uint32_t count = (uint32_t)ordering->batch->positions.count;
+    ordering->selected = &ordering->run->selection.packs.items[task.group];
+    uint32_t count = (uint32_t)ordering->selected->positions.count;
     for (uint32_t item = 0; item < count; item++) {
-        uint64_t rank = random_next(&(uint64_t){ordering->seed << 32 ^ batch_index(ordering->batch, item)});
+        uint64_t rank = random_next(&(uint64_t){ordering->seed << 32 ^ selected_index(ordering->selected, item)});
         ordering->places[item] = (struct place){task.item ? ~rank : rank, item};
     }
     qsort(ordering->places, count, sizeof *ordering->places, by_rank);
@@ -70,7 +70,7 @@ static bool receive_batch(void *state, struct task task, struct reader *reply, s
 {
     struct ordering *ordering = state;
     const char *problem = reader_sized_string(reply);
-    for (size_t item = 0; item < ordering->run->workload.batches.items[task.group].positions.count; item++) {
+    for (size_t item = 0; item < ordering->run->selection.packs.items[task.group].positions.count; item++) {
         reader_copy(reply, &ordering->results[task.group][item].items[task.item], sizeof(struct side_result));
         if (task.item)
             progress_step(&ordering->progress);
@@ -80,17 +80,17 @@ static bool receive_batch(void *state, struct task task, struct reader *reply, s
 
 struct ordered_results **compile_in_orders(struct run *run, uint64_t seed, struct error *error)
 {
-    struct workload *workload = &run->workload;
-    uint32_t count = (uint32_t)workload->batches.count, *sizes = arena_new(&workload->arena, uint32_t, count);
-    struct ordering *ordering = arena_new(&workload->arena, struct ordering, 1);
+    struct selection *selection = &run->selection;
+    uint32_t count = (uint32_t)selection->packs.count, *sizes = arena_new(&selection->arena, uint32_t, count);
+    struct ordering *ordering = arena_new(&selection->arena, struct ordering, 1);
     ordering->run = run;
     ordering->seed = seed;
-    ordering->results = arena_new(&workload->arena, struct ordered_results *, count);
-    ordering->progress = progress_start(workload->context_count);
+    ordering->results = arena_new(&selection->arena, struct ordered_results *, count);
+    ordering->progress = progress_start(selection->context_count);
     for (uint32_t i = 0; i < count; i++) {
         sizes[i] = ORDER_COUNT;
         ordering->results[i] =
-            arena_new(&workload->arena, struct ordered_results, workload->batches.items[i].positions.count);
+            arena_new(&selection->arena, struct ordered_results, selection->packs.items[i].positions.count);
     }
     struct pool_job job = {
         ordering, sizes, count, (unsigned)options.workers, 0, compile_batch, .receive = receive_batch};

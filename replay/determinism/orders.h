@@ -12,5 +12,5 @@ struct ordered_results {
     struct side_result items[ORDER_COUNT];
 };
 
-// In the parent, before any compile. Gives the results by batch and item, in the workload's arena; or NULL.
+// In the parent, before any compile. Gives the results by batch and item, in the selection's arena; or NULL.
 struct ordered_results **compile_in_orders(struct run *run, uint64_t seed, struct error *error);

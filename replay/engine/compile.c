@@ -9,26 +9,26 @@
 #include "replay/triage/failure.h"
 #include "replay/triage/miss.h"
 
-bool station_begin(struct station *station, struct worker *worker, struct task task, const struct batch *batch,
-                   uint32_t item)
+bool station_begin(struct station *station, struct worker *worker, struct task task,
+                   const struct selected_pack *selected, uint32_t item)
 {
-    if (!station->batch || station->batch->pack->process != batch->pack->process)
+    if (!station->selected || station->selected->pack->process != selected->pack->process)
         for (size_t side = 0; side < station->sides->count; side++)
-            station->settings[side] = side_settings(&station->sides->items[side], batch->pack->process);
+            station->settings[side] = side_settings(&station->sides->items[side], selected->pack->process);
     arena_reset(&station->arena);
     station->worker = worker;
     station->task = task;
-    station->batch = batch;
+    station->selected = selected;
     station->item = item;
-    station->index = batch_index(batch, item);
+    station->index = selected_index(selected, item);
     station->names.context = NULL;
-    station->lender.store = &station->workload->collections.items[batch->collection].store;
-    station->lender.process = batch->pack->process;
+    station->lender.store = &station->selection->collections.items[selected->collection].store;
+    station->lender.process = selected->pack->process;
     station->lender.index = station->index;
     station->lender.arena = &station->arena;
     station->lender.worker = worker;
     station->lender.error = &station->error;
-    station->context = station->failed ? NULL : workload_read(station->workload, batch, item, &station->error);
+    station->context = station->failed ? NULL : selection_read(station->selection, selected, item, &station->error);
     station->failed = !station->context;
     return !station->failed;
 }
@@ -51,8 +51,8 @@ struct attempt station_attempt(const struct station *station, enum side_index si
                                         .settings = station->sides->items[side].settings,
                                         .ignore_recorded_settings = options.ignore_stored_config,
                                         .context_number = station->index,
-                                        .borrow = options.no_borrow ? NULL : lender_borrow,
-                                        .lender = (struct lender *)&station->lender,
+                                        .borrow = options.no_borrow ? NULL : borrow_cache_borrow,
+                                        .lender = (struct borrow_cache *)&station->lender,
                                         .improvise = options.no_borrow ? NULL : improvise_answer}};
 }
 
@@ -121,8 +121,8 @@ void station_compile(struct station *station, struct attempt *attempt)
     attempt->result = (struct side_result){0};
     station->lender.made_up = 0;
     station->lender.failed = false;
-    attempt->death = worker_next_death(station->worker, attempt->stage);
-    if (!attempt->death && !station->failed)
+    attempt->crash = worker_next_crash(station->worker, attempt->stage);
+    if (!attempt->crash && !station->failed)
         run_jit(station, attempt);
     if (compilation->summary.outcome == OUTCOME_CODE)
         finish_code(station, compilation);

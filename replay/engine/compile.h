@@ -11,13 +11,13 @@
 
 struct station {
     struct sides *sides;
-    struct workload *workload;
+    struct selection *selection;
     struct counter *counters[SIDES]; // Where set, the instructions of that side's compiles are counted.
 
     // The task in hand.
     struct worker *worker;
     struct task task;
-    const struct batch *batch;
+    const struct selected_pack *selected;
     uint32_t item, index;
     const struct context *context;
     struct effective_settings settings[SIDES];
@@ -27,15 +27,15 @@ struct station {
     struct error error;
 
     struct replayer replayer;
-    struct lender lender;
+    struct borrow_cache lender;
     struct mark_checks mark_checks;
     struct context_names names;
     struct buffer printed;
 };
 
 // Reads the task's context. Returns false, with `failed` set, where its pack is damaged or that was set already.
-bool station_begin(struct station *station, struct worker *worker, struct task task, const struct batch *batch,
-                   uint32_t item);
+bool station_begin(struct station *station, struct worker *worker, struct task task,
+                   const struct selected_pack *selected, uint32_t item);
 
 // Ready for the context in hand.
 struct context_names *station_names(struct station *station);
@@ -54,7 +54,7 @@ struct attempt {
     struct compilation compilation; // Its output has been relocated, and its summary has the digest.
     struct side_result result;
     bool has_marks_without_marker;
-    const struct death *death;
+    const struct crash *crash;
     const char *printed;
     size_t printed_size;
 };

@@ -129,6 +129,6 @@ void compile_with_own_marks(struct station *station, struct attempt *attempt)
     attempt->result.reusable &= !lifts;
     // An edited context says nothing of the stored one.
     if (may_change && !lifts &&
-        attempt->context == workload_read(station->workload, station->batch, station->item, &station->error))
+        attempt->context == selection_read(station->selection, station->selected, station->item, &station->error))
         note_marks_made(station, attempt, station->index);
 }

@@ -57,37 +57,37 @@ struct standing {
 
 // The contexts of one process have the same instruction sets, so the first stands for all. A damaged pack is reported
 // when its turn comes.
-static bool is_recorded_off(const struct setting *option, struct workload *workload, const struct batch *batch,
-                            struct map *known)
+static bool is_recorded_off(const struct setting *option, struct selection *selection,
+                            const struct selected_pack *selected, struct map *known)
 {
     enum {
         LACKS = 1,
         HAS
     };
-    uint64_t process = as_word(batch->pack->process);
+    uint64_t process = as_word(selected->pack->process);
     if (!map_get(known, process)) {
         struct error error;
-        const struct context *context = workload_read(workload, batch, 0, &error);
+        const struct context *context = selection_read(selection, selected, 0, &error);
         map_put(known, process, context && instruction_set_is_lacking(context, option) ? LACKS : HAS);
     }
     return map_get(known, process) == LACKS;
 }
 
-static struct standing standing_of(const struct side *side, const struct setting *option, struct workload *workload)
+static struct standing standing_of(const struct side *side, const struct setting *option, struct selection *selection)
 {
     struct standing standing = {0};
     struct map known = {0};
-    vector_each (batch, &workload->batches) {
-        const struct process *process = batch->pack->process;
+    vector_each (selected, &selection->packs) {
+        const struct process *process = selected->pack->process;
         bool is_switch = instruction_sets_have_switch(process, option->name);
         standing.is_instruction_set |= is_switch;
         enum setting_source source;
         const char *value = setting_value(side_sources(side, process), option->name, &source);
         if (is_switch && !setting_values_equal(option->value, "0") &&
-            is_recorded_off(option, workload, batch, &known)) {
-            standing.recorded_off += batch->positions.count;
+            is_recorded_off(option, selection, selected, &known)) {
+            standing.recorded_off += selected->positions.count;
         } else if (source == SETTING_RECORDED && !setting_values_equal(value, option->value)) {
-            standing.overridden += batch->positions.count;
+            standing.overridden += selected->positions.count;
             standing.winner = value;
         }
     }
@@ -96,10 +96,10 @@ static struct standing standing_of(const struct side *side, const struct setting
 }
 
 // Appends why the option has no effect, on some or all of the contexts.
-static void explain_option(const struct side *side, const struct setting *option, struct workload *workload,
+static void explain_option(const struct side *side, const struct setting *option, struct selection *selection,
                            struct buffer *why)
 {
-    struct standing standing = standing_of(side, option, workload);
+    struct standing standing = standing_of(side, option, selection);
     if (!read_of(side, option->name) && !standing.is_instruction_set)
         buffer_printf(why, "%s never reads %s", side->jit.path, option->name);
     else if (standing.recorded_off)
@@ -112,15 +112,15 @@ static void explain_option(const struct side *side, const struct setting *option
                       option->name, standing.winner, option->name, option->value, standing.overridden);
 }
 
-static bool are_alike(const struct sides *sides, const struct workload *workload)
+static bool are_alike(const struct sides *sides, const struct selection *selection)
 {
     const struct side *base = &sides->items[BASE], *diff = &sides->items[DIFF];
-    if (sides->count < SIDES || options.rebase || !workload->batches.count ||
+    if (sides->count < SIDES || options.rebase || !selection->packs.count ||
         !hash_equal(base->jit.content, diff->jit.content))
         return false;
     const struct process *checked = NULL;
-    vector_each (batch, &workload->batches) {
-        const struct process *process = batch->pack->process;
+    vector_each (selected, &selection->packs) {
+        const struct process *process = selected->pack->process;
         if (process != checked && !hash_equal(side_settings(base, process).hash, side_settings(diff, process).hash))
             return false;
         checked = process;
@@ -162,25 +162,25 @@ bool side_check_setting(const struct side *side, const struct setting *setting, 
            (!instruction_set_is_lacking(context, setting) || fail_as_recorded_off(setting, error));
 }
 
-static bool check_values(const struct sides *sides, struct workload *workload, struct error *error)
+static bool check_values(const struct sides *sides, struct selection *selection, struct error *error)
 {
     vector_each (side, sides) {
         vector_each (option, side->settings) {
-            struct standing standing = standing_of(side, option, workload);
+            struct standing standing = standing_of(side, option, selection);
             if (!check_number(side, option, standing.is_instruction_set, error))
                 return false;
-            if (workload->context_count && standing.recorded_off == workload->context_count)
+            if (selection->context_count && standing.recorded_off == selection->context_count)
                 return fail_as_recorded_off(option, error);
         }
     }
     return true;
 }
 
-bool sides_check_settings(const struct sides *sides, struct workload *workload, struct error *error)
+bool sides_check_settings(const struct sides *sides, struct selection *selection, struct error *error)
 {
-    if (!check_values(sides, workload, error))
+    if (!check_values(sides, selection, error))
         return false;
-    bool alike = are_alike(sides, workload), meant_apart = !options.jits[DIFF];
+    bool alike = are_alike(sides, selection), meant_apart = !options.jits[DIFF];
     for (size_t i = 0; i < sides->count; i++)
         vector_each (option, sides->items[i].settings)
             meant_apart |= !has_option(&options.settings[1 - i], option);
@@ -188,11 +188,11 @@ bool sides_check_settings(const struct sides *sides, struct workload *workload, 
     vector_each (side, sides) {
         vector_each (option, side->settings) {
             size_t start = why.size;
-            explain_option(side, option, workload, &why);
+            explain_option(side, option, selection, &why);
             if (why.size > start && alike && meant_apart) {
                 buffer_text(&why, "; ");
             } else if (why.size > start) {
-                print_notice("%s", buffer_string(&why));
+                print_warning("%s", buffer_string(&why));
                 why.size = 0;
             }
         }

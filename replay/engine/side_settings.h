@@ -18,4 +18,4 @@ bool side_check_setting(const struct side *side, const struct setting *setting, 
                         bool *is_read, struct error *error);
 
 // Names each option that has no effect, and fails if the sides then have nothing to set them apart.
-bool sides_check_settings(const struct sides *sides, struct workload *workload, struct error *error);
+bool sides_check_settings(const struct sides *sides, struct selection *selection, struct error *error);

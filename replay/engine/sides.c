@@ -49,13 +49,13 @@ static bool load(struct sides *sides, struct error *error)
 
 struct trial {
     struct sides *sides;
-    const struct workload *workload;
+    const struct selection *selection;
     struct buffer libraries[SIDES]; // What each side's trial says of them.
 };
 
-static uint32_t probe_targets(struct side *side, const struct workload *workload, const char *guid)
+static uint32_t probe_targets(struct side *side, const struct selection *selection, const char *guid)
 {
-    vector_each (collection, &workload->collections)
+    vector_each (collection, &selection->collections)
         vector_each (interface, &collection->store.interfaces)
             if (strcmp((*interface)->abi.guid, guid) == 0)
                 return jit_probe_targets(&side->jit, *interface);
@@ -66,13 +66,13 @@ static void try_side(void *state, struct worker *worker, struct task task, struc
 {
     struct trial *trial = state;
     struct side *side = &trial->sides->items[task.item];
-    const struct death *death = task_death(task, STAGE_START);
+    const struct crash *crash = task_crash(task, STAGE_START);
     struct error error = {""};
     char guid[GUID_TEXT_SIZE] = "";
     worker_enter(worker, STAGE_START);
-    if (death) {
+    if (crash) {
         struct buffer cause = {0};
-        death_describe(death, &cause);
+        crash_describe(crash, &cause);
         fail(&error, "%s did not start: %s", side->jit.path, buffer_string(&cause));
     } else if (jit_start(&side->jit, (struct setting_sources){side->settings, NULL}, &error)) {
         compiler_guid(side->jit.compiler, guid);
@@ -80,7 +80,7 @@ static void try_side(void *state, struct worker *worker, struct task task, struc
     buffer_sized_string(reply, error.message);
     buffer_append(reply, guid, sizeof guid);
     worker_enter(worker, STAGE_TARGETS);
-    buffer_varint(reply, *guid && !task_death(task, STAGE_TARGETS) ? probe_targets(side, trial->workload, guid) : 0);
+    buffer_varint(reply, *guid && !task_crash(task, STAGE_TARGETS) ? probe_targets(side, trial->selection, guid) : 0);
     worker_enter(worker, STAGE_OURS);
     libraries_write(&side->jit, &trial->libraries[task.item]);
     buffer_sized(reply, trial->libraries[task.item].bytes, trial->libraries[task.item].size);
@@ -113,9 +113,9 @@ static bool receive_trial(void *state, struct task task, struct reader *reply, s
     return !problem || !*problem || fail(error, "%s", problem);
 }
 
-static enum exit_code try_sides(struct sides *sides, const struct workload *workload, struct error *error)
+static enum exit_code try_sides(struct sides *sides, const struct selection *selection, struct error *error)
 {
-    struct trial trial = {sides, .workload = workload};
+    struct trial trial = {sides, .selection = selection};
     uint32_t count = (uint32_t)sides->count;
     struct pool_job job = {
         &trial, &count, 1, count, options.timeout > 0 ? TRIAL_SECONDS : 0, try_side, .receive = receive_trial};
@@ -152,7 +152,7 @@ static void describe_jit(const struct side *side, struct buffer *out)
     }
 }
 
-static bool fail_as_unfit(const struct sides *sides, const struct workload *workload, struct error *error)
+static bool fail_as_unfit(const struct sides *sides, const struct selection *selection, struct error *error)
 {
     struct buffer text = {0}, kind = {0};
     vector_each (side, sides) {
@@ -160,7 +160,7 @@ static bool fail_as_unfit(const struct sides *sides, const struct workload *work
         buffer_text(&text, "; ");
     }
     size_t start = text.size;
-    vector_each (collection, &workload->collections) {
+    vector_each (collection, &selection->collections) {
         vector_each (process, &collection->store.processes) {
             kind.size = 0;
             buffer_printf(&kind, "%s (%s) for %s-%s;", process->interface->abi.name, process->interface->abi.guid,
@@ -184,18 +184,18 @@ static bool fail_as_unfit(const struct sides *sides, const struct workload *work
 }
 
 // A context's words mean something only under the description that it was recorded with, so that one is always used.
-static bool check_interface_files(const struct workload *workload, struct error *error)
+static bool check_interface_files(const struct selection *selection, struct error *error)
 {
     vector_each (path, &options.interface_files) {
         struct interface *given = interface_from_file(*path, error);
         if (!given)
             return false;
-        vector_each (collection, &workload->collections)
+        vector_each (collection, &selection->collections)
             vector_each (stored, &collection->store.interfaces)
                 if (strcmp((*stored)->abi.guid, given->abi.guid) == 0 && !hash_equal((*stored)->hash, given->hash))
-                    print_notice("%s replays with the description that it holds, which differs from %s; record again "
-                                 "to use that",
-                                 collection->store.path, *path);
+                    print_warning("%s replays with the description that it holds, which differs from %s; record again "
+                                  "to use that",
+                                  collection->store.path, *path);
         interface_free(given);
     }
     return true;
@@ -210,20 +210,20 @@ static bool check_named_once(struct error *error)
     return true;
 }
 
-enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error)
+enum exit_code sides_open(struct sides *sides, struct selection *selection, struct error *error)
 {
     *sides = (struct sides){.remade_marks = allocate_shared(sizeof *sides->remade_marks)};
-    if (!check_named_once(error) || !check_interface_files(workload, error) || !load(sides, error))
+    if (!check_named_once(error) || !check_interface_files(selection, error) || !load(sides, error))
         return EXIT_FATAL;
-    enum exit_code code = try_sides(sides, workload, error);
+    enum exit_code code = try_sides(sides, selection, error);
     if (code != EXIT_CLEAN)
         return code;
-    if (!workload_select(workload, fits, sides, error))
+    if (!selection_select(selection, fits, sides, error))
         return EXIT_FATAL;
     bool any_fit = false;
-    vector_each (collection, &workload->collections)
+    vector_each (collection, &selection->collections)
         any_fit |= collection->selected != 0;
-    return (any_fit || fail_as_unfit(sides, workload, error)) && sides_check_settings(sides, workload, error)
+    return (any_fit || fail_as_unfit(sides, selection, error)) && sides_check_settings(sides, selection, error)
                ? EXIT_CLEAN
                : EXIT_FATAL;
 }

@@ -28,9 +28,9 @@ struct sides {
 // Whether the command line asks for a diff side.
 bool options_have_diff_side(void);
 
-// Loads the JITs, tries them, and selects the workload's contexts that fit them. Refuses two sides that are one module,
-// or that only settings without effect would set apart. Returns an exit code. Close them even where this fails.
-enum exit_code sides_open(struct sides *sides, struct workload *workload, struct error *error);
+// Loads the JITs, tries them, and selects the selection's contexts that fit them. Refuses two sides that are one
+// module, or that only settings without effect would set apart. Returns an exit code. Close them even where this fails.
+enum exit_code sides_open(struct sides *sides, struct selection *selection, struct error *error);
 void sides_close(struct sides *sides);
 
 // Where the side's settings come from when it replays that process's contexts.

@@ -22,7 +22,7 @@ enum {
 static const double first_hang_seconds = 0.25, least_compile_seconds = 10;
 
 struct minimizer {
-    struct workload workload;
+    struct selection selection;
     struct sides sides;
     struct trials trials;
     struct repro original;
@@ -48,20 +48,20 @@ static bool load_lending(struct minimizer *minimizer, struct error *error)
     const struct repro *repro = &minimizer->original;
     if (options.no_borrow || !context_can_borrow(&repro->context))
         return true;
-    struct lender *lender = &minimizer->trials.station.lender;
-    lender->store = &minimizer->workload.collections.items[repro->origin.batch->collection].store;
+    struct borrow_cache *lender = &minimizer->trials.station.lender;
+    lender->store = &minimizer->selection.collections.items[repro->origin.selected->collection].store;
     lender->process = repro->context.process;
     lender->error = error;
-    return lender_load(lender) != NULL;
+    return borrow_cache_load(lender) != NULL;
 }
 
 static bool choose_context(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
-    struct place place = {minimizer->workload.batches.items, 0};
+    struct place place = {minimizer->selection.packs.items, 0};
     // Programs do hold invalid IL, so a rejection that was recorded is taken only for want of anything else.
     bool wants_failure = !trials->rules.asked.test && !trials->rules.asked.determinism;
-    if (minimizer->workload.context_count > 1) {
+    if (minimizer->selection.context_count > 1) {
         bool done = trials_survey(trials, &minimizer->probe, error);
         // State that one context leaves for another shows only where one JIT compiles both.
         if (done && !minimizer->probe.found && trials->workers > 1 && !trials->rules.asked.test) {
@@ -77,7 +77,7 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
             return done && fail_as_clean(minimizer, "no context", error);
         place = minimizer->probe.place;
     }
-    const struct context *context = workload_read(&minimizer->workload, place.batch, place.item, error);
+    const struct context *context = selection_read(&minimizer->selection, place.selected, place.item, error);
     if (!context)
         return false;
     trials->rules.counts_recorded_rejections = wants_failure;
@@ -104,15 +104,16 @@ static void add_earlier_contexts(struct minimizer *minimizer)
 {
     struct repro *repro = &minimizer->original;
     const struct process *own = repro->context.process;
-    uint32_t collection = repro->origin.batch->collection, end = batch_index(repro->origin.batch, repro->origin.item);
-    vector_each (pack, &minimizer->workload.collections.items[collection].store.packs) {
+    uint32_t collection = repro->origin.selected->collection,
+             end = selected_index(repro->origin.selected, repro->origin.item);
+    vector_each (pack, &minimizer->selection.collections.items[collection].store.packs) {
         if (!can_share_a_jit(pack->process, own))
             continue;
-        struct batch *batch = arena_new(&minimizer->arena, struct batch, 1);
-        *batch = (struct batch){.collection = collection, .pack = pack};
+        struct selected_pack *selected = arena_new(&minimizer->arena, struct selected_pack, 1);
+        *selected = (struct selected_pack){.collection = collection, .pack = pack};
         for (uint32_t item = 0; item < pack->count && pack->first + item < end; item++) {
-            arena_push(&minimizer->arena, &batch->positions, (uint16_t)item);
-            arena_push(&minimizer->arena, &repro->earlier, (struct place){batch, item});
+            arena_push(&minimizer->arena, &selected->positions, (uint16_t)item);
+            arena_push(&minimizer->arena, &repro->earlier, (struct place){selected, item});
         }
     }
 }
@@ -158,7 +159,7 @@ static bool find_goal(struct minimizer *minimizer, struct error *error)
         (!probe->found && !probe_after_earlier(minimizer, error)))
         return false;
     trials->rules.goal = probe->finding;
-    uint32_t index = batch_index(repro->origin.batch, repro->origin.item);
+    uint32_t index = selected_index(repro->origin.selected, repro->origin.item);
     if (!probe->found && was_seen)
         return fail(error,
                     "the failure of context %u is flaky: it showed once, and then neither in %u runs alone nor after "
@@ -202,7 +203,7 @@ static bool confirm(struct minimizer *minimizer, const struct repro *repro, bool
     strict.time_limit = options.timeout;
     strict.memory_limit = 0;
     if (strict.rules.goal.kind == FINDING_HANG && !trials_are_interrupted())
-        print_notice("checking that the repro hangs for all of %g s; Ctrl-C skips that", options.timeout);
+        print_warning("checking that the repro hangs for all of %g s; Ctrl-C skips that", options.timeout);
     bool no_borrow = options.no_borrow;
     options.no_borrow = true;
     bool done =
@@ -241,10 +242,10 @@ static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
         bool can_wait_longer = trials->rules.goal.kind == FINDING_HANG && trials->time_limit < options.timeout;
         if (confirmed || (trials->isolated && !can_wait_longer && !trials->memory_limit))
             return confirmed || fail(error, "the failure is flaky: the smallest repro showed it once, but not again");
-        print_notice("the result does not fail by itself; starting again with %s",
-                     can_wait_longer        ? "a longer time limit"
-                     : trials->memory_limit ? "more memory"
-                                            : "a new process for each trial");
+        print_warning("the result does not fail by itself; starting again with %s",
+                      can_wait_longer        ? "a longer time limit"
+                      : trials->memory_limit ? "more memory"
+                                             : "a new process for each trial");
         trials->memory_limit = lowered(trials->memory_limit * LIMIT_GROWTH);
         trials->time_limit = can_wait_longer ? shortened(trials->time_limit * LIMIT_GROWTH) : trials->time_limit;
         trials->isolated = true;
@@ -260,7 +261,7 @@ static void interrupt(int signal_number)
 static bool save_and_report(struct minimizer *minimizer, struct error *error)
 {
     const struct search *search = &minimizer->search;
-    if (!repro_save(&minimizer->repro, &minimizer->workload, options.output, error))
+    if (!repro_save(&minimizer->repro, &minimizer->selection, options.output, error))
         return false;
     account_of_result(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe},
                       (struct shown_repro){&minimizer->repro, &search->result}, &search->best.context,
@@ -325,13 +326,13 @@ int run_minimize(struct minimize_options asked, struct error *error)
 {
     struct minimizer *minimizer = allocate_zeroed(1, sizeof *minimizer);
     struct trials *trials = &minimizer->trials;
-    *trials = (struct trials){.station = {.sides = &minimizer->sides, .workload = &minimizer->workload},
+    *trials = (struct trials){.station = {.sides = &minimizer->sides, .selection = &minimizer->selection},
                               .rules.asked = asked,
                               .time_limit = options.timeout,
                               .workers = (unsigned)options.workers,
                               .repeats = 1};
-    int code = check_output(error) && workload_open(&minimizer->workload, error)
-                   ? sides_open(&minimizer->sides, &minimizer->workload, error)
+    int code = check_output(error) && selection_open(&minimizer->selection, error)
+                   ? sides_open(&minimizer->sides, &minimizer->selection, error)
                    : EXIT_FATAL;
     if (code == EXIT_CLEAN) {
         catch_interrupts();
@@ -340,14 +341,14 @@ int run_minimize(struct minimize_options asked, struct error *error)
     }
     if (trials->rules.folder)
         remove_tree(trials->rules.folder);
-    lender_free(&trials->station.lender);
+    borrow_cache_free(&trials->station.lender);
     trials_close(trials);
     search_free(&minimizer->search);
     arena_free(&minimizer->probe.arena);
     arena_free(&minimizer->arena);
     buffer_free(&minimizer->text);
     sides_close(&minimizer->sides);
-    workload_close(&minimizer->workload);
+    selection_close(&minimizer->selection);
     free(minimizer);
     return code;
 }

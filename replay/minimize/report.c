@@ -19,7 +19,7 @@ void account_of_goal(struct buffer *out, struct shown_repro original)
     const struct context *context = &original.repro->context;
     struct context_names names = {0};
     context_names_load(&names, context);
-    buffer_printf(out, "Context %u, ", batch_index(original.repro->origin.batch, original.repro->origin.item));
+    buffer_printf(out, "Context %u, ", selected_index(original.repro->origin.selected, original.repro->origin.item));
     print_method(out, &names, context_method(context));
     buffer_printf(out, " (%s): ", tier_name(context->tier));
     if (finding_is_failure(finding))
@@ -155,7 +155,7 @@ static void print_needs(struct buffer *out, struct shown_repro shown, struct are
     buffer_printf(out, "%s\n", repro->options[BASE].count + repro->options[DIFF].count ? "" : " none");
     vector_each (place, &repro->earlier)
         buffer_printf(out, "%s %u%s", place == repro->earlier.items ? "Earlier contexts, in order:" : "",
-                      batch_index(place->batch, place->item),
+                      selected_index(place->selected, place->item),
                       place + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
 }
 

@@ -90,7 +90,7 @@ static void want_usage(struct pruner *pruner, const struct usage *usage)
 // A notice has no answer, but a replay looks there for what the recorded compile did to a method or a class.
 static bool is_wanted(const struct pruner *pruner, const struct entry *entry)
 {
-    if (pruner->namer.interface->queries.items[entry->query].traits.role == ROLE_NOTICE)
+    if (pruner->namer.interface->queries.items[entry->query].traits.role == ROLE_NOTIFICATION)
         return !entry->key_words || map_get(&pruner->words, entry->words[0]);
     return answers_find(&pruner->wanted, entry_key(entry))->entry != NULL;
 }
@@ -121,7 +121,7 @@ struct repro repro_pruned(struct repro repro, const struct usage *usage, struct 
     return repro;
 }
 
-bool repro_save(const struct repro *repro, struct workload *workload, const char *path, struct error *error)
+bool repro_save(const struct repro *repro, struct selection *selection, const char *path, struct error *error)
 {
     struct store_writer *writer = store_writer_replace_if(path, check_output_path, error);
     bool added = writer != NULL;
@@ -129,7 +129,7 @@ bool repro_save(const struct repro *repro, struct workload *workload, const char
     for (size_t i = 0; added && i <= repro->earlier.count; i++) {
         const struct place *place = i < repro->earlier.count ? &repro->earlier.items[i] : NULL;
         const struct context *context =
-            place ? workload_read(workload, place->batch, place->item, error) : &repro->context;
+            place ? selection_read(selection, place->selected, place->item, error) : &repro->context;
         added = context && store_writer_add(writer, context, &index, error);
     }
     if (!added)

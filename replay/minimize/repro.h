@@ -7,7 +7,7 @@
 
 // A context in a collection.
 struct place {
-    const struct batch *batch;
+    const struct selected_pack *selected;
     uint32_t item;
 };
 
@@ -32,4 +32,4 @@ uint32_t repro_adopt(struct repro *repro, const struct usage *usage, struct aren
 struct repro repro_pruned(struct repro repro, const struct usage *usage, struct arena *arena);
 
 // Writes the earlier contexts, and then the context.
-bool repro_save(const struct repro *repro, struct workload *workload, const char *path, struct error *error);
+bool repro_save(const struct repro *repro, struct selection *selection, const char *path, struct error *error);

@@ -11,9 +11,9 @@
 
 uint32_t trial_lost_earlier(struct task task)
 {
-    for (unsigned i = 0; i < task.death_count; i++)
-        if (task.deaths[i].stage >= STAGE_EARLIER)
-            return (uint32_t)(task.deaths[i].stage - STAGE_EARLIER) + 1;
+    for (unsigned i = 0; i < task.crash_count; i++)
+        if (task.crashes[i].stage >= STAGE_EARLIER)
+            return (uint32_t)(task.crashes[i].stage - STAGE_EARLIER) + 1;
     return 0;
 }
 
@@ -34,7 +34,7 @@ static void compile_earlier(struct station *station, struct worker *worker, stru
     bool no_borrow = options.no_borrow;
     options.no_borrow = true;
     for (size_t i = 0; i < repro->earlier.count; i++) {
-        if (!station_begin(station, worker, task, repro->earlier.items[i].batch, repro->earlier.items[i].item))
+        if (!station_begin(station, worker, task, repro->earlier.items[i].selected, repro->earlier.items[i].item))
             break;
         for (enum side_index side = BASE; side < station->sides->count; side++) {
             struct attempt attempt = attempt_of(station, repro, side, i + 1);
@@ -48,10 +48,10 @@ static void compile_earlier(struct station *station, struct worker *worker, stru
 // Cutting a recorded setting gives the context a process of its own, but its handles are still those of the old one.
 static const struct entry *borrow_or_invent(void *lender, const struct context *context, struct key key)
 {
-    struct lender *self = lender;
+    struct borrow_cache *self = lender;
     struct context borrower = *context;
     borrower.process = self->process;
-    const struct entry *entry = lender_borrow(lender, &borrower, key);
+    const struct entry *entry = borrow_cache_borrow(lender, &borrower, key);
     return entry ? entry : invent_answer(context, key, self->arena);
 }
 
@@ -66,22 +66,22 @@ static void compile_side(enum answer_order order, struct station *station, const
     // A context that has not been edited must fail as it does in any other run.
     if (!options.no_borrow && repro->is_edited)
         attempt->options.borrow = borrow_or_invent;
-    if (!task_death(station->task, attempt->stage))
+    if (!task_crash(station->task, attempt->stage))
         journal_begin(journal, side, context_method(&repro->context));
     station_compile(station, attempt);
 }
 
-static enum finding_kind kind_of_failure(const struct death *death)
+static enum finding_kind kind_of_failure(const struct crash *crash)
 {
-    if (death && death->timed_out)
+    if (crash && crash->timed_out)
         return FINDING_HANG;
-    return death && death->out_of_memory ? FINDING_OUT_OF_MEMORY : FINDING_FAILURE;
+    return crash && crash->out_of_memory ? FINDING_OUT_OF_MEMORY : FINDING_FAILURE;
 }
 
 static struct finding failure_of(struct station *station, const struct attempt *attempt, const struct attempt *other)
 {
     return (struct finding){
-        kind_of_failure(attempt->death),
+        kind_of_failure(attempt->crash),
         attempt->side,
         .other_side_compiles = other && other->result.result == RESULT_SUCCESS,
         .text = failure_signature(station, attempt),
@@ -126,7 +126,7 @@ static struct finding test_of(const struct trial_rules *rules, struct station *s
     repro_adopt(&candidate, &usage, &station->arena);
     const char *path = arena_printf(&station->arena, "%s/%d.db", rules->folder, (int)getpid());
     (void)unlink(path); // Left by a killed worker that had our number.
-    station->failed |= !repro_save(&candidate, station->workload, path, &station->error);
+    station->failed |= !repro_save(&candidate, station->selection, path, &station->error);
     worker_enter(station->worker, STAGE_TEST);
     bool accepted = !station->failed && test_command_accepts(rules->asked.test, path);
     worker_enter(station->worker, STAGE_OURS);
@@ -138,7 +138,7 @@ static struct finding test_of(const struct trial_rules *rules, struct station *s
 // Makes the repro the station's context.
 static bool take_in_hand(struct station *station, struct worker *worker, struct task task, const struct repro *repro)
 {
-    if (station->failed || !station_begin(station, worker, task, repro->origin.batch, repro->origin.item))
+    if (station->failed || !station_begin(station, worker, task, repro->origin.selected, repro->origin.item))
         return false;
     station->context = &repro->context;
     station->index = (uint32_t)repro->earlier.count + 1;
@@ -239,13 +239,13 @@ static struct finding try_sides(const struct trial_rules *rules, struct station 
 struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
                          struct task task, const struct repro *repro, struct journal_writer *journal)
 {
-    if (trial_lost_earlier(task) || task_death(task, STAGE_TEST))
+    if (trial_lost_earlier(task) || task_crash(task, STAGE_TEST))
         return (struct finding){0};
     if (!rules->asked.determinism)
         compile_earlier(station, worker, task, repro);
     if (!take_in_hand(station, worker, task, repro))
         return (struct finding){0};
-    if (!task_death(task, BASE) && !task_death(task, DIFF))
+    if (!task_crash(task, BASE) && !task_crash(task, DIFF))
         journal_clear(journal);
     if (rules->asked.determinism)
         return try_variations(rules, station, repro, journal);

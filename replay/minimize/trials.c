@@ -99,7 +99,7 @@ static void lower_best_rank(struct trial_board *board, uint64_t rank)
 
 static struct place place_of(const struct round *round, struct task task)
 {
-    return (struct place){&round->trials->station.workload->batches.items[task.group], task.item};
+    return (struct place){&round->trials->station.selection->packs.items[task.group], task.item};
 }
 
 // False where a better one has met the goal already.
@@ -109,7 +109,7 @@ static bool take_candidate(struct round *round, struct task task, struct repro *
     *rank = task.item;
     if (!round->make) {
         struct place place = place_of(round, task);
-        const struct context *context = workload_read(station->workload, place.batch, place.item, &station->error);
+        const struct context *context = selection_read(station->selection, place.selected, place.item, &station->error);
         station->failed = !context;
         if (!context)
             return false;
@@ -249,12 +249,12 @@ bool trials_repeat(struct trials *trials, const struct repro *repro, unsigned ti
 
 bool trials_survey(struct trials *trials, struct trial_result *result, struct error *error)
 {
-    struct workload *workload = trials->station.workload;
-    uint32_t *sizes = arena_new(&workload->arena, uint32_t, workload->batches.count);
-    vector_each (batch, &workload->batches)
-        sizes[batch - workload->batches.items] = (uint32_t)batch->positions.count;
-    struct round round = {trials, .repeats = 1, .result = result, .progress = progress_start(workload->context_count)};
-    bool done = run_round(&round, sizes, workload->batches.count, error);
+    struct selection *selection = trials->station.selection;
+    uint32_t *sizes = arena_new(&selection->arena, uint32_t, selection->packs.count);
+    vector_each (selected, &selection->packs)
+        sizes[selected - selection->packs.items] = (uint32_t)selected->positions.count;
+    struct round round = {trials, .repeats = 1, .result = result, .progress = progress_start(selection->context_count)};
+    bool done = run_round(&round, sizes, selection->packs.count, error);
     progress_hide(&round.progress);
     return done;
 }

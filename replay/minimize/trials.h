@@ -47,5 +47,5 @@ bool trials_first(struct trials *trials, candidate_maker *make, const void *stat
 // Tries one repro that many times, each in a new process.
 bool trials_repeat(struct trials *trials, const struct repro *repro, unsigned times, struct trial_result *result,
                    struct error *error);
-// Finds the smallest of the workload's contexts that meets the goal.
+// Finds the smallest of the selection's contexts that meets the goal.
 bool trials_survey(struct trials *trials, struct trial_result *result, struct error *error);

@@ -154,19 +154,19 @@ struct hash collection_identity(const struct store *store)
     return identity;
 }
 
-bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct selection *selection,
                     const struct sides *sides, struct error *error)
 {
     *results = (struct results){.kind = kind, .has_diff_columns = has_diff_columns};
     results->run = describe_run(sides, &results->arena);
-    vector_each (collection, &workload->collections)
+    vector_each (collection, &selection->collections)
         arena_push(&results->arena, &results->collections,
                    (struct collection_results){.path = collection->store.path,
                                                .identity = collection_identity(&collection->store),
                                                .selected = collection->selected,
-                                               .left_out = collection->unfit});
-    vector_each (batch, &workload->batches)
-        results->collections.items[batch->collection].taken += batch->positions.count;
+                                               .left_out = collection->other_target});
+    vector_each (selected, &selection->packs)
+        results->collections.items[selected->collection].taken += selected->positions.count;
     struct output_paths paths;
     return reporting_paths(&paths, options.report, error) && results_open(results, &paths, error);
 }

@@ -16,7 +16,7 @@ const char *reporting_printed_path(enum side_index side);
 struct hash collection_identity(const struct store *store);
 
 // Opens the results of a run of these sides. Close them even where this fails.
-bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct workload *workload,
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct selection *selection,
                     const struct sides *sides, struct error *error);
 // Adds the row, with what `store`, its collection, knows of the context.
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error);

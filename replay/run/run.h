@@ -5,7 +5,7 @@
 #include "replay/engine/compile.h"
 
 struct run {
-    struct workload workload;
+    struct selection selection;
     struct sides sides;
     struct station station; // Each worker has its own copy.
     struct results results;

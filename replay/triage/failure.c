@@ -27,14 +27,14 @@ struct triage {
 
 const char *failure_signature(struct station *station, const struct attempt *attempt)
 {
-    return signature_of(attempt->death, &attempt->compilation, station->sides->items[attempt->side].jit.path,
+    return signature_of(attempt->crash, &attempt->compilation, station->sides->items[attempt->side].jit.path,
                         &station->arena);
 }
 
 // A counted JIT dies in a translation of its code, which has no symbols and cannot be unwound.
 static bool died_counted(const struct triage *triage)
 {
-    return triage->attempt->death && triage->station->counters[triage->attempt->side];
+    return triage->attempt->crash && triage->station->counters[triage->attempt->side];
 }
 
 static bool repeats(const struct triage *triage)
@@ -43,7 +43,7 @@ static bool repeats(const struct triage *triage)
     if (!died_counted(triage))
         return *second->signature && strcmp(second->signature, triage->signature) == 0;
     struct buffer cause = {0};
-    death_describe(triage->attempt->death, &cause);
+    crash_describe(triage->attempt->crash, &cause);
     bool alike = starts_with(second->signature, buffer_string(&cause));
     buffer_free(&cause);
     return alike;
@@ -91,9 +91,9 @@ static void print_repetition(struct triage *triage)
         buffer_text(out, "Repeats: alone, on a fresh JIT\n");
 }
 
-static void print_memory_limit(const struct death *death, struct buffer *out)
+static void print_memory_limit(const struct crash *crash, struct buffer *out)
 {
-    if (death->scene->signal == MEMORY_SIGNAL)
+    if (crash->state->signal == MEMORY_SIGNAL)
         buffer_printf(out, "Memory: more than the %" PRIu64 " MB of -memory-limit\n", options.memory_limit);
     else
         buffer_text(out, "Memory: the system refused more, as it does at a ulimit\n");
@@ -102,27 +102,27 @@ static void print_memory_limit(const struct death *death, struct buffer *out)
 static void print_report(struct triage *triage)
 {
     const struct attempt *attempt = triage->attempt;
-    const struct death *death = attempt->death;
+    const struct crash *crash = attempt->crash;
     struct station *station = triage->station;
     struct buffer *out = &triage->text;
     if (station->sides->count == SIDES)
         buffer_printf(out, "Side: %s\n", side_name(attempt->side));
-    if (!death && attempt->compilation.failure && strcmp(attempt->compilation.failure, triage->signature) != 0) {
+    if (!crash && attempt->compilation.failure && strcmp(attempt->compilation.failure, triage->signature) != 0) {
         buffer_text(out, "Message: ");
         escape_line(out, attempt->compilation.failure);
         buffer_byte(out, '\n');
     }
-    if (death && death->out_of_memory)
-        print_memory_limit(death, out);
+    if (crash && crash->out_of_memory)
+        print_memory_limit(crash, out);
     print_repetition(triage);
-    if (repeats(triage) && (!death || died_counted(triage)))
-        buffer_text(out, triage->second.scene);
-    else if (death)
-        scene_report(death->scene, station->sides->items[attempt->side].jit.path, out);
+    if (repeats(triage) && (!crash || died_counted(triage)))
+        buffer_text(out, triage->second.state);
+    else if (crash)
+        crash_report(crash->state, station->sides->items[attempt->side].jit.path, out);
     if (repeats(triage))
         trail_print(triage->second.trail, station_names(station), out);
-    if (death)
-        print_last_lines((const char *)death->printed.bytes, death->printed.size, triage);
+    if (crash)
+        print_last_lines((const char *)crash->printed.bytes, crash->printed.size, triage);
     else
         print_last_lines(attempt->printed, attempt->printed_size, triage);
 }
@@ -130,7 +130,7 @@ static void print_report(struct triage *triage)
 static uint32_t index_of(const struct station *station, const past_tasks *tasks, size_t i)
 {
     return i < tasks->count
-               ? batch_index(&station->workload->batches.items[tasks->items[i].group], tasks->items[i].item)
+               ? selected_index(&station->selection->packs.items[tasks->items[i].group], tasks->items[i].item)
                : station->index;
 }
 
@@ -139,9 +139,9 @@ static void print_selection(const struct triage *triage, struct buffer *out)
 {
     const struct station *station = triage->station;
     past_tasks tasks = repeats(triage) ? triage->earlier : (past_tasks){0};
-    if (triage->attempt->death && triage->attempt->death->timed_out)
+    if (triage->attempt->crash && triage->attempt->crash->timed_out)
         buffer_printf(out, " -timeout %g", options.timeout);
-    if (triage->attempt->death && triage->attempt->death->out_of_memory)
+    if (triage->attempt->crash && triage->attempt->crash->out_of_memory)
         buffer_printf(out, " -memory-limit %" PRIu64, options.memory_limit);
     buffer_text(out, tasks.count ? " -p 1 -c " : " -c ");
     size_t start = out->size;
@@ -164,9 +164,9 @@ static void print_selection(const struct triage *triage, struct buffer *out)
 static void save_context(struct triage *triage)
 {
     struct station *station = triage->station;
-    const char *path = station->workload->collections.count > 1
+    const char *path = station->selection->collections.count > 1
                            ? arena_printf(&station->arena, "%s-%u-%u.db", options.repro_prefix,
-                                          station->batch->collection + 1, station->index)
+                                          station->selected->collection + 1, station->index)
                            : arena_printf(&station->arena, "%s-%u.db", options.repro_prefix, station->index);
     struct context whole = trail_complete(triage->second.trail, triage->attempt->context, &station->arena);
     worker_shield(station->worker, true);
@@ -182,7 +182,7 @@ static bool is_smallest_so_far(struct station *station, const char *signature)
 {
     return worker_offer_least(station->worker, hash_bytes(signature, strlen(signature)).low | 1,
                               (uint64_t)context_size(station->context) << 32 |
-                                  (uint64_t)MIN(station->batch->collection, UINT8_MAX) << 24 |
+                                  (uint64_t)MIN(station->selected->collection, UINT8_MAX) << 24 |
                                   MIN(station->index, UINT32_MAX >> 8));
 }
 

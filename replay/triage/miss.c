@@ -49,7 +49,7 @@ static bool ask_context_or_lender(struct namer *namer, const struct query *query
     struct call call = {namer->interface, query, frame, NULL};
     struct key key;
     const struct entry *entry =
-        call_key(&call, &self->key, &key) ? lender_borrow(&station->lender, station->context, key) : NULL;
+        call_key(&call, &self->key, &key) ? borrow_cache_borrow(&station->lender, station->context, key) : NULL;
     return entry && call_answer(&call, entry, &station->arena);
 }
 

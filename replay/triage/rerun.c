@@ -16,24 +16,24 @@ struct trying {
     struct second_try result;
 };
 
-static bool names_context(const struct workload *workload, struct past_task task)
+static bool names_context(const struct selection *selection, struct past_task task)
 {
-    return task.group < workload->batches.count && task.item < workload->batches.items[task.group].positions.count;
+    return task.group < selection->packs.count && task.item < selection->packs.items[task.group].positions.count;
 }
 
 past_tasks earlier_tasks(struct station *station, const struct attempt *attempt)
 {
-    const struct workload *workload = station->workload;
-    const struct history *history = attempt->death ? attempt->death->history : worker_history(station->worker);
+    const struct selection *selection = station->selection;
+    const struct history *history = attempt->crash ? attempt->crash->history : worker_history(station->worker);
     past_tasks tasks = {0};
     // Some jobs' tasks are not contexts, and some contexts are edited ones.
-    if (attempt->context != station->context || station->task.group >= workload->batches.count ||
-        station->batch != &workload->batches.items[station->task.group])
+    if (attempt->context != station->context || station->task.group >= selection->packs.count ||
+        station->selected != &selection->packs.items[station->task.group])
         return tasks;
     for (uint64_t i = history->count - MIN(history->count, MAX_HISTORY); i + 1 < history->count; i++) {
         struct past_task task = history->tasks[i % MAX_HISTORY];
-        if (names_context(workload, task) &&
-            workload->batches.items[task.group].collection == station->batch->collection)
+        if (names_context(selection, task) &&
+            selection->packs.items[task.group].collection == station->selected->collection)
             arena_push(&station->arena, &tasks, task);
     }
     return tasks;
@@ -49,8 +49,7 @@ static void compile_earlier(struct trying *trying, struct past_task own)
     const struct past_task *tasks = arena_copy(&arena, trying->earlier.items, count * sizeof *tasks);
     for (size_t i = 0; i <= count && !station->failed; i++) {
         struct past_task task = i < count ? tasks[i] : own;
-        station_begin(station, station->worker, station->task, &station->workload->batches.items[task.group],
-                      task.item);
+        station_begin(station, station->worker, station->task, &station->selection->packs.items[task.group], task.item);
         *attempt = station_attempt(station, attempt->side, attempt->options.order);
         attempt->may_share = true;
         if (i < count)
@@ -82,35 +81,35 @@ static void work(void *state, struct worker *worker, struct task task, struct bu
     struct past_task own = {station->task.group, station->task.item};
     station->worker = worker;
     station->task = task;
-    attempt->death = task.deaths;
-    if (!task.death_count)
+    attempt->crash = task.crashes;
+    if (!task.crash_count)
         compile_watched(trying, own);
     bool failed =
-        trail->compilation && !station->failed && (task.death_count || attempt->result.result == RESULT_ERROR);
-    struct buffer scene = {0};
-    scene_report(task.death_count ? task.deaths->scene : &trail->assertion,
-                 station->sides->items[attempt->side].jit.path, &scene);
+        trail->compilation && !station->failed && (task.crash_count || attempt->result.result == RESULT_ERROR);
+    struct buffer text = {0};
+    crash_report(task.crash_count ? task.crashes->state : &trail->assertion,
+                 station->sides->items[attempt->side].jit.path, &text);
     buffer_sized_string(reply, failed ? failure_signature(station, attempt) : "");
-    buffer_sized_string(reply, buffer_string(&scene));
-    buffer_free(&scene);
+    buffer_sized_string(reply, buffer_string(&text));
+    buffer_free(&text);
 }
 
 static bool receive(void *state, struct task task, struct reader *reply, struct error *error)
 {
     (void)task;
     struct trying *trying = state;
-    const char *signature = reader_sized_string(reply), *scene = reader_sized_string(reply);
-    if (!signature || !scene)
+    const char *signature = reader_sized_string(reply), *text = reader_sized_string(reply);
+    if (!signature || !text)
         return fail(error, "a worker sent a result that makes no sense");
     trying->result.signature = arena_string(&trying->station->arena, signature);
-    trying->result.scene = arena_string(&trying->station->arena, scene);
+    trying->result.state = arena_string(&trying->station->arena, text);
     return true;
 }
 
 struct second_try try_again(struct station *station, const struct attempt *attempt, past_tasks earlier)
 {
     struct trying trying = {station, *attempt, earlier, {trail_create(), "", ""}};
-    bool hung = attempt->death && attempt->death->timed_out;
+    bool hung = attempt->crash && attempt->crash->timed_out;
     double timeout = hung ? MIN(options.timeout, HANG_SECONDS) : options.timeout;
     struct pool_job job = {&trying, &(uint32_t){1}, 1, 1, timeout, work, .receive = receive};
     station->failed |= !(trying.result.trail ? pool_run(&job, &station->error)

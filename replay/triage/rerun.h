@@ -1,5 +1,5 @@
 // Repeats a failed compile under watch, in a child of the worker, on a fresh copy of the JIT. So a healthy compile pays
-// nothing for being explained, and a second death costs the worker nothing.
+// nothing for being explained, and a second crash costs the worker nothing.
 #pragma once
 
 #include "replay/engine/compile.h"
@@ -10,7 +10,7 @@ typedef VECTOR(struct past_task) past_tasks;
 struct second_try {
     struct trail *trail;
     const char *signature; // Empty where it did not fail.
-    const char *scene;     // As `scene_report` prints it.
+    const char *state;     // As `crash_report` prints it.
 };
 
 // The contexts of the same collection that the attempt's worker had taken before, oldest first.

@@ -1,4 +1,4 @@
-// A death is placed by its innermost frame in a JIT, and any other failure by its message.
+// A crash is placed by its innermost frame in a JIT, and any other failure by its message.
 #include "replay/triage/signature.h"
 
 #include "support/escape.h"
@@ -7,17 +7,18 @@
 
 #include <ctype.h>
 
-static void sign_death(const struct death *death, const char *jit_path, struct buffer *out)
+static void sign_crash(const struct crash *crash, const char *jit_path, struct buffer *out)
 {
-    const struct scene *scene = death->scene;
-    struct symbols symbols = {.scene = scene, .jit_path = jit_path};
-    const struct frame *site = scene_first_frame(scene, MODULE_JIT), *first = scene_first_frame(scene, MODULE_HARNESS);
-    death_describe(death, out);
+    const struct crash_state *state = crash->state;
+    struct symbols symbols = {.state = state, .jit_path = jit_path};
+    const struct frame *site = crash_state_first_frame(state, MODULE_JIT),
+                       *first = crash_state_first_frame(state, MODULE_HARNESS);
+    crash_describe(crash, out);
     // Time and memory run out at some moment or other, so no frame is sure to repeat.
-    if (death->timed_out || death->out_of_memory)
+    if (crash->timed_out || crash->out_of_memory)
         return;
-    if (scene_is_stack_overflow(scene)) {
-        const struct frame *recursion = scene_recursion(scene);
+    if (crash_state_is_stack_overflow(state)) {
+        const struct frame *recursion = crash_state_recursion(state);
         buffer_text(out, site ? ": stack overflow in " : ": stack overflow");
         if (site)
             symbols_print(&symbols, recursion ? recursion : site, FRAME_FUNCTION, out);
@@ -49,13 +50,13 @@ static void sign_without_numbers(const char *text, struct buffer *out)
     }
 }
 
-const char *signature_of(const struct death *death, const struct compilation *compilation, const char *jit_path,
+const char *signature_of(const struct crash *crash, const struct compilation *compilation, const char *jit_path,
                          struct arena *arena)
 {
     const char *failure = compilation->failure ? compilation->failure : "";
     struct buffer text = {0}, line = {0};
-    if (death)
-        sign_death(death, jit_path, &text);
+    if (crash)
+        sign_crash(crash, jit_path, &text);
     else if (compilation->summary.outcome == OUTCOME_ASSERT)
         sign_assert(failure, &text);
     else if (compilation->summary.outcome == OUTCOME_INVALID)

@@ -4,6 +4,6 @@
 #include "jitiface/replayer/replayer.h"
 #include "support/process/pool.h"
 
-// One line. `death` is NULL where the worker outlived the compile.
-const char *signature_of(const struct death *death, const struct compilation *compilation, const char *jit_path,
+// One line. `crash` is NULL where the worker outlived the compile.
+const char *signature_of(const struct crash *crash, const struct compilation *compilation, const char *jit_path,
                          struct arena *arena);

@@ -111,7 +111,7 @@ static void observe(void *observer, const struct call *call, const struct entry 
 {
     struct trail *trail = observer;
     if (call->query->traits.hook == HOOK_ASSERT)
-        scene_note_stack(&trail->assertion);
+        crash_state_note_stack(&trail->assertion);
     if (call->query->traits.hook == HOOK_METRIC || call->query == call->interface->request)
         return;
     struct traced_call traced = {0};

@@ -26,7 +26,7 @@ struct trail {
         bool is_importing; // Otherwise the JIT is only weighing the call.
     } inlines[MAX_INLINE_DEPTH];
 
-    struct scene assertion; // The stack at an assert.
+    struct crash_state assertion; // The stack at an assert.
     size_t borrowed_count, borrowed_words;
     uint64_t borrowed[MAX_BORROWED_WORDS]; // Entries, one after another.
 };

@@ -37,12 +37,12 @@ static void compile(const struct check *check, struct worker *worker, struct com
 static void work(void *state, struct worker *worker, struct task task, struct buffer *reply)
 {
     const struct check *check = state;
-    const struct death *death = task_death(task, STAGE_COMPILE);
+    const struct crash *crash = task_crash(task, STAGE_COMPILE);
     struct compilation compilation = {0};
-    if (!task.death_count)
+    if (!task.crash_count)
         compile(check, worker, &compilation);
-    bool failed = death || compilation.summary.outcome >= OUTCOME_ASSERT;
-    buffer_sized_string(reply, failed ? signature_of(death, &compilation, check->jit_path, check->arena) : NULL);
+    bool failed = crash || compilation.summary.outcome >= OUTCOME_ASSERT;
+    buffer_sized_string(reply, failed ? signature_of(crash, &compilation, check->jit_path, check->arena) : NULL);
 }
 
 static bool receive(void *state, struct task task, struct reader *reply, struct error *error)

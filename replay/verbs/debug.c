@@ -71,8 +71,8 @@ static bool become_gdb(struct error *error)
 static void stop_in_gdb(struct station *station, const struct jit *jit)
 {
     void *entry = ((struct object *)jit->compiler)->slots[station->context->process->interface->compile_slot];
-    print_notice("stopping before context %u, %s", station->index,
-                 context_names_method(station_names(station), context_method(station->context)));
+    print_warning("stopping before context %u, %s", station->index,
+                  context_names_method(station_names(station), context_method(station->context)));
     __asm__ volatile("int3" : : "D"(entry) : "memory");
 }
 
@@ -90,7 +90,7 @@ static bool compile(struct station *station, const struct replay_options *how, b
         return false;
     const char *failure = signature_of(NULL, &attempt.compilation, jit->path, &station->arena);
     if (stops)
-        print_notice("context %u %s%s", station->index, *failure ? "ended with " : "was compiled", failure);
+        print_warning("context %u %s%s", station->index, *failure ? "ended with " : "was compiled", failure);
     return true;
 }
 
@@ -99,39 +99,39 @@ __attribute__((noreturn)) static void compile_selection(struct station *station,
 {
     bool done = true;
     const struct side *side = &station->sides->items[BASE];
-    const struct batch *last = &station->workload->batches.items[station->workload->batches.count - 1];
+    const struct selected_pack *last = &station->selection->packs.items[station->selection->packs.count - 1];
     struct hash settings = jit_settings_hash(side_sources(side, last->pack->process));
-    vector_each (batch, &station->workload->batches) {
+    vector_each (selected, &station->selection->packs) {
         // In a run, contexts that have other settings get another JIT.
-        bool shares_jit = hash_equal(jit_settings_hash(side_sources(side, batch->pack->process)), settings);
-        for (uint32_t item = 0; done && shares_jit && item < batch->positions.count; item++)
-            done = station_begin(station, NULL, (struct task){0}, batch, item) &&
-                   compile(station, how, batch == last && item + 1 == batch->positions.count, &station->error);
+        bool shares_jit = hash_equal(jit_settings_hash(side_sources(side, selected->pack->process)), settings);
+        for (uint32_t item = 0; done && shares_jit && item < selected->positions.count; item++)
+            done = station_begin(station, NULL, (struct task){0}, selected, item) &&
+                   compile(station, how, selected == last && item + 1 == selected->positions.count, &station->error);
     }
     if (!done)
-        print_notice("%s", station->error.message);
+        print_warning("%s", station->error.message);
     (void)fflush(NULL);
     _exit(done ? EXIT_CLEAN : EXIT_FATAL);
 }
 
 static int run(struct error *error)
 {
-    struct workload workload;
+    struct selection selection;
     struct sides sides = {0};
     struct replay_options how = {0};
-    int code =
-        workload_open(&workload, error) && choose_side(&how, error) ? sides_open(&sides, &workload, error) : EXIT_FATAL;
+    int code = selection_open(&selection, error) && choose_side(&how, error) ? sides_open(&sides, &selection, error)
+                                                                             : EXIT_FATAL;
     if (code == EXIT_CLEAN) {
-        if (workload.context_count > 1 && !options.contexts)
+        if (selection.context_count > 1 && !options.contexts)
             fail(error, "more than one context is selected: give -c N");
         else if (getenv(UNDER_GDB))
-            compile_selection(&(struct station){.sides = &sides, .workload = &workload}, &how);
+            compile_selection(&(struct station){.sides = &sides, .selection = &selection}, &how);
         else
             become_gdb(error);
         code = EXIT_FATAL;
     }
     sides_close(&sides);
-    workload_close(&workload);
+    selection_close(&selection);
     return code;
 }
 

@@ -64,7 +64,7 @@ static bool conclude(void *state, struct run *run, struct buffer *summary, struc
     static const struct grouping findings = {"Findings", "reasons != ''", ATTACHMENT_EVIDENCE, ATTACHMENT_REPEAT,
                                              false};
     summarize_groups(&run->results, &findings, summary);
-    print_coverage(&((struct determinism *)state)->coverage, run->workload.context_count, summary);
+    print_coverage(&((struct determinism *)state)->coverage, run->selection.context_count, summary);
     return database_check(&run->results.database, error);
 }
 

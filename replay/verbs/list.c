@@ -16,18 +16,19 @@ static void append_row(struct buffer *out, const struct context_row *row)
     escape_line(out, row->name);
 }
 
-static bool list_batch(struct workload *workload, const struct batch *batch, struct buffer *out, struct error *error)
+static bool list_batch(struct selection *selection, const struct selected_pack *selected, struct buffer *out,
+                       struct error *error)
 {
-    struct store *store = &workload->collections.items[batch->collection].store;
+    struct store *store = &selection->collections.items[selected->collection].store;
     struct arena arena = {0};
     struct context_row row;
     bool read = true;
     store_lock(store);
-    for (uint32_t item = 0; item < batch->positions.count; item++) {
-        if (!(read = store_read_row(store, batch_index(batch, item), &row, &arena, error)))
+    for (uint32_t item = 0; item < selected->positions.count; item++) {
+        if (!(read = store_read_row(store, selected_index(selected, item), &row, &arena, error)))
             break;
-        append_collection_prefix(out, workload, batch);
-        buffer_printf(out, "%u", batch_index(batch, item));
+        append_collection_prefix(out, selection, selected);
+        buffer_printf(out, "%u", selected_index(selected, item));
         if (!only_numbers)
             append_row(out, &row);
         buffer_byte(out, '\n');
@@ -37,13 +38,14 @@ static bool list_batch(struct workload *workload, const struct batch *batch, str
     return read;
 }
 
-static bool list(struct workload *workload, struct buffer *out, struct error *error)
+static bool list(struct selection *selection, struct buffer *out, struct error *error)
 {
-    if (only_numbers && workload->collections.count > 1)
-        return fail(error, "-mcl: a .mcl file is about one collection, and %zu are named", workload->collections.count);
+    if (only_numbers && selection->collections.count > 1)
+        return fail(error, "-mcl: a .mcl file is about one collection, and %zu are named",
+                    selection->collections.count);
     buffer_text(out, only_numbers ? "" : "Context\tHash\tTarget\tTier\tIL bytes\tCode bytes\tMethod\n");
-    vector_each (batch, &workload->batches)
-        if (!list_batch(workload, batch, out, error) || !print_when_full(out, error))
+    vector_each (selected, &selection->packs)
+        if (!list_batch(selection, selected, out, error) || !print_when_full(out, error))
             return false;
     return true;
 }

@@ -144,7 +144,7 @@ int main(int count, char **words)
     handle_signals();
     int code = run(count, words, &error);
     if (code != EXIT_CLEAN && *error.message)
-        print_notice("%s", error.message);
+        print_warning("%s", error.message);
     arena_free(&options.arena);
     return code;
 }

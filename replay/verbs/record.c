@@ -39,7 +39,7 @@ static void tell(const struct ingest *ingest, const char *verb)
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         if (remarks[i].count)
             buffer_printf(&text, "; %" PRIu64 " %s", remarks[i].count, remarks[i].what);
-    print_notice("%s", buffer_string(&text));
+    print_warning("%s", buffer_string(&text));
     buffer_free(&text);
 }
 
@@ -97,11 +97,11 @@ static int run(struct error *error)
     if (recorded)
         tell(&ingest, "recorded");
     else if (ingest.lost || ingest.has_problems || ingest.unfinished)
-        print_notice("nothing was recorded");
+        print_warning("nothing was recorded");
     else
-        print_notice("nothing was recorded: no JIT compiled a method in %s, or in a child that kept LD_AUDIT "
-                     "and " SPOOL_VARIABLE,
-                     options.command[0]);
+        print_warning("nothing was recorded: no JIT compiled a method in %s, or in a child that kept LD_AUDIT "
+                      "and " SPOOL_VARIABLE,
+                      options.command[0]);
     int code = program_exit_code(&program);
     return code == 0 && (!recorded || ingest.lost || ingest.has_problems || !extras_ran) ? EXIT_FATAL : code;
 }

@@ -5,24 +5,26 @@
 
 static bool summary, il, queries;
 
-static bool show_batch(struct workload *workload, const struct batch *batch, struct dump *dump, struct error *error)
+static bool show_batch(struct selection *selection, const struct selected_pack *selected, struct dump *dump,
+                       struct error *error)
 {
     unsigned parts = summary * DUMP_SUMMARY | il * DUMP_IL | queries * DUMP_QUERIES;
-    for (uint32_t item = 0; item < batch->positions.count; item++) {
-        const struct context *context = workload_read(workload, batch, item, error);
+    for (uint32_t item = 0; item < selected->positions.count; item++) {
+        const struct context *context = selection_read(selection, selected, item, error);
         if (!context)
             return false;
         if (!context_check(context, error))
             return fail_within(error, "%s is damaged: context %u",
-                               workload->collections.items[batch->collection].store.path, batch_index(batch, item));
+                               selection->collections.items[selected->collection].store.path,
+                               selected_index(selected, item));
         if (!item) {
             handle_names_free(&dump->nearby);
-            handle_names_learn(&dump->nearby, context->process->interface, workload->pack.entries.items,
-                               workload->pack.entries.count);
+            handle_names_learn(&dump->nearby, context->process->interface, selection->pack.entries.items,
+                               selection->pack.entries.count);
         }
         buffer_text(dump->out, dump->own.context ? "\nContext " : "Context ");
-        append_collection_prefix(dump->out, workload, batch);
-        buffer_printf(dump->out, "%u: ", batch_index(batch, item));
+        append_collection_prefix(dump->out, selection, selected);
+        buffer_printf(dump->out, "%u: ", selected_index(selected, item));
         context_names_load(&dump->own, context);
         dump_context(dump, parts ? parts : DUMP_SUMMARY | DUMP_IL | DUMP_QUERIES);
         if (!print_when_full(dump->out, error))
@@ -31,13 +33,13 @@ static bool show_batch(struct workload *workload, const struct batch *batch, str
     return true;
 }
 
-static bool show(struct workload *workload, struct buffer *out, struct error *error)
+static bool show(struct selection *selection, struct buffer *out, struct error *error)
 {
     struct dump dump = {.out = out};
     bool shown = true;
-    append_spare_answer_notes(out, workload);
-    vector_each (batch, &workload->batches)
-        shown = shown && show_batch(workload, batch, &dump, error);
+    append_spare_answer_notes(out, selection);
+    vector_each (selected, &selection->packs)
+        shown = shown && show_batch(selection, selected, &dump, error);
     context_names_free(&dump.own);
     handle_names_free(&dump.nearby);
     return shown;

@@ -69,16 +69,17 @@ static void count_queries(const struct context *context, struct total *totals, u
     }
 }
 
-static bool add_batch(struct stats *stats, struct workload *workload, const struct batch *batch, struct error *error)
+static bool add_batch(struct stats *stats, struct selection *selection, const struct selected_pack *selected,
+                      struct error *error)
 {
-    const struct interface *interface = batch->pack->process->interface;
-    if (!workload_read(workload, batch, 0, error))
+    const struct interface *interface = selected->pack->process->interface;
+    if (!selection_read(selection, selected, 0, error))
         return false;
     struct total *queries = allocate_zeroed(interface->queries.count, sizeof *queries);
     uint32_t *last_askers = allocate_zeroed(interface->queries.count, sizeof *last_askers);
     uint64_t all[COLUMNS] = {0};
-    for (uint32_t item = 0; item < batch->positions.count; item++) {
-        const struct context *context = workload_read(workload, batch, item, error);
+    for (uint32_t item = 0; item < selected->positions.count; item++) {
+        const struct context *context = selection_read(selection, selected, item, error);
         const uint64_t values[COLUMNS] = {1, context_il_size(context), context->recorded.metrics[METRIC_CODE_BYTES]};
         buffer_text(&stats->name, tier_name(context->tier));
         add(stats, &stats->tiers, values);
@@ -86,7 +87,7 @@ static bool add_batch(struct stats *stats, struct workload *workload, const stru
             all[i] += values[i];
         count_queries(context, queries, last_askers, item + 1);
     }
-    add_process(stats, batch->pack->process, all);
+    add_process(stats, selected->pack->process, all);
     for (size_t i = 0; i < interface->queries.count; i++) {
         if (!queries[i].values[0])
             continue;
@@ -137,21 +138,21 @@ static void append_file(struct buffer *out, struct store *store)
                   (intmax_t)status.st_size / MAX(store->context_count, 1));
 }
 
-static bool count(struct workload *workload, struct buffer *out, struct error *error)
+static bool count(struct selection *selection, struct buffer *out, struct error *error)
 {
     struct stats stats = {.targets.headings = {"Contexts", "IL bytes", "Code bytes", "Target and interface"},
                           .tiers.headings = {"Contexts", "IL bytes", "Code bytes", "Tier"},
                           .processes.headings = {"Contexts", "IL bytes", "Code bytes", "Process"},
                           .queries.headings = {"Contexts", "Answers", "Bytes", "Query"}};
     bool counted = true;
-    vector_each (batch, &workload->batches)
-        counted = counted && add_batch(&stats, workload, batch, error);
+    vector_each (selected, &selection->packs)
+        counted = counted && add_batch(&stats, selection, selected, error);
     if (counted) {
-        vector_each (collection, &workload->collections)
+        vector_each (collection, &selection->collections)
             append_file(out, &collection->store);
-        append_spare_answer_notes(out, workload);
+        append_spare_answer_notes(out, selection);
         buffer_printf(out, "Counted: %" PRIu64 " contexts, with %" PRIu64 " answers of %" PRIu64 " bytes unpacked\n",
-                      workload->context_count, stats.entries, stats.entry_bytes);
+                      selection->context_count, stats.entries, stats.entry_bytes);
     }
     struct table *tables[] = {&stats.targets, &stats.tiers, &stats.processes, &stats.queries};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

@@ -23,8 +23,8 @@ static bool watch_jits(void *state, struct run *run, struct error *error)
             return false;
         const struct jit *jit = &run->sides.items[side].jit;
         if (!hash_equal(jit->content, jit->file_content))
-            print_notice("only the instructions of %s itself are counted, not those of the libraries that it loads",
-                         jit->path);
+            print_warning("only the instructions of %s itself are counted, not those of the libraries that it loads",
+                          jit->path);
     }
     return true;
 }
@@ -38,7 +38,7 @@ static void warm_up(struct tpdiff *tpdiff, struct station *station)
     for (enum side_index side = BASE; side < SIDES; side++) {
         struct attempt attempt = station_attempt(station, side, ANSWERS_FIRST);
         station_compile(station, &attempt);
-        if (attempt.death)
+        if (attempt.crash)
             return;
     }
     tpdiff->warmed_for = station->context->process;

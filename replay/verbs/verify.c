@@ -12,7 +12,7 @@ enum {
 static void show_damage(void *shown, const char *damage)
 {
     if (++*(uint64_t *)shown <= MAX_SHOWN)
-        print_notice("%s", damage);
+        print_warning("%s", damage);
 }
 
 static void advise(const char *path, uint64_t count)
@@ -20,8 +20,8 @@ static void advise(const char *path, uint64_t count)
     struct buffer quoted = {0};
     escape_shell(&quoted, path);
     if (count > MAX_SHOWN)
-        print_notice("and %" PRIu64 " more like these", count - MAX_SHOWN);
-    print_notice("to save what is left, run: replay copy -o NEW.db %s", buffer_string(&quoted));
+        print_warning("and %" PRIu64 " more like these", count - MAX_SHOWN);
+    print_warning("to save what is left, run: replay copy -o NEW.db %s", buffer_string(&quoted));
     buffer_free(&quoted);
 }
 
@@ -36,7 +36,7 @@ static bool verify(const char *path)
     buffer_printf(&line, ": %u contexts, no damage\n", store.context_count);
     bool passed = intact && print_buffer(&line, &error);
     if (!passed && !shown)
-        print_notice("%s", error.message);
+        print_warning("%s", error.message);
     if (shown || (!opened && strstr(error.message, "is damaged")))
         advise(path, shown);
     store_close(&store);

@@ -16,30 +16,31 @@ enum {
     PAGE_FAULT_FETCH = 1 << 4,
 };
 
-static void print_signal(const struct scene *scene, struct buffer *out)
+static void print_signal(const struct crash_state *state, struct buffer *out)
 {
-    greg_t access = scene->registers[REG_ERR];
+    greg_t access = state->registers[REG_ERR];
     const char *doing = access & PAGE_FAULT_FETCH ? "executing" : access & PAGE_FAULT_WRITE ? "writing" : "reading";
-    buffer_printf(out, "Signal: SIG%s", sigabbrev_np(scene->signal));
-    if (scene->code <= 0)
+    buffer_printf(out, "Signal: SIG%s", sigabbrev_np(state->signal));
+    if (state->code <= 0)
         buffer_text(out, ", sent rather than caused by an instruction");
-    else if (scene->signal == SIGSEGV && scene->code == SI_KERNEL)
+    else if (state->signal == SIGSEGV && state->code == SI_KERNEL)
         buffer_text(out, ", on an address that is not canonical or not aligned");
-    else if (scene->signal == SIGSEGV || scene->signal == SIGBUS)
-        buffer_printf(out, ", %s 0x%" PRIx64 "%s", doing, scene->address,
-                      scene_is_stack_overflow(scene)     ? ", past the end of the stack"
-                      : scene->address < NULL_PAGE_BYTES ? ", through a null pointer"
-                                                         : "");
+    else if (state->signal == SIGSEGV || state->signal == SIGBUS)
+        buffer_printf(out, ", %s 0x%" PRIx64 "%s", doing, state->address,
+                      crash_state_is_stack_overflow(state) ? ", past the end of the stack"
+                      : state->address < NULL_PAGE_BYTES   ? ", through a null pointer"
+                                                           : "");
     buffer_byte(out, '\n');
 }
 
 // An assert's or a hang's innermost frames may well be the harness's, and so may those of a recursion's last call.
 static void print_blame(struct symbols *symbols, struct buffer *out)
 {
-    const struct scene *scene = symbols->scene;
-    const struct frame *site = scene_first_frame(scene, MODULE_JIT), *first = scene_first_frame(scene, MODULE_HARNESS);
-    bool is_fault =
-        scene->signal && !scene_is_limit(scene) && scene->error != ENOMEM && !scene_is_stack_overflow(scene);
+    const struct crash_state *state = symbols->state;
+    const struct frame *site = crash_state_first_frame(state, MODULE_JIT),
+                       *first = crash_state_first_frame(state, MODULE_HARNESS);
+    bool is_fault = state->signal && !crash_state_is_limit(state) && state->error != ENOMEM &&
+                    !crash_state_is_stack_overflow(state);
     if (site && (site == first || !is_fault)) {
         buffer_text(out, "Fault: in the JIT, ");
         escape_line(out, symbols_module_path(symbols, site->module));
@@ -52,13 +53,13 @@ static void print_blame(struct symbols *symbols, struct buffer *out)
 }
 
 // x64 cannot be decoded backwards, but from far enough back a decoder falls into step.
-static size_t decode_around(csh decoder, const struct scene *scene, cs_insn **instructions, size_t *faulting)
+static size_t decode_around(csh decoder, const struct crash_state *state, cs_insn **instructions, size_t *faulting)
 {
-    for (uint32_t back = scene->bytes_before + 1; back--;) {
-        size_t count = cs_disasm(decoder, scene->code_bytes + SCENE_CODE_BYTES - back, back + scene->bytes_after,
-                                 scene->frames[0].offset - back, 0, instructions);
+    for (uint32_t back = state->bytes_before + 1; back--;) {
+        size_t count = cs_disasm(decoder, state->code_bytes + CRASH_CODE_BYTES - back, back + state->bytes_after,
+                                 state->frames[0].offset - back, 0, instructions);
         for (*faulting = 0; *faulting < count; ++*faulting)
-            if ((*instructions)[*faulting].address == scene->frames[0].offset)
+            if ((*instructions)[*faulting].address == state->frames[0].offset)
                 return count;
         if (count)
             cs_free(*instructions, count);
@@ -66,13 +67,13 @@ static size_t decode_around(csh decoder, const struct scene *scene, cs_insn **in
     return 0;
 }
 
-static void print_instructions(const struct scene *scene, struct buffer *out)
+static void print_instructions(const struct crash_state *state, struct buffer *out)
 {
     csh decoder;
-    if (!scene->bytes_after || !scene->frame_count || cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
+    if (!state->bytes_after || !state->frame_count || cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
         return;
     cs_insn *instructions;
-    size_t faulting, count = decode_around(decoder, scene, &instructions, &faulting);
+    size_t faulting, count = decode_around(decoder, state, &instructions, &faulting);
     if (count) {
         buffer_text(out, "Instructions:\n");
         for (size_t i = faulting - MIN(faulting, NEIGHBOURS); i < MIN(count, faulting + 1 + NEIGHBOURS); i++)
@@ -83,7 +84,7 @@ static void print_instructions(const struct scene *scene, struct buffer *out)
     cs_close(&decoder);
 }
 
-static void print_registers(const struct scene *scene, struct buffer *out)
+static void print_registers(const struct crash_state *state, struct buffer *out)
 {
     static const struct {
         const char *name;
@@ -95,52 +96,52 @@ static void print_registers(const struct scene *scene, struct buffer *out)
     buffer_text(out, "Registers:");
     for (size_t i = 0; i < COUNT_OF(registers); i++)
         buffer_printf(out, "%s  %-3s %016" PRIx64, i % 4 ? "" : "\n", registers[i].name,
-                      (uint64_t)scene->registers[registers[i].index]);
+                      (uint64_t)state->registers[registers[i].index]);
     buffer_byte(out, '\n');
 }
 
 // The frames outside the JIT's outermost are the same in every compile, and those inside an assert are the trail's.
 static void print_stack(struct symbols *symbols, struct buffer *out)
 {
-    const struct scene *scene = symbols->scene;
-    const struct frame *site = scene_first_frame(scene, MODULE_JIT);
-    uint32_t first = site && !scene->signal ? (uint32_t)(site - scene->frames) : 0, end = scene->frame_count;
-    while (site && scene->modules[scene->frames[end - 1].module].role != MODULE_JIT)
+    const struct crash_state *state = symbols->state;
+    const struct frame *site = crash_state_first_frame(state, MODULE_JIT);
+    uint32_t first = site && !state->signal ? (uint32_t)(site - state->frames) : 0, end = state->frame_count;
+    while (site && state->modules[state->frames[end - 1].module].role != MODULE_JIT)
         end--;
     struct buffer line = {0};
     buffer_text(out, "Stack:\n");
     uint32_t at = first;
     for (unsigned shown = 0; at < end && shown < SHOWN_FRAMES; shown++) {
-        const struct frame *frame = &scene->frames[at];
+        const struct frame *frame = &state->frames[at];
         line.size = 0;
         symbols_print(symbols, frame, FRAME_SOURCE, &line);
         buffer_printf(out, "  %2u  ", at - first);
         escape_line(out, buffer_string(&line));
         unsigned repeats = 0;
-        while (++at < end && scene->frames[at].module == frame->module && scene->frames[at].offset == frame->offset)
+        while (++at < end && state->frames[at].module == frame->module && state->frames[at].offset == frame->offset)
             repeats++;
         if (repeats)
             buffer_printf(out, ", and %u times more", repeats);
         buffer_byte(out, '\n');
     }
-    if (at < end || scene->frame_count == MAX_FRAMES)
+    if (at < end || state->frame_count == MAX_FRAMES)
         buffer_text(out, "      ...\n");
     buffer_free(&line);
 }
 
-void scene_report(const struct scene *scene, const char *jit_path, struct buffer *out)
+void crash_report(const struct crash_state *state, const char *jit_path, struct buffer *out)
 {
-    struct symbols symbols = {.scene = scene, .jit_path = jit_path};
-    if (scene->signal && !scene_is_limit(scene))
-        print_signal(scene, out);
-    if (scene->frame_count)
+    struct symbols symbols = {.state = state, .jit_path = jit_path};
+    if (state->signal && !crash_state_is_limit(state))
+        print_signal(state, out);
+    if (state->frame_count)
         print_blame(&symbols, out);
     // A signal that was sent finds the process in the C library, where there is nothing to learn.
-    if (scene->signal == HANG_SIGNAL || (scene->code > 0 && !scene_is_limit(scene))) {
-        print_instructions(scene, out);
-        print_registers(scene, out);
+    if (state->signal == HANG_SIGNAL || (state->code > 0 && !crash_state_is_limit(state))) {
+        print_instructions(state, out);
+        print_registers(state, out);
     }
-    if (scene->frame_count)
+    if (state->frame_count)
         print_stack(&symbols, out);
     symbols_free(&symbols);
 }

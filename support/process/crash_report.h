@@ -5,4 +5,4 @@
 #include "support/process/crash_state.h"
 
 // `jit_path` is that of the JIT that was running.
-void scene_report(const struct scene *scene, const char *jit_path, struct buffer *out);
+void crash_report(const struct crash_state *state, const char *jit_path, struct buffer *out);

@@ -19,7 +19,7 @@ enum {
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, HANG_SIGNAL};
 
-static struct scene *watched;
+static struct crash_state *watched;
 
 struct place {
     uint64_t address;
@@ -68,29 +68,29 @@ static void name_module(struct module *module, const char *name)
     copy_bytes(module->path, name, MIN(strlen(name), sizeof module->path - 1));
 }
 
-static uint32_t module_index(struct scene *scene, struct place place)
+static uint32_t module_index(struct crash_state *state, struct place place)
 {
-    for (uint32_t i = 1; i < scene->module_count; i++)
-        if (place.name && scene->modules[i].base == place.base)
+    for (uint32_t i = 1; i < state->module_count; i++)
+        if (place.name && state->modules[i].base == place.base)
             return i;
-    if (!place.name || scene->module_count == MAX_MODULES)
+    if (!place.name || state->module_count == MAX_MODULES)
         return 0;
-    struct module *module = &scene->modules[scene->module_count];
+    struct module *module = &state->modules[state->module_count];
     *module = (struct module){.role = role_of(place.name), .base = place.base};
     name_module(module, place.name);
-    return scene->module_count++;
+    return state->module_count++;
 }
 
-static void add_frame(struct scene *scene, uint64_t address, uint64_t function, bool is_call)
+static void add_frame(struct crash_state *state, uint64_t address, uint64_t function, bool is_call)
 {
-    uint32_t module = module_index(scene, place_of(address - is_call));
-    uint64_t base = scene->modules[module].base;
-    scene->frames[scene->frame_count] = (struct frame){module, is_call, address - base, function - base};
-    scene->frame_count++;
+    uint32_t module = module_index(state, place_of(address - is_call));
+    uint64_t base = state->modules[module].base;
+    state->frames[state->frame_count] = (struct frame){module, is_call, address - base, function - base};
+    state->frame_count++;
 }
 
 struct unwinding {
-    struct scene *scene;
+    struct crash_state *state;
     uint64_t first; // The frames before the one at this address are our own.
     bool first_is_call;
 };
@@ -101,26 +101,26 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     uint64_t address = _Unwind_GetIP(context);
     if (!address || (unwinding->first && address != unwinding->first))
         return _URC_NO_REASON;
-    add_frame(unwinding->scene, address, _Unwind_GetRegionStart(context),
+    add_frame(unwinding->state, address, _Unwind_GetRegionStart(context),
               !unwinding->first || unwinding->first_is_call);
     unwinding->first = 0;
-    return unwinding->scene->frame_count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return unwinding->state->frame_count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-__attribute__((noinline)) void scene_note_stack(struct scene *scene)
+__attribute__((noinline)) void crash_state_note_stack(struct crash_state *state)
 {
-    scene->module_count = 1;
-    scene->frame_count = 0;
-    _Unwind_Backtrace(visit_frame, &(struct unwinding){scene, as_word(__builtin_return_address(0)), true});
+    state->module_count = 1;
+    state->frame_count = 0;
+    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, as_word(__builtin_return_address(0)), true});
 }
 
-static void note_code(struct scene *scene, struct place place)
+static void note_code(struct crash_state *state, struct place place)
 {
-    size_t before = MIN(place.address - place.start, SCENE_CODE_BYTES);
-    size_t after = MIN(place.end - place.address, SCENE_CODE_BYTES);
-    memcpy(scene->code_bytes + SCENE_CODE_BYTES - before, as_pointer(place.address - before), before + after);
-    scene->bytes_before = (uint32_t)before;
-    scene->bytes_after = (uint32_t)after;
+    size_t before = MIN(place.address - place.start, CRASH_CODE_BYTES);
+    size_t after = MIN(place.end - place.address, CRASH_CODE_BYTES);
+    memcpy(state->code_bytes + CRASH_CODE_BYTES - before, as_pointer(place.address - before), before + after);
+    state->bytes_before = (uint32_t)before;
+    state->bytes_after = (uint32_t)after;
 }
 
 static void unblock(int signal)
@@ -149,41 +149,42 @@ __attribute__((noreturn)) static void end_process(int status)
     _exit(status);
 }
 
-__attribute__((no_sanitize("address", "undefined"))) void scene_end_process(int signal, siginfo_t *info, void *context)
+__attribute__((no_sanitize("address", "undefined"))) void crash_state_end_process(int signal, siginfo_t *info,
+                                                                                  void *context)
 {
     begin_ending();
-    struct scene *scene = watched;
+    struct crash_state *state = watched;
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    scene->code = info->si_code;
-    scene->address = info->si_code > 0 ? as_word(info->si_addr) : 0;
-    scene->signal = signal;
-    memcpy(scene->registers, registers, sizeof scene->registers);
-    scene->module_count = 1;
+    state->code = info->si_code;
+    state->address = info->si_code > 0 ? as_word(info->si_addr) : 0;
+    state->signal = signal;
+    memcpy(state->registers, registers, sizeof state->registers);
+    state->module_count = 1;
     struct place place = place_of((uint64_t)registers[REG_RIP]);
     if (place.name)
-        note_code(scene, place);
+        note_code(state, place);
     // After a call through a wild pointer, the unwinder must start from the caller.
-    bool wild = signal == SIGSEGV && info->si_code > 0 && scene->address == place.address;
+    bool wild = signal == SIGSEGV && info->si_code > 0 && state->address == place.address;
     if (wild) {
-        add_frame(scene, place.address, place.address, false);
+        add_frame(state, place.address, place.address, false);
         registers[REG_RIP] = *(const greg_t *)as_pointer((uint64_t)registers[REG_RSP]);
         registers[REG_RSP] += (greg_t)sizeof(greg_t);
     }
-    _Unwind_Backtrace(visit_frame, &(struct unwinding){scene, (uint64_t)registers[REG_RIP], wild});
+    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, (uint64_t)registers[REG_RIP], wild});
     end_process(EXIT_FAILURE);
 }
 
 static void on_exit_call(int status, __attribute__((unused)) void *unused)
 {
     begin_ending();
-    scene_note_stack(watched);
+    crash_state_note_stack(watched);
     // This function is no part of the story.
     if (watched->frame_count)
         memmove(watched->frames, watched->frames + 1, --watched->frame_count * sizeof *watched->frames);
     end_process(status);
 }
 
-void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context))
+void crash_state_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context))
 {
     struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     sigemptyset(&action.sa_mask);
@@ -194,60 +195,60 @@ void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void 
     unblock(signal);
 }
 
-void scene_watch(struct scene *scene)
+void crash_state_watch(struct crash_state *state)
 {
     static uint8_t stack[HANDLER_STACK_BYTES];
-    watched = scene;
+    watched = state;
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        scene_handle(fatal_signals[i], scene_end_process);
+        crash_state_handle(fatal_signals[i], crash_state_end_process);
     on_exit(on_exit_call, NULL);
 }
 
-void scene_make_safe(struct scene *scene)
+void crash_state_make_safe(struct crash_state *state)
 {
-    scene->frame_count = MIN(scene->frame_count, MAX_FRAMES);
-    scene->bytes_before = MIN(scene->bytes_before, SCENE_CODE_BYTES);
-    scene->bytes_after = MIN(scene->bytes_after, SCENE_CODE_BYTES);
-    for (uint32_t i = 0; i < scene->frame_count; i++)
-        scene->frames[i].module %= MAX_MODULES;
+    state->frame_count = MIN(state->frame_count, MAX_FRAMES);
+    state->bytes_before = MIN(state->bytes_before, CRASH_CODE_BYTES);
+    state->bytes_after = MIN(state->bytes_after, CRASH_CODE_BYTES);
+    for (uint32_t i = 0; i < state->frame_count; i++)
+        state->frames[i].module %= MAX_MODULES;
     for (size_t i = 0; i < MAX_MODULES; i++)
-        scene->modules[i].path[sizeof scene->modules[i].path - 1] = '\0';
+        state->modules[i].path[sizeof state->modules[i].path - 1] = '\0';
 }
 
-bool scene_is_stack_overflow(const struct scene *scene)
+bool crash_state_is_stack_overflow(const struct crash_state *state)
 {
-    uint64_t distance = scene->address - (uint64_t)scene->registers[REG_RSP] + STACK_PROBE_BYTES;
-    return scene->signal == SIGSEGV && scene->address != (uint64_t)scene->registers[REG_RIP] &&
+    uint64_t distance = state->address - (uint64_t)state->registers[REG_RSP] + STACK_PROBE_BYTES;
+    return state->signal == SIGSEGV && state->address != (uint64_t)state->registers[REG_RIP] &&
            distance < 2 * STACK_PROBE_BYTES;
 }
 
-const struct frame *scene_first_frame(const struct scene *scene, enum module_role role)
+const struct frame *crash_state_first_frame(const struct crash_state *state, enum module_role role)
 {
-    for (const struct frame *frame = scene->frames; frame < scene->frames + scene->frame_count; frame++)
-        if (scene->modules[frame->module].role >= role)
+    for (const struct frame *frame = state->frames; frame < state->frames + state->frame_count; frame++)
+        if (state->modules[frame->module].role >= role)
             return frame;
     return NULL;
 }
 
-static unsigned occurrences(const struct scene *scene, const struct frame *frame)
+static unsigned occurrences(const struct crash_state *state, const struct frame *frame)
 {
     unsigned count = 0;
-    for (const struct frame *other = scene->frames; other < scene->frames + scene->frame_count; other++)
+    for (const struct frame *other = state->frames; other < state->frames + state->frame_count; other++)
         count += other->module == frame->module && other->function == frame->function;
-    return scene->modules[frame->module].role == MODULE_JIT ? count : 0;
+    return state->modules[frame->module].role == MODULE_JIT ? count : 0;
 }
 
 // The counts of a cycle's functions vary with where it was cut, so of the frequent ones the lowest in its file is
 // taken.
-const struct frame *scene_recursion(const struct scene *scene)
+const struct frame *crash_state_recursion(const struct crash_state *state)
 {
     unsigned most = 0;
-    for (uint32_t i = 0; i < scene->frame_count; i++)
-        most = MAX(most, occurrences(scene, &scene->frames[i]));
+    for (uint32_t i = 0; i < state->frame_count; i++)
+        most = MAX(most, occurrences(state, &state->frames[i]));
     const struct frame *chosen = NULL;
-    for (const struct frame *frame = scene->frames; frame < scene->frames + scene->frame_count; frame++)
-        if (occurrences(scene, frame) > MAX(most / 3, 2) && (!chosen || frame->function < chosen->function))
+    for (const struct frame *frame = state->frames; frame < state->frames + state->frame_count; frame++)
+        if (occurrences(state, frame) > MAX(most / 3, 2) && (!chosen || frame->function < chosen->function))
             chosen = frame;
     return chosen;
 }

@@ -10,7 +10,7 @@
 enum {
     MAX_FRAMES = 256,
     MAX_MODULES = 16,
-    SCENE_CODE_BYTES = 96,   // On each side of the instruction.
+    CRASH_CODE_BYTES = 96,   // On each side of the instruction.
     HANG_SIGNAL = SIGALRM,   // Asks a process to note where it is, and end.
     MEMORY_SIGNAL = SIGPROF, // The one on which it finds that it has taken too much memory.
 };
@@ -37,7 +37,7 @@ struct frame {
 };
 
 // All zeroes is one in which nothing happened. It is filled in from the top, so it is of use even where that fails.
-struct scene {
+struct crash_state {
     int signal, code; // 0 where there was no signal.
     int error;        // The value of errno.
     uint64_t address;
@@ -46,29 +46,29 @@ struct scene {
     struct module modules[MAX_MODULES];
     struct frame frames[MAX_FRAMES]; // The innermost first.
     uint32_t bytes_before, bytes_after;
-    uint8_t code_bytes[2 * SCENE_CODE_BYTES]; // The instruction is in the middle.
+    uint8_t code_bytes[2 * CRASH_CODE_BYTES]; // The instruction is in the middle.
 };
 
 // From now on, a fatal signal or a call of exit fills in the scene and ends this process at once.
-void scene_watch(struct scene *scene);
+void crash_state_watch(struct crash_state *state);
 // Installs a handler that runs on the spare stack, and that no other of ours interrupts.
-void scene_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context));
+void crash_state_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context));
 // The handler of the fatal signals.
-__attribute__((noreturn)) void scene_end_process(int signal, siginfo_t *info, void *context);
+__attribute__((noreturn)) void crash_state_end_process(int signal, siginfo_t *info, void *context);
 // Notes the caller's stack.
-void scene_note_stack(struct scene *scene);
+void crash_state_note_stack(struct crash_state *state);
 
 // Brings the counts and indexes of another process's scene within their bounds.
-void scene_make_safe(struct scene *scene);
+void crash_state_make_safe(struct crash_state *state);
 
 // Whether a limit of ours ended the process, at no particular instruction.
-static inline bool scene_is_limit(const struct scene *scene)
+static inline bool crash_state_is_limit(const struct crash_state *state)
 {
-    return scene->signal == HANG_SIGNAL || scene->signal == MEMORY_SIGNAL;
+    return state->signal == HANG_SIGNAL || state->signal == MEMORY_SIGNAL;
 }
 
-bool scene_is_stack_overflow(const struct scene *scene);
+bool crash_state_is_stack_overflow(const struct crash_state *state);
 // The innermost frame whose module has at least that role, or NULL.
-const struct frame *scene_first_frame(const struct scene *scene, enum module_role role);
+const struct frame *crash_state_first_frame(const struct crash_state *state, enum module_role role);
 // For a stack overflow: a frame of the recursion, whose function does not depend on where the stack ran out; or NULL.
-const struct frame *scene_recursion(const struct scene *scene);
+const struct frame *crash_state_recursion(const struct crash_state *state);

@@ -39,7 +39,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     watch.step = watch.board->steps_begun;
     watch.latest = now;
     if (!is_ours && now - watch.before_step > watch.limit)
-        scene_end_process(signal, info, context);
+        crash_state_end_process(signal, info, context);
     errno = saved_errno;
 }
 
@@ -51,7 +51,7 @@ void memory_limit_start(const struct worker_board *board, uint64_t megabytes)
     watch.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     watch.limit = (int64_t)MIN(megabytes, UINT32_MAX) << 10;
     watch.latest = watch.before_step = watch.before_steps = resident_kilobytes();
-    scene_handle(MEMORY_SIGNAL, take_sample);
+    crash_state_handle(MEMORY_SIGNAL, take_sample);
     struct timeval interval = {0, SAMPLE_MICROSECONDS};
     setitimer(ITIMER_PROF, &(struct itimerval){interval, interval}, NULL);
 }

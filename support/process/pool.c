@@ -1,4 +1,4 @@
-// The parent's side of the pool: starts workers, passes their replies on, and watches for deaths and hangs.
+// The parent's side of the pool: starts workers, passes their replies on, and watches for crashes and hangs.
 #include "support/process/pool.h"
 
 #include "support/clock.h"
@@ -30,7 +30,7 @@ struct seat {
     uint64_t replies;
     uint64_t watched_step, time_in_step;
     bool timed_out;
-    struct death deaths[MAX_DEATHS];
+    struct crash crashes[MAX_CRASHES];
     struct task unfinished;
 };
 
@@ -41,25 +41,25 @@ struct pool {
     uint64_t tasks_left;
 };
 
-const struct death *task_death(struct task task, int stage)
+const struct crash *task_crash(struct task task, int stage)
 {
-    for (unsigned i = 0; i < task.death_count; i++)
-        if (task.deaths[i].stage == stage && !task.deaths[i].step_number)
-            return &task.deaths[i];
+    for (unsigned i = 0; i < task.crash_count; i++)
+        if (task.crashes[i].stage == stage && !task.crashes[i].step_number)
+            return &task.crashes[i];
     return NULL;
 }
 
-void death_describe(const struct death *death, struct buffer *out)
+void crash_describe(const struct crash *crash, struct buffer *out)
 {
-    const char *name = death->signal ? sigabbrev_np(death->signal) : NULL;
-    if (death->timed_out)
+    const char *name = crash->signal ? sigabbrev_np(crash->signal) : NULL;
+    if (crash->timed_out)
         buffer_text(out, "no answer within the time limit");
-    else if (death->out_of_memory)
+    else if (crash->out_of_memory)
         buffer_text(out, "out of memory");
-    else if (death->signal)
-        buffer_printf(out, "SIG%s (%s)", name ? name : "?", strsignal(death->signal));
+    else if (crash->signal)
+        buffer_printf(out, "SIG%s (%s)", name ? name : "?", strsignal(crash->signal));
     else
-        buffer_printf(out, "exit(%d)", death->exit_code);
+        buffer_printf(out, "exit(%d)", crash->exit_code);
 }
 
 static void *map_shared(size_t size)
@@ -90,17 +90,17 @@ static bool start_worker(struct seat *seat, struct error *error)
     return started;
 }
 
-static void death_free(struct death *death)
+static void crash_free(struct crash *crash)
 {
-    buffer_free(&death->printed);
-    free(death->scene);
-    free(death->history);
+    buffer_free(&crash->printed);
+    free(crash->state);
+    free(crash->history);
 }
 
-static void forget_deaths(struct seat *seat)
+static void forget_crashes(struct seat *seat)
 {
-    while (seat->unfinished.death_count)
-        death_free(&seat->deaths[--seat->unfinished.death_count]);
+    while (seat->unfinished.crash_count)
+        crash_free(&seat->crashes[--seat->unfinished.crash_count]);
     seat->unfinished.is_resumed = false;
 }
 
@@ -130,7 +130,7 @@ static bool pass_on_replies(struct pool *pool, struct seat *seat, struct error *
             return false;
         seat->replies++;
         pool->tasks_left--;
-        forget_deaths(seat);
+        forget_crashes(seat);
     }
     if (used)
         memmove(seat->inbox.bytes, seat->inbox.bytes + used, seat->inbox.size -= used);
@@ -167,50 +167,50 @@ static void clear_seat(struct seat *seat)
     seat->worker.board = NULL;
 }
 
-static struct death death_of(const struct seat *seat, int status)
+static struct crash crash_of(const struct seat *seat, int status)
 {
     const struct worker_board *board = seat->worker.board;
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    struct death death = {.stage = board->step.stage,
+    struct crash crash = {.stage = board->step.stage,
                           .step_number = board->step.number,
-                          .signal = board->scene.signal ? board->scene.signal : signal,
+                          .signal = board->state.signal ? board->state.signal : signal,
                           .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                          .timed_out = seat->timed_out && (!board->scene.signal || board->scene.signal == HANG_SIGNAL),
-                          .scene = reallocate(NULL, 1, sizeof *death.scene),
-                          .history = reallocate(NULL, 1, sizeof *death.history)};
-    death.out_of_memory = !death.timed_out && (board->scene.signal == MEMORY_SIGNAL || board->scene.error == ENOMEM);
-    *death.scene = board->scene;
-    scene_make_safe(death.scene);
-    death.history->count = board->history.count;
-    copy_bytes(death.history->tasks, board->history.tasks,
+                          .timed_out = seat->timed_out && (!board->state.signal || board->state.signal == HANG_SIGNAL),
+                          .state = reallocate(NULL, 1, sizeof *crash.state),
+                          .history = reallocate(NULL, 1, sizeof *crash.history)};
+    crash.out_of_memory = !crash.timed_out && (board->state.signal == MEMORY_SIGNAL || board->state.error == ENOMEM);
+    *crash.state = board->state;
+    crash_state_make_safe(crash.state);
+    crash.history->count = board->history.count;
+    copy_bytes(crash.history->tasks, board->history.tasks,
                MIN(board->history.count, MAX_HISTORY) * sizeof(struct past_task));
     off_t end = MAX(lseek(seat->worker.printed, 0, SEEK_END), 0), size = MIN(end, PRINTED_TAIL_BYTES);
-    ssize_t got = pread(seat->worker.printed, buffer_extend(&death.printed, (size_t)size), (size_t)size, end - size);
-    death.printed.size = (size_t)MAX(got, 0);
-    return death;
+    ssize_t got = pread(seat->worker.printed, buffer_extend(&crash.printed, (size_t)size), (size_t)size, end - size);
+    crash.printed.size = (size_t)MAX(got, 0);
+    return crash;
 }
 
-static bool fail_with_death(struct death *death, struct error *error)
+static bool fail_with_crash(struct crash *crash, struct error *error)
 {
     struct buffer cause = {0};
-    death_describe(death, &cause);
+    crash_describe(crash, &cause);
     fail(error, "a worker died in replay's own code, of %s%s%.1500s", buffer_string(&cause),
-         death->printed.size ? ": " : "", buffer_string(&death->printed));
+         crash->printed.size ? ": " : "", buffer_string(&crash->printed));
     buffer_free(&cause);
-    death_free(death);
+    crash_free(crash);
     return false;
 }
 
 // A JIT can damage the heap and leave us to crash on it, so our own code gets a second chance.
-static bool note_death(struct seat *seat, int status, struct error *error)
+static bool note_crash(struct seat *seat, int status, struct error *error)
 {
-    struct death death = death_of(seat, status);
-    bool is_hopeless = !death.history->count || seat->unfinished.death_count == MAX_DEATHS;
-    for (unsigned i = 0; i < seat->unfinished.death_count; i++)
-        is_hopeless |= death.stage == STAGE_OURS && seat->deaths[i].stage == STAGE_OURS;
+    struct crash crash = crash_of(seat, status);
+    bool is_hopeless = !crash.history->count || seat->unfinished.crash_count == MAX_CRASHES;
+    for (unsigned i = 0; i < seat->unfinished.crash_count; i++)
+        is_hopeless |= crash.stage == STAGE_OURS && seat->crashes[i].stage == STAGE_OURS;
     if (is_hopeless)
-        return fail_with_death(&death, error);
-    seat->deaths[seat->unfinished.death_count++] = death;
+        return fail_with_crash(&crash, error);
+    seat->crashes[seat->unfinished.crash_count++] = crash;
     return true;
 }
 
@@ -225,10 +225,10 @@ static bool replace_worker(struct pool *pool, struct seat *seat, struct error *e
     bool is_between_tasks = seat->replies && board->history.count == seat->replies;
     if (!is_between_tasks) {
         struct past_task last = board->history.tasks[(board->history.count - 1) % MAX_HISTORY];
-        if (!(board->starts_afresh || note_death(seat, status, error)) ||
+        if (!(board->starts_afresh || note_crash(seat, status, error)) ||
             !check_task(pool, last.group, last.item, error))
             return false;
-        seat->unfinished = (struct task){last.group, last.item, seat->deaths, seat->unfinished.death_count, true};
+        seat->unfinished = (struct task){last.group, last.item, seat->crashes, seat->unfinished.crash_count, true};
     }
     clear_seat(seat);
     return start_worker(seat, error);
@@ -297,7 +297,7 @@ bool pool_run(struct pool_job *job, struct error *error)
     done = done && supervise(&pool, bells, error);
     for (unsigned i = 0; i < pool.seat_count; i++) {
         clear_seat(&pool.seats[i]);
-        forget_deaths(&pool.seats[i]);
+        forget_crashes(&pool.seats[i]);
         buffer_free(&pool.seats[i].inbox);
     }
     free(bells);

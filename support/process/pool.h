@@ -10,7 +10,7 @@
 enum {
     STAGE_EXPLAIN = -2, // Our own code, in work that the task can do without.
     STAGE_OURS = -1,    // Our own code, where no limit of time or memory applies.
-    MAX_DEATHS = 8,     // In one task.
+    MAX_CRASHES = 8,    // In one task.
     MAX_HISTORY = 8192,
 };
 
@@ -28,21 +28,21 @@ struct task_step {
     uint32_t number; // Among the task's steps of that stage, from 0.
 };
 
-struct death {
+struct crash {
     int stage;
     uint32_t step_number;
     int signal; // 0 where the worker called exit.
     int exit_code;
     bool timed_out, out_of_memory;
     struct buffer printed; // The end of what it printed in that stage.
-    struct scene *scene;
+    struct crash_state *state;
     struct history *history; // It died in the last of them.
 };
 
 struct task {
     uint32_t group, item;
-    const struct death *deaths;
-    unsigned death_count;
+    const struct crash *crashes;
+    unsigned crash_count;
     bool is_resumed; // Another worker had begun it.
 };
 
@@ -71,8 +71,8 @@ bool pool_run(struct pool_job *job, struct error *error);
 struct task_step worker_enter(struct worker *worker, int stage);
 // Goes back to a step, whose limits start anew.
 void worker_resume(struct worker *worker, struct task_step step);
-// If the next step of that stage, or one before it, has killed a worker, that death. The step is then to be left out.
-const struct death *worker_next_death(const struct worker *worker, int stage);
+// If the next step of that stage, or one before it, has killed a worker, that crash. The step is then to be left out.
+const struct crash *worker_next_crash(const struct worker *worker, int stage);
 // Has a new worker begin the task again. Returns only where this worker is new itself.
 void worker_start_afresh(struct worker *worker);
 // Moves what the worker has printed on its standard streams to `out`, or drops it if that is NULL.
@@ -85,7 +85,7 @@ const struct history *worker_history(const struct worker *worker);
 // Whether no worker of this job has offered a lower value under that key, which is not 0.
 bool worker_offer_least(struct worker *worker, uint64_t key, uint64_t value);
 
-// The task's death in its first step of that stage, or NULL.
-const struct death *task_death(struct task task, int stage);
+// The task's crash in its first step of that stage, or NULL.
+const struct crash *task_crash(struct task task, int stage);
 // Such as "SIGSEGV (Segmentation fault)", "exit(0)", "out of memory" or "no answer within the time limit".
-void death_describe(const struct death *death, struct buffer *out);
+void crash_describe(const struct crash *crash, struct buffer *out);

@@ -44,7 +44,7 @@ static int open_debug_file(Dwfl_Module *module, UNUSED void **data, const char *
 
 const char *symbols_module_path(const struct symbols *symbols, uint32_t module)
 {
-    const char *path = symbols->scene->modules[module].path;
+    const char *path = symbols->state->modules[module].path;
     return strcmp(path, file_name(symbols->jit_path)) == 0 ? symbols->jit_path : path;
 }
 
@@ -92,7 +92,7 @@ void symbols_print(struct symbols *symbols, const struct frame *frame, enum fram
         return;
     }
     Dwfl_Module *module = module_of(symbols, frame->module);
-    const char *file = file_name(symbols->scene->modules[frame->module].path);
+    const char *file = file_name(symbols->state->modules[frame->module].path);
     uint64_t inside = frame->offset - frame->is_call;
     GElf_Off offset;
     GElf_Sym symbol;

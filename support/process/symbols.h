@@ -12,8 +12,8 @@ enum frame_detail {
 
 // Set the first two and zero the rest.
 struct symbols {
-    const struct scene *scene;
-    const char *jit_path; // Of the JIT that was running, which the scene may know only by a private copy.
+    const struct crash_state *state;
+    const char *jit_path; // Of the JIT that was running, which the state may know only by a private copy.
     struct Dwfl *files[MAX_MODULES];
     struct Dwfl_Module *modules[MAX_MODULES];
 };

@@ -38,13 +38,13 @@ struct task_step worker_enter(struct worker *worker, int stage)
     return left;
 }
 
-const struct death *worker_next_death(const struct worker *worker, int stage)
+const struct crash *worker_next_crash(const struct worker *worker, int stage)
 {
     size_t at = (size_t)(stage - STAGE_EXPLAIN);
     uint32_t next = at < worker->step_counts.count ? worker->step_counts.items[at] : 0;
-    for (unsigned i = 0; i < worker->task.death_count; i++)
-        if (worker->task.deaths[i].stage == stage && worker->task.deaths[i].step_number <= next)
-            return &worker->task.deaths[i];
+    for (unsigned i = 0; i < worker->task.crash_count; i++)
+        if (worker->task.crashes[i].stage == stage && worker->task.crashes[i].step_number <= next)
+            return &worker->task.crashes[i];
     return NULL;
 }
 
@@ -153,7 +153,7 @@ static void isolate(struct worker *worker)
     lower_limit(RLIMIT_FSIZE, MAX_FILE_BYTES);
     lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
     lower_limit(RLIMIT_CORE, 0);
-    scene_watch(&worker->board->scene);
+    crash_state_watch(&worker->board->state);
     on_out_of_memory = abort; // A signal leaves a stack.
     memory_limit_start(worker->board, worker->job->memory_limit ? worker->job->memory_limit : options.memory_limit);
     dup2(worker->printed, STDOUT_FILENO);

@@ -23,7 +23,7 @@ struct worker_board {
     struct task_step step;
     bool finished, shielded, starts_afresh;
     struct history history;
-    struct scene scene;
+    struct crash_state state;
     struct ring replies; // Each is a `struct reply_header` and its bytes.
 };
 

@@ -56,7 +56,7 @@ static void hide(const char *path)
 }
 
 static struct {
-    struct lending *lending;
+    struct borrow_index *lending;
     struct answers truths;
     struct markers markers;
     uint32_t index;
@@ -117,7 +117,7 @@ static const struct entry *borrow(void *unused, const struct context *context, s
     const struct entry *true_entry = answers_find(&checking.truths, key)->entry;
     const struct entry *lent =
         context_can_borrow(context)
-            ? lending_answer(checking.lending, context, checking.index, key, &checking.arena).entry
+            ? borrow_index_answer(checking.lending, context, checking.index, key, &checking.arena).entry
             : NULL;
     struct query_counts *counts = &checking.queries[key.query % MAX_QUERIES];
     counts->name = interface->queries.items[key.query].name;
@@ -200,8 +200,8 @@ static void compare(const char *jit_path, char **words)
     vector_each (stored, &truth.packs) {
         const struct process *process = store_pack_of(&hidden, stored->first)->process;
         if (process != loaded) {
-            lending_free(checking.lending);
-            need((checking.lending = lending_load(&hidden, loaded = process, &error)));
+            borrow_index_free(checking.lending);
+            need((checking.lending = borrow_index_load(&hidden, loaded = process, &error)));
         }
         need(store_read_pack(&truth, stored, &pack, &error));
         for (uint32_t i = 0; i < stored->count; i++) {

@@ -104,16 +104,17 @@ static void save(struct store *store, const char *path, uint64_t kept, struct st
             assert_true(store_writer_add(writer, &context, &stored, &world.error) &&
                         store_writer_place(writer, process, (struct placement){stored, 1, index, index}, &world.error));
     }
-    assert_true(!from || lending_carry(from, process, is_kept, &kept, writer, &world.error));
+    assert_true(!from || borrow_index_carry(from, process, is_kept, &kept, writer, &world.error));
     assert_true(store_writer_commit(writer, &world.error) && store_open(store, path, &world.error));
 }
 
 static uint64_t lent_by(struct store *store, uint32_t index, uint32_t stored_index, struct key key)
 {
-    struct lending *lending = lending_load(store, store->processes.items, &world.error);
+    struct borrow_index *lending = borrow_index_load(store, store->processes.items, &world.error);
     assert_non_null(lending);
-    const struct entry *entry = lending_answer(lending, &world.contexts[index], stored_index, key, &world.arena).entry;
-    lending_free(lending);
+    const struct entry *entry =
+        borrow_index_answer(lending, &world.contexts[index], stored_index, key, &world.arena).entry;
+    borrow_index_free(lending);
     assert_true(!entry || entry_has_key(entry, key));
     return entry ? *entry_answer(entry) : REFUSED;
 }
