@@ -21,6 +21,16 @@ NEVER_NULL char *copy_string(const char *text);
 NEVER_NULL void *allocate_shared(size_t size);
 void free_shared(void *memory, size_t size);
 
+static inline void *as_pointer(uint64_t word)
+{
+    return (void *)word; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline uint64_t as_word(const void *pointer)
+{
+    return (uint64_t)pointer;
+}
+
 // `alignment` is a power of two.
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {

@@ -1,7 +1,6 @@
 // Reads the loader's link maps and the modules' program headers.
 #include "support/modules.h"
 
-#include "jitiface/description/vtable.h"
 #include "support/file.h"
 #include "support/text.h"
 

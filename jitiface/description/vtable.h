@@ -5,6 +5,7 @@
 #pragma once
 
 #include "jitiface/description/abi.h"
+#include "support/memory.h"
 
 enum {
     FRAME_WORDS = 1 + MAX_PARAMETERS,
@@ -32,13 +33,3 @@ void vtable_free(struct vtable *vtable);
 
 // Calls a method of any object of that class. Returns the result, zero-extended, and leaves it in the frame too.
 uint64_t vtable_call(const struct vtable *vtable, void *object, unsigned slot, uint64_t *frame);
-
-static inline void *as_pointer(uint64_t word)
-{
-    return (void *)word; // NOLINT(performance-no-int-to-ptr)
-}
-
-static inline uint64_t as_word(const void *pointer)
-{
-    return (uint64_t)pointer;
-}

@@ -10,9 +10,9 @@
 static void sign_crash(const struct crash *crash, const char *jit_path, struct buffer *out)
 {
     const struct crash_state *state = crash->state;
-    struct symbols symbols = {.state = state, .jit_path = jit_path};
-    const struct frame *site = crash_state_first_frame(state, MODULE_JIT),
-                       *first = crash_state_first_frame(state, MODULE_HARNESS);
+    struct symbols symbols = {.state = state, .library_path = jit_path};
+    const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY),
+                       *first = crash_state_first_frame(state, MODULE_PROGRAM);
     crash_describe(crash, out);
     // Time and memory run out at some moment or other, so no frame is sure to repeat.
     if (crash->timed_out || crash->out_of_memory)

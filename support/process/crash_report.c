@@ -37,8 +37,8 @@ static void print_signal(const struct crash_state *state, struct buffer *out)
 static void print_blame(struct symbols *symbols, struct buffer *out)
 {
     const struct crash_state *state = symbols->state;
-    const struct frame *site = crash_state_first_frame(state, MODULE_JIT),
-                       *first = crash_state_first_frame(state, MODULE_HARNESS);
+    const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY),
+                       *first = crash_state_first_frame(state, MODULE_PROGRAM);
     bool is_fault = state->signal && !crash_state_is_limit(state) && state->error != ENOMEM &&
                     !crash_state_is_stack_overflow(state);
     if (site && (site == first || !is_fault)) {
@@ -104,9 +104,9 @@ static void print_registers(const struct crash_state *state, struct buffer *out)
 static void print_stack(struct symbols *symbols, struct buffer *out)
 {
     const struct crash_state *state = symbols->state;
-    const struct frame *site = crash_state_first_frame(state, MODULE_JIT);
+    const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY);
     uint32_t first = site && !state->signal ? (uint32_t)(site - state->frames) : 0, end = state->frame_count;
-    while (site && state->modules[state->frames[end - 1].module].role != MODULE_JIT)
+    while (site && state->modules[state->frames[end - 1].module].role != MODULE_LIBRARY)
         end--;
     struct buffer line = {0};
     buffer_text(out, "Stack:\n");
@@ -131,7 +131,7 @@ static void print_stack(struct symbols *symbols, struct buffer *out)
 
 void crash_report(const struct crash_state *state, const char *jit_path, struct buffer *out)
 {
-    struct symbols symbols = {.state = state, .jit_path = jit_path};
+    struct symbols symbols = {.state = state, .library_path = jit_path};
     if (state->signal && !crash_state_is_limit(state))
         print_signal(state, out);
     if (state->frame_count)

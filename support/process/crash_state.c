@@ -1,7 +1,6 @@
 // The handlers. Up to the last flush they allocate nothing, since the heap may be what is damaged.
 #include "support/process/crash_state.h"
 
-#include "jitiface/description/vtable.h"
 #include "support/modules.h"
 #include "support/text.h"
 
@@ -51,7 +50,7 @@ static struct place place_of(uint64_t address)
 
 static enum module_role role_of(const char *path)
 {
-    return !*path ? MODULE_HARNESS : module_is_system(path) ? MODULE_SYSTEM : MODULE_JIT;
+    return !*path ? MODULE_PROGRAM : module_is_system(path) ? MODULE_SYSTEM : MODULE_LIBRARY;
 }
 
 static void name_module(struct module *module, const char *name)
@@ -142,7 +141,7 @@ static void begin_ending(void)
     alarm(HANDLER_SECONDS);
 }
 
-// What the JIT printed last is still in its streams' buffers.
+// What the process printed last is still in stdio's buffers.
 __attribute__((noreturn)) static void end_process(int status)
 {
     (void)fflush(NULL);
@@ -236,7 +235,7 @@ static unsigned occurrences(const struct crash_state *state, const struct frame 
     unsigned count = 0;
     for (const struct frame *other = state->frames; other < state->frames + state->frame_count; other++)
         count += other->module == frame->module && other->function == frame->function;
-    return state->modules[frame->module].role == MODULE_JIT ? count : 0;
+    return state->modules[frame->module].role == MODULE_LIBRARY ? count : 0;
 }
 
 // The counts of a cycle's functions vary with where it was cut, so of the frequent ones the lowest in its file is

@@ -18,9 +18,9 @@ enum {
 // In order of how much a frame in it tells.
 enum module_role {
     MODULE_UNKNOWN,
-    MODULE_SYSTEM, // The C library and the like, which act for their caller.
-    MODULE_HARNESS,
-    MODULE_JIT,
+    MODULE_SYSTEM,  // The C library and the like, which act for their caller.
+    MODULE_PROGRAM, // The executable itself.
+    MODULE_LIBRARY, // Any other, such as one that the program loaded with dlopen.
 };
 
 struct module {

@@ -45,14 +45,14 @@ static int open_debug_file(Dwfl_Module *module, UNUSED void **data, const char *
 const char *symbols_module_path(const struct symbols *symbols, uint32_t module)
 {
     const char *path = symbols->state->modules[module].path;
-    return strcmp(path, file_name(symbols->jit_path)) == 0 ? symbols->jit_path : path;
+    return strcmp(path, file_name(symbols->library_path)) == 0 ? symbols->library_path : path;
 }
 
 static Dwfl_Module *module_of(struct symbols *symbols, uint32_t index)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = open_debug_file};
     const char *path = symbols_module_path(symbols, index);
-    bool is_found = path == symbols->jit_path || strchr(path, '/');
+    bool is_found = path == symbols->library_path || strchr(path, '/');
     if (!symbols->files[index] && is_found && (symbols->files[index] = dwfl_begin(&callbacks))) {
         symbols->modules[index] = dwfl_report_elf(symbols->files[index], path, snapshot_path(path), -1, 0, true);
         dwfl_report_end(symbols->files[index], NULL, NULL);

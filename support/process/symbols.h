@@ -5,15 +5,15 @@
 #include "support/process/crash_state.h"
 
 enum frame_detail {
-    FRAME_FUNCTION, // `Compiler::fgMorphTree (libclrjit.so)`, or without symbols `libclrjit.so+0x1200`.
-    FRAME_SITE,     // `Compiler::fgMorphTree+0x34 (libclrjit.so)`, or `libclrjit.so+0x1234`.
+    FRAME_FUNCTION, // `Class::method (library.so)`, or without symbols `library.so+0x1200`.
+    FRAME_SITE,     // `Class::method+0x34 (library.so)`, or `library.so+0x1234`.
     FRAME_SOURCE,   // Also the offset in the module, and any file and line.
 };
 
 // Set the first two and zero the rest.
 struct symbols {
     const struct crash_state *state;
-    const char *jit_path; // Of the JIT that was running, which the state may know only by a private copy.
+    const char *library_path; // Of a library that the state may know only by the name of a private copy.
     struct Dwfl *files[MAX_MODULES];
     struct Dwfl_Module *modules[MAX_MODULES];
 };
