@@ -1,8 +1,8 @@
 // Keeps what it has read of several processes, since a store's packs may go back and forth between them.
 #include "collections/borrow/borrow_cache.h"
 
+#include "collections/store/cache_file.h"
 #include "replay/cli/options.h"
-#include "support/cache_file.h"
 
 #include <unistd.h>
 

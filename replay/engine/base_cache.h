@@ -2,9 +2,9 @@
 // else that shapes its compiles, named by their hash.
 #pragma once
 
+#include "collections/store/cache_file.h"
 #include "diff/results/row.h"
 #include "replay/engine/side_settings.h"
-#include "support/cache_file.h"
 
 struct hash cache_key(const struct side *base, const struct effective_settings *settings,
                       const struct stored_pack *pack);

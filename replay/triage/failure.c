@@ -2,10 +2,10 @@
 #include "replay/triage/failure.h"
 
 #include "collections/store/output_file.h"
+#include "replay/triage/crash_report.h"
 #include "replay/triage/rerun.h"
 #include "replay/triage/signature.h"
 #include "support/escape.h"
-#include "support/process/crash_report.h"
 #include "support/text.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #include "replay/triage/rerun.h"
 
 #include "jitiface/jit/libraries.h"
+#include "replay/triage/crash_report.h"
 #include "replay/triage/failure.h"
-#include "support/process/crash_report.h"
 
 enum {
     HANG_SECONDS = 5, // A compile that has used up the time limit once need not do so again.

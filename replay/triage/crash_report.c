@@ -1,5 +1,5 @@
 // Each part prints nothing where the scene lacks it.
-#include "support/process/crash_report.h"
+#include "replay/triage/crash_report.h"
 
 #include "support/escape.h"
 #include "support/process/symbols.h"

@@ -1,6 +1,6 @@
 // A file holds the size and the bytes of each part, padded to whole words, and then the hash of its key and of the
 // parts.
-#include "support/cache_file.h"
+#include "collections/store/cache_file.h"
 
 #include "support/arena.h"
 #include "support/file.h"
