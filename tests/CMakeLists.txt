@@ -1,11 +1,9 @@
-# Each tests/unit/*_test.c is a cmocka program. The other files there are helpers that all of them can use.
+# Each tests/unit/*_test.c is a cmocka program. All of them, and the tools, can use tests/unit/helpers.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
-file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c unit/*.h)
-list(REMOVE_ITEM unit_helpers ${unit_tests})
+file(GLOB unit_helpers CONFIGURE_DEPENDS unit/helpers/*.c)
 add_library(unit_helpers STATIC ${unit_helpers})
-set_target_properties(unit_helpers PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(unit_helpers PUBLIC core PkgConfig::cmocka)
 
 foreach(source ${unit_tests})

@@ -1,4 +1,4 @@
-# The .NET 10 SDK, and the runtimes and compilers that come from NuGet. tests/e2e/workloads.py reads this layout:
+# The .NET 10 SDK, and the runtimes and compilers from NuGet. tests/e2e/helpers/workloads.py reads this layout:
 #   dotnet/             a link to the install that holds the SDK
 #   nuget/              the packages
 #   runtimes/VERSION/   an install of one runtime

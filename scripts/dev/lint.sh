@@ -12,7 +12,7 @@ lint_format() {
 # Checks the largest files first, so that the cores finish together. The analyzer's budget bounds each function's time.
 lint_tidy() {
     # tests/fixtures/next_release compiles against generated headers.
-    python3 tests/e2e/next_release.py build/lint/next_release
+    python3 tests/e2e/helpers/next_release.py build/lint/next_release
     stat --format '%s %n' -- "$@" | sort --numeric-sort --reverse | cut --delimiter ' ' --fields 2- |
         xargs --delimiter '\n' --max-args 1 --max-procs "$(nproc)" clang-tidy-14 -p build/lint --quiet \
             --extra-arg={-Wno-unknown-warning-option,-fno-caret-diagnostics,-isystem"$root"/build/lint/next_release} \

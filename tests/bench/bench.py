@@ -21,7 +21,7 @@ def run(name="speed", *arguments):
     if name not in known:
         print("\n".join(f"{other:12} {description}" for other, description in known.items()))
         return 0 if name == "list" else f"there is no benchmark {name}"
-    sys.path.append(str(FOLDER.parent / "e2e"))
+    sys.path.append(str(FOLDER.parent / "e2e/helpers"))
     with tempfile.TemporaryDirectory(prefix="replay-bench-") as folder:
         os.environ.setdefault("REPLAY_TEST_SHARED", f"{folder}/shared")
         os.environ["REPLAY_CACHE"] = f"{folder}/cache"

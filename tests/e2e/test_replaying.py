@@ -41,9 +41,9 @@ def test_a_jit_and_its_copy_do_not_differ(tmp_path, tiered, options):
                                         ({"FixtureFill": "00"}, {"FixtureFill": "CD"})])
 def test_another_way_of_asking_makes_no_diff(tmp_path, base, diff):
     store = harness.features(tiered=True, ready_to_run=False)
-    copy = harness.copy_of(harness.fixture_jit("habit"), tmp_path)
-    sides = [*harness.fixture_side("base", "habit", **base), "-diff", copy,
-             *harness.fixture_side("diff", "habit", **diff)[2:]]
+    copy = harness.copy_of(harness.fixture_jit("repeat_queries"), tmp_path)
+    sides = [*harness.fixture_side("base", "repeat_queries", **base), "-diff", copy,
+             *harness.fixture_side("diff", "repeat_queries", **diff)[2:]]
     assert set(verdicts(harness.rows(tmp_path, *sides, "-no-borrow", store))) == {SAME}
 
 

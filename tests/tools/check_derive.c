@@ -2,7 +2,7 @@
 // Usage: check_derive CHECKOUT [FILE], where FILE receives the description.
 #include "jitiface/derive/derive.h"
 #include "support/file.h"
-#include "tests/unit/abi_probe.h"
+#include "tests/unit/helpers/abi_probe.h"
 
 #include <stdio.h>
 

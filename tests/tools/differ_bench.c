@@ -3,7 +3,7 @@
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
 #include "support/random.h"
-#include "tests/unit/outputs.h"
+#include "tests/unit/helpers/outputs.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -1,14 +1,14 @@
-// Puts the near-differ and the checks of debug ranges to work on real outputs. tests/unit/replays.h gives the command
-// line, and `jobs` the jobs.
+// Puts the near-differ and the checks of debug ranges to work on real outputs. tests/unit/helpers/replays.h gives the
+// command line, and `jobs` the jobs.
 #include "diff/debug/check.h"
 #include "diff/debug/origins.h"
 #include "diff/listing/render.h"
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
-#include "tests/unit/mutator.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/reach.h"
-#include "tests/unit/replays.h"
+#include "tests/unit/helpers/mutator.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/reach.h"
+#include "tests/unit/helpers/replays.h"
 
 // Counts the kinds, and checks that each patched site leads to its target and that the JIT wrote nothing in slack.
 static bool reach(const struct replayed *replayed, struct error *error)

@@ -3,9 +3,9 @@
 #include "diff/listing/sequence.h"
 #include "diff/verdict.h"
 #include "support/random.h"
-#include "tests/unit/mutator.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/mutator.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/testing.h"
 
 #define CODE UINT64_C(0x40000000)
 #define DATA UINT64_C(0x40200000)

@@ -1,5 +1,5 @@
 // What is lent and what is refused, on made-up processes. Context N is compiled at time N.
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include "collections/borrow/implied.h"
 #include "jitiface/context/marshal.h"

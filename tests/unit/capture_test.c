@@ -2,7 +2,7 @@
 #include "diff/verdict.h"
 #include "jitiface/capture/capture.h"
 #include "jitiface/description/catalog.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 static struct arena arena;
 

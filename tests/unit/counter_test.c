@@ -1,7 +1,7 @@
 // Counts the instructions of tests/fixtures/throughput/counted.cpp.
 #include "diff/throughput/counter.h"
 #include "support/file.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include <dlfcn.h>
 #include <signal.h>

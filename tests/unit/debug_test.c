@@ -2,8 +2,8 @@
 #include "diff/debug/check.h"
 #include "diff/debug/origins.h"
 #include "diff/listing/render.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/testing.h"
 
 #define CODE UINT64_C(0x40000000)
 // Pushes of one byte each, around a call of a register that is two bytes long, or three.

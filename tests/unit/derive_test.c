@@ -1,10 +1,10 @@
 // Derives descriptions from the headers in tests/fixtures/derive, as they are and with edits.
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include "jitiface/derive/derive.h"
 #include "support/arena.h"
 #include "support/file.h"
-#include "tests/unit/abi_probe.h"
+#include "tests/unit/helpers/abi_probe.h"
 
 #include <unistd.h>
 

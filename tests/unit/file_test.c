@@ -1,7 +1,7 @@
 // Who may read a file that is made from others.
 #include "support/file.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "jitiface/il/print.h"
 #include "replay/minimize/il/reduce.h"
 #include "support/random.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 // A call's token is its count of operands, with these flags.
 enum {

@@ -2,7 +2,7 @@
 #include "jitiface/il/print.h"
 #include "replay/minimize/il/reduce.h"
 #include "support/random.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #define IL(text) ((struct il_body){(const uint8_t *)(text), sizeof(text) - 1, NULL, 0})
 #define IL_WITH(text, ...) \

@@ -4,8 +4,8 @@
 #include "diff/listing/x64_length.h"
 #include "diff/relocation/relocation.h"
 #include "support/random.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/testing.h"
 
 #define CODE UINT64_C(0x40000000)
 #define DATA UINT64_C(0x40002000)

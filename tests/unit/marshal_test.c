@@ -3,7 +3,7 @@
 #include "jitiface/context/walk.h"
 #include "jitiface/description/catalog.h"
 #include "support/random.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 enum {
     ROOM = 4, // Random numbers are below this, so any of them can be a count.

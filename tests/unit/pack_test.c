@@ -1,9 +1,9 @@
 // What goes into a pack comes out of it, and no bytes can make its decoder fault.
 #include "collections/store/pack.h"
 #include "support/random.h"
-#include "tests/unit/random_context.h"
+#include "tests/unit/helpers/random_context.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 static struct error error;
 

@@ -5,7 +5,7 @@
 #include "support/buffer.h"
 #include "support/random.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include <inttypes.h>
 

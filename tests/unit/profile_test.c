@@ -2,7 +2,7 @@
 #include "diff/profile/perf_map.h"
 #include "diff/profile/profile.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 static struct error error;
 

@@ -1,7 +1,7 @@
 // Questions that are alike but not the same, asked of a replay by a JIT that does nothing else.
 #include "jitiface/replayer/replayer.h"
-#include "tests/unit/scripted.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/scripted.h"
+#include "tests/unit/helpers/testing.h"
 
 enum {
     FIELD = 0x1000,

@@ -1,8 +1,8 @@
 // Patched sites reach their targets, and what cannot be patched is refused by name.
 #include "diff/relocation/relocation.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/reach.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/reach.h"
+#include "tests/unit/helpers/testing.h"
 
 #define CODE UINT64_C(0x40000000)
 

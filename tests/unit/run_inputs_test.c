@@ -2,7 +2,7 @@
 #include "collections/selection/index_list.h"
 #include "replay/engine/base_cache.h"
 #include "support/random.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 TEST(a_list_holds_exactly_the_numbers_that_it_names)
 {

@@ -2,8 +2,8 @@
 #include "collections/spool/reader.h"
 #include "collections/spool/writer.h"
 #include "support/file.h"
-#include "tests/unit/scripted.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/scripted.h"
+#include "tests/unit/helpers/testing.h"
 
 #include <errno.h>
 #include <stdio.h>

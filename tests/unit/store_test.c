@@ -4,9 +4,9 @@
 #include "collections/store/verify.h"
 #include "collections/store/writer.h"
 #include "support/file.h"
-#include "tests/unit/random_context.h"
+#include "tests/unit/helpers/random_context.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 #include "support/map.h"
 #include "support/random.h"
 #include "support/text.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 static void check_escape(void (*escape)(struct buffer *, const char *), const char *text, const char *expected)
 {

@@ -3,9 +3,9 @@
 #include "diff/verdict.h"
 #include "jitiface/capture/notifications.h"
 #include "support/random.h"
-#include "tests/unit/mutator.h"
-#include "tests/unit/outputs.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/mutator.h"
+#include "tests/unit/helpers/outputs.h"
+#include "tests/unit/helpers/testing.h"
 
 #define MB (UINT64_C(1) << 20)
 #define GB (UINT64_C(1) << 30)

@@ -1,5 +1,5 @@
 // Compiles each context on each side, as a run of asmdiffs does, but with no workers and no borrowed answers.
-#include "tests/unit/replays.h"
+#include "tests/unit/helpers/replays.h"
 
 #include "collections/store/store.h"
 #include "jitiface/replayer/replayer.h"

@@ -16,7 +16,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = ROOT / "tests/fixtures/programs"
 DEPS = Path(os.environ.get("REPLAY_DEPS", ROOT / ".deps"))
 BUILD = Path(os.environ.get("REPLAY_BUILD", ROOT / "build/sanitized"))

@@ -1,11 +1,11 @@
 // Works out where each patched site leads.
-#include "tests/unit/reach.h"
+#include "tests/unit/helpers/reach.h"
 
 #include "diff/listing/machine.h"
 #include "diff/listing/x64_length.h"
 #include "diff/relocation/relocation.h"
 #include "support/map.h"
-#include "tests/unit/outputs.h"
+#include "tests/unit/helpers/outputs.h"
 
 #include <inttypes.h>
 

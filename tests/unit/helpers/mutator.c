@@ -1,6 +1,6 @@
 // The fields are written out here again, from the architecture manuals, so that a mask in the product that is too wide
 // lets a mutation survive.
-#include "tests/unit/mutator.h"
+#include "tests/unit/helpers/mutator.h"
 
 #include "diff/verdict.h"
 #include "support/random.h"

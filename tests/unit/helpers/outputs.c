@@ -1,9 +1,9 @@
 // Outputs written out by hand, and seeded ones.
-#include "tests/unit/outputs.h"
+#include "tests/unit/helpers/outputs.h"
 
 #include "support/buffer.h"
 #include "support/random.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 struct arena test_arena;
 

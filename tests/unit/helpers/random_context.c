@@ -1,10 +1,10 @@
 // Follows a plan as plan.h describes it, and chooses each word at random.
-#include "tests/unit/random_context.h"
+#include "tests/unit/helpers/random_context.h"
 
 #include "jitiface/description/catalog.h"
 #include "support/random.h"
 
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 struct process random_process(uint32_t pid)
 {

@@ -1,5 +1,5 @@
 // Turns each line of a description into a statement of a C++ program that compares it with the headers.
-#include "tests/unit/abi_probe.h"
+#include "tests/unit/helpers/abi_probe.h"
 
 #include "jitiface/derive/probe.h"
 #include "support/text.h"

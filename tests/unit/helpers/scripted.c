@@ -1,9 +1,9 @@
 // Makes each entry as the recorder would, from a call in memory.
-#include "tests/unit/scripted.h"
+#include "tests/unit/helpers/scripted.h"
 
 #include "jitiface/context/marshal.h"
 #include "jitiface/description/catalog.h"
-#include "tests/unit/testing.h"
+#include "tests/unit/helpers/testing.h"
 
 static void add(struct script *script, const struct query *query, uint64_t *frame)
 {
