@@ -74,7 +74,7 @@ static void put_blocks(struct form *form, bool data)
 
 static void put_code(struct form *form)
 {
-    put_number(form, architecture_machine(form->output->target.architecture));
+    put_number(form, target_info_of(form->output->target)->pe_machine);
     put_sites(form, sites_in_block(form->sites, UINT32_MAX));
     put_blocks(form, false);
 }

@@ -4,6 +4,7 @@
 #include "collections/record/relay.h"
 #include "collections/spool/status.h"
 #include "support/file.h"
+#include "support/process/host_x64.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,7 +29,7 @@ static bool find_audit_module(struct buffer *value, struct error *error)
         buffer_printf(value, "%.*s../lib/replay/", (int)(file_name(self) - self), self);
     free(self);
     size_t folder_size = value->size;
-    buffer_text(value, "audit-x86_64.so");
+    buffer_text(value, "audit-" HOST_PLATFORM ".so");
     if (access(buffer_string(value), R_OK) != 0)
         return fail_errno(error, "cannot find the recorder, %s", buffer_string(value));
     value->size = folder_size;

@@ -6,6 +6,7 @@
 
 #include "collections/recorder/recovery.h"
 #include "support/memory.h"
+#include "support/process/host_x64.h"
 
 #include <link.h>
 #include <pthread.h>
@@ -58,7 +59,7 @@ static void pass_on(int number, siginfo_t *info, void *machine)
 
 static bool may_hold_a_lock(const ucontext_t *machine)
 {
-    uintptr_t at = (uintptr_t)machine->uc_mcontext.gregs[REG_RIP];
+    uintptr_t at = host_program_counter(&machine->uc_mcontext);
     return at - locking_code[0].start < locking_code[0].size || at - locking_code[1].start < locking_code[1].size;
 }
 

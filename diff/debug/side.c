@@ -82,11 +82,11 @@ static void find_starts(struct checked_side *side)
     side->starts[side->code_size] = count + 1;
 }
 
-// After bytes that are no instruction, where the next one starts is a guess. Arm64 has only one length.
+// After bytes that are no instruction, where the next one starts is a guess.
 static bool starts_are_certain(struct checked_side *side)
 {
     const struct listing *listing = listing_for(side);
-    return listing && (!listing->undecoded_bytes || side->output->target.architecture == ARCHITECTURE_ARM64);
+    return listing && (!listing->undecoded_bytes || target_info_of(side->output->target)->fixed_length);
 }
 
 static void check_inline_node(struct checked_side *side, const struct edge *edge)

@@ -239,6 +239,14 @@ struct alignment *align_listings(struct listing *base, struct listing *diff, str
     return alignment;
 }
 
+struct alignment *align_outputs(const struct output *base, const struct output *diff, struct address_namer namer,
+                                struct arena *arena, struct error *error)
+{
+    struct listing *base_listing = listing_of(base, namer, arena, error);
+    struct listing *diff_listing = base_listing ? listing_of(diff, namer, arena, error) : NULL;
+    return diff_listing ? align_listings(base_listing, diff_listing, arena) : NULL;
+}
+
 const struct aligned_row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset)
 {
     uint32_t index = listing_find(alignment->sides[side], offset);

@@ -62,6 +62,9 @@ struct alignment {
 
 // Renumbers the labels of both listings so that one place has one name, and rewords their text to match.
 struct alignment *align_listings(struct listing *base, struct listing *diff, struct arena *arena);
+// Lists both outputs and aligns them. Returns NULL where they cannot be listed.
+struct alignment *align_outputs(const struct output *base, const struct output *diff, struct address_namer namer,
+                                struct arena *arena, struct error *error);
 
 // The row that holds a native offset of side 0 (the base) or 1 (the diff), or NULL past the end of the code.
 const struct aligned_row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset);

@@ -106,11 +106,11 @@ static uint32_t unwind_code(const uint8_t *bytes, struct buffer *out)
 }
 
 const struct machine arm32_machine = {
+    .target = &target_infos[ARCHITECTURE_ARM32],
     .architecture = CS_ARCH_ARM,
     .mode = CS_MODE_THUMB,
     .syntax = CS_OPT_SYNTAX_NOREGNAME,
     .filler = UINT64_MAX,
-    .thumb_bit = 1,
     .length = length,
     .find_reference = find_reference,
     .register_class = register_class,

@@ -166,6 +166,7 @@ static uint32_t unwind_code(const uint8_t *bytes, struct buffer *out)
 }
 
 const struct machine arm64_machine = {
+    .target = &target_infos[ARCHITECTURE_ARM64],
     .architecture = CS_ARCH_ARM64,
     .mode = CS_MODE_ARM,
     .syntax = CS_OPT_SYNTAX_DEFAULT,

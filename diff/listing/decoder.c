@@ -29,9 +29,7 @@ static struct memo {
 
 struct decoder *decoder_start(const struct machine *machine, struct error *error)
 {
-    struct decoder *decoder = decoders;
-    while (decoder->machine && decoder->machine != machine)
-        decoder++;
+    struct decoder *decoder = &decoders[machine->target - target_infos];
     if (decoder->conditional) {
         cs_free(decoder->decoded, 1);
         cs_close(&decoder->capstone);
@@ -89,7 +87,7 @@ void decoder_expect(const struct decoder *decoder, const uint8_t *bytes, uint32_
 bool decoder_spell(struct decoder *decoder, struct decoding *decoding)
 {
     const uint8_t *bytes = decoding->block + decoding->at;
-    if (decoder->machine->thumb_bit && decoding->size == 2 && bytes[1] == 0xbf && bytes[0] & 0xf)
+    if (decoder->machine->target->thumb_bit && decoding->size == 2 && bytes[1] == 0xbf && bytes[0] & 0xf)
         decoder->conditional = 1 + LONGEST_IT_BLOCK;
     struct memo_key key;
     struct memo *memo = memo_for(decoder, bytes, decoding->size, &key);

@@ -34,11 +34,11 @@ struct decoding {
 };
 
 struct machine {
+    const struct target_info *target;
     cs_arch architecture;
     cs_mode mode;
     cs_opt_value syntax;
     uint64_t filler; // Put in relocation fields, so that the text shows where they are.
-    uint32_t thumb_bit;
 
     // At least 1 and at most `room`, also for an instruction that capstone lacks.
     uint32_t (*length)(const uint8_t *bytes, uint32_t room);

@@ -32,8 +32,9 @@ static struct reference in_code(struct lister *lister, uint32_t block, int64_t o
         return outside(lister, block ? "cold" : "hot", block, offset);
     if (offset < size)
         return (struct reference){.kind = REFERENCE_CODE,
-                                  .position = start + ((uint64_t)offset & ~(uint64_t)lister->machine->thumb_bit),
-                                  .identity = (uint64_t)offset & lister->machine->thumb_bit};
+                                  .position =
+                                      start + ((uint64_t)offset & ~(uint64_t)lister->machine->target->thumb_bit),
+                                  .identity = (uint64_t)offset & lister->machine->target->thumb_bit};
     return outside(lister, block ? "cold_end" : "hot_end", block, offset - size);
 }
 

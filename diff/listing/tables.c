@@ -107,7 +107,7 @@ static void write_eh(struct writer *writer)
 // `start` is the native offset of the code that the information covers.
 static void write_unwind_codes(struct writer *writer, struct reader reader, uint32_t start)
 {
-    bool has_offset = writer->output->target.architecture == ARCHITECTURE_X64;
+    bool has_offset = writer->machine->target->unwind_format == UNWIND_FORMAT_X64;
     while (reader_left(&reader)) {
         uint8_t code[LONGEST_UNWIND_CODE] = {0};
         memcpy(code, reader.next, MIN(sizeof code, reader_left(&reader)));
@@ -136,7 +136,7 @@ static void write_x64_unwind_header(struct writer *writer, struct reader *reader
 static void write_arm_unwind_header(struct writer *writer, struct reader *reader, uint32_t start)
 {
     const uint32_t length_mask = 0x3ffff;
-    bool thumb = writer->machine->thumb_bit;
+    bool thumb = writer->machine->target->thumb_bit;
     uint32_t unit = thumb ? 2 : 4;
     uint32_t header = 0;
     reader_copy(reader, &header, sizeof header);
@@ -169,7 +169,7 @@ static void write_unwind(struct writer *writer)
         writer->key = mix(writer->key, info->cold);
         end_line(writer);
         struct reader reader = reader_of(info->bytes, info->size);
-        if (info->size >= 4 && writer->output->target.architecture == ARCHITECTURE_X64)
+        if (info->size >= 4 && writer->machine->target->unwind_format == UNWIND_FORMAT_X64)
             write_x64_unwind_header(writer, &reader, origin + info->start);
         else if (info->size >= 4)
             write_arm_unwind_header(writer, &reader, origin + info->start);

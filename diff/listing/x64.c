@@ -136,6 +136,7 @@ static uint32_t unwind_code(const uint8_t *bytes, struct buffer *out)
 }
 
 const struct machine x64_machine = {
+    .target = &target_infos[ARCHITECTURE_X64],
     .architecture = CS_ARCH_X86,
     .mode = CS_MODE_64,
     .syntax = CS_OPT_SYNTAX_INTEL,

@@ -26,7 +26,7 @@ static struct area *choose_area(struct relocator *relocator, size_t last)
     const struct output *output = relocator->output;
     const struct block *blocks = output->blocks.items;
     uint64_t near_room = STUB_SIZE * output->relocations.count;
-    uint64_t page_room = output->target.architecture == ARCHITECTURE_ARM64 ? PAGE * output->relocations.count : 0;
+    uint64_t page_room = target_info_of(output->target)->addresses_by_page ? PAGE * output->relocations.count : 0;
     uint64_t start = 0;
     for (size_t before = SIZE_MAX; before != last;) {
         before = last;

@@ -10,8 +10,8 @@ static const struct block *owner_of(const struct output *output, uint64_t target
     const struct block *ending_there = NULL;
     vector_each (block, &output->blocks) {
         uint64_t offset = target - block->address;
-        if (output->target.architecture == ARCHITECTURE_ARM32 && block->role != BLOCK_DATA)
-            offset &= ~UINT64_C(1); // The Thumb bit.
+        if (block->role != BLOCK_DATA)
+            offset &= ~(uint64_t)target_info_of(output->target)->thumb_bit;
         uint64_t extent = MAX(block->size, block->allocated);
         if (offset < extent)
             return block;

@@ -14,16 +14,6 @@ enum {
     SHORT_DIFF_LINES = 36,
 };
 
-struct alignment *comparison_of(const struct output *const outputs[2], struct address_namer namer, struct arena *arena,
-                                struct error *error)
-{
-    struct listing *listings[2];
-    for (size_t side = 0; side < 2; side++)
-        if (!(listings[side] = listing_of(outputs[side], namer, arena, error)))
-            return NULL;
-    return align_listings(listings[0], listings[1], arena);
-}
-
 uint32_t comparison_instructions(const struct alignment *alignment, unsigned side)
 {
     return output_instruction_count(alignment->sides[side]->output);

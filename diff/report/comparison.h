@@ -5,9 +5,6 @@
 #include "diff/profile/profile.h"
 #include "support/buffer.h"
 
-struct alignment *comparison_of(const struct output *const outputs[2], struct address_namer namer, struct arena *arena,
-                                struct error *error);
-
 uint32_t comparison_instructions(const struct alignment *alignment, unsigned side);
 // The members of an edit that come from the code, without braces.
 void comparison_edit(struct buffer *out, const struct alignment *alignment);

@@ -1,8 +1,10 @@
-// Diverts a library's code to its translation, and keeps the counts.
+// Redirects a library's code to its translation, and keeps the counts.
 #include "diff/throughput/counter.h"
 
 #include "diff/throughput/translator.h"
 #include "support/file.h"
+#include "support/process/host_x64.h"
+#include "support/symbols.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -12,10 +14,8 @@ struct counter {
     struct translator translator;
     char *path;
     uint64_t *stopped, *kept; // By function. Those kept are shared with all forks.
-    bool is_diverted;
+    bool is_redirected;
 };
-
-char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
 static VECTOR(struct counter *) counters;
 static struct sigaction earlier_action;
@@ -31,12 +31,13 @@ static struct translator *translator_at(uintptr_t address)
 }
 
 // Translating allocates, which is safe here: the signal comes from entering the library, never from inside malloc.
-static void divert(int signal, siginfo_t *fault, void *context)
+static void redirect(int signal, siginfo_t *fault, void *context)
 {
-    greg_t *rip = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    struct translator *translator = translator_at((uintptr_t)*rip);
-    if (translator && fault->si_code == SEGV_ACCERR && (greg_t)fault->si_addr == *rip) {
-        *rip = (greg_t)translator_enter(translator, (uint32_t)((uintptr_t)*rip - (uintptr_t)translator->library.code));
+    uint64_t address = host_program_counter(host_registers(context));
+    struct translator *translator = translator_at(address);
+    if (translator && fault->si_code == SEGV_ACCERR && as_word(fault->si_addr) == address) {
+        const uint8_t *entry = translator_enter(translator, (uint32_t)(address - as_word(translator->library.code)));
+        host_set_program_counter(host_registers(context), as_word(entry));
         return;
     }
     // A real fault happens again on return, and then goes to the earlier handler. A signal that was sent does not.
@@ -48,9 +49,9 @@ static void divert(int signal, siginfo_t *fault, void *context)
 // Goes in front of any handler that has been installed since.
 static void install_handler(void)
 {
-    struct sigaction action = {.sa_sigaction = divert, .sa_flags = SA_SIGINFO | SA_ONSTACK}, replaced;
+    struct sigaction action = {.sa_sigaction = redirect, .sa_flags = SA_SIGINFO | SA_ONSTACK}, replaced;
     sigaction(SIGSEGV, &action, &replaced);
-    if (replaced.sa_sigaction != divert)
+    if (replaced.sa_sigaction != redirect)
         earlier_action = replaced;
 }
 
@@ -61,8 +62,10 @@ static bool protect(const struct loaded_library *library, int protection)
 }
 
 // The translator is opened last, since it is never closed.
-static bool take_over(struct translator *translator, const struct loaded_library *library, struct error *error)
+static bool instrument(struct translator *translator, const struct loaded_library *library, struct error *error)
 {
+    if (HOST_ELF_MACHINE != EM_X86_64)
+        return fail(error, "that works only on x64");
     if (translator_at((uintptr_t)library->code))
         return fail(error, "it is already being counted");
     if (!protect(library, PROT_READ) || !protect(library, PROT_READ | PROT_EXEC))
@@ -70,19 +73,11 @@ static bool take_over(struct translator *translator, const struct loaded_library
     return translator_open(translator, library, error);
 }
 
-static bool map_counts(uint64_t **counts, size_t count, struct error *error)
-{
-    *counts = mmap(NULL, count * sizeof **counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return *counts != MAP_FAILED || fail_errno(error, "cannot allocate its counts");
-}
-
 struct counter *counter_watch(const void *address, const char *path, struct error *error)
 {
     struct loaded_library library;
     struct translator translator;
-    uint64_t *kept;
-    if (!loaded_library_find(address, &library, error) || !take_over(&translator, &library, error) ||
-        !map_counts(&kept, library.functions.count, error)) {
+    if (!loaded_library_find(address, &library, error) || !instrument(&translator, &library, error)) {
         fail_within(error, "cannot count the instructions of %s", path);
         vector_free(&library.functions);
         return NULL;
@@ -91,7 +86,7 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
     counter->translator = translator;
     counter->path = copy_string(path);
     counter->stopped = allocate_zeroed(library.functions.count, sizeof(uint64_t));
-    counter->kept = kept;
+    counter->kept = allocate_shared(library.functions.count * sizeof(uint64_t));
     vector_push(&counters, counter);
     return counter;
 }
@@ -99,9 +94,9 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
 void counter_start(struct counter *counter)
 {
     install_handler();
-    if (!counter->is_diverted) {
-        // For good: changing the protection around each compile adds a quarter to the time.
-        counter->is_diverted = protect(&counter->translator.library, PROT_READ);
+    if (!counter->is_redirected) {
+        // It stays so: changing the protection around each compile adds a quarter to the time.
+        counter->is_redirected = protect(&counter->translator.library, PROT_READ);
         atexit(install_handler); // For the library's destructors.
     }
     memset(counter->translator.cache.data->counts, 0, counter->translator.library.functions.count * sizeof(uint64_t));
@@ -124,27 +119,43 @@ void counter_keep(struct counter *counter)
             __atomic_fetch_add(&counter->kept[i], counter->stopped[i], __ATOMIC_RELAXED);
 }
 
-static const char *readable_name(struct arena *arena, const char *symbol)
+// A mangled name or NULL for each function. The names last as long as the symbols.
+static const char **name_functions(const struct loaded_library *library, const struct symbols *symbols,
+                                   struct arena *arena)
 {
-    // A C function called `f` would demangle as the type "float".
-    char *demangled = strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol, NULL, NULL, NULL) : NULL;
-    const char *name = demangled ? arena_string(arena, demangled) : symbol;
-    free(demangled);
-    return name;
+    const char **names = arena_new(arena, const char *, library->functions.count);
+    struct function_symbol symbol = {0};
+    while (symbols_next_function(symbols, &symbol)) {
+        uint64_t offset = symbol.address - (uint64_t)(library->code - library->base);
+        size_t i = loaded_library_function(library, (uint32_t)offset);
+        // Of several names for one function, any two builds must pick the same.
+        if (library->functions.items[i] == offset && (!names[i] || strcmp(symbol.name, names[i]) < 0))
+            names[i] = symbol.name;
+    }
+    return names;
 }
 
 struct function_counts counter_list(const struct counter *counter, struct arena *arena)
 {
     const struct loaded_library *library = &counter->translator.library;
-    const char **symbols = loaded_library_symbols(library, counter->path, arena);
+    struct symbols symbols = symbols_open(counter->path);
+    const char **names = name_functions(library, &symbols, arena);
     struct function_counts counts = {0};
+    struct buffer name = {0};
     for (size_t i = 0; i < library->functions.count; i++) {
         if (!counter->kept[i])
             continue;
-        ptrdiff_t address = library->code - library->base + library->functions.items[i];
-        const char *name = symbols[i] ? readable_name(arena, symbols[i])
-                                      : arena_printf(arena, "%s+0x%tx", file_name(counter->path), address);
-        arena_push(arena, &counts, (struct function_count){name, counter->kept[i], symbols[i] != NULL});
+        name.size = 0;
+        if (names[i])
+            append_demangled(&name, names[i]);
+        else
+            buffer_printf(&name, "%s+0x%tx", file_name(counter->path),
+                          library->code - library->base + library->functions.items[i]);
+        arena_push(
+            arena, &counts,
+            (struct function_count){arena_string(arena, buffer_string(&name)), counter->kept[i], names[i] != NULL});
     }
+    buffer_free(&name);
+    symbols_close(&symbols);
     return counts;
 }

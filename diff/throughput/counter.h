@@ -1,17 +1,18 @@
-// Counts the instructions executed inside a loaded shared library, exactly, without hardware counters.
+// Counts the instructions executed inside a loaded shared library, exactly, without hardware counters. This is the only
+// header of the folder that other code uses. It works by binary translation, and only on x64.
 //
 // From the first start on, the library's code is not executable, and a translated copy that counts runs in its place.
-// A handler for SIGSEGV diverts calls into the library; on a real fault it gives way to the one before it. Each start
-// puts that handler in front again. Only one thread at a time may run the library, with SIGSEGV not blocked.
+// A SIGSEGV handler redirects calls into the library, and passes real faults to the handler before it. Each start
+// installs that handler again. Only one thread at a time may run the library, with SIGSEGV not blocked.
 #pragma once
 
 #include "support/arena.h"
 
 struct counter;
 
-// Watches the library that `address` lies in, for the rest of the process and in its forks. It must stay loaded. Its
-// functions are named from the file `path`, of which the loaded one may be a copy. Call it soon after loading,
-// as it needs free addresses near the library. Returns NULL on failure.
+// Instruments the library that `address` lies in, for the rest of the process and in its forks. It must stay loaded.
+// Its functions are named from the file `path`, of which the loaded one may be a copy. Call it soon after loading, as
+// it needs free addresses near the library. Returns NULL on failure.
 struct counter *counter_watch(const void *address, const char *path, struct error *error);
 
 void counter_start(struct counter *counter);

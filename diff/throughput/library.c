@@ -1,14 +1,8 @@
-// Finds a library's functions in the search table of its .eh_frame, which stripping leaves, and names them with libelf.
+// Finds a library's functions in the search table of its .eh_frame, which stripping leaves.
 #include "diff/throughput/library.h"
 
-#include "support/snapshot.h"
-
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <link.h>
-#include <unistd.h>
 
 enum {
     MOST_CODE = 128 << 20
@@ -84,67 +78,4 @@ size_t loaded_library_function(const struct loaded_library *library, uint32_t of
         *(library->functions.items[middle] <= offset ? &low : &high) = middle;
     }
     return low;
-}
-
-struct namer {
-    const struct loaded_library *library;
-    struct arena *arena;
-    const char **names;
-};
-
-static void name_from_table(struct namer *namer, Elf *file, Elf_Data *table, size_t strings)
-{
-    const struct loaded_library *library = namer->library;
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
-        uint64_t offset = symbol.st_value - (uint64_t)(library->code - library->base);
-        const char *name = elf_strptr(file, strings, symbol.st_name);
-        size_t function = loaded_library_function(library, (uint32_t)offset);
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_shndx || !name ||
-            library->functions.items[function] != offset)
-            continue;
-        // Of several names for one function, any two builds must pick the same.
-        if (!namer->names[function] || strcmp(name, namer->names[function]) < 0)
-            namer->names[function] = arena_string(namer->arena, name);
-    }
-}
-
-static void name_from_file(struct namer *namer, Elf *file)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            name_from_table(namer, file, elf_getdata(section, NULL), header.sh_link);
-}
-
-// libelf takes NULL as a file with nothing in it.
-static Elf *map_file(const char *path)
-{
-    int descriptor = open(snapshot_path(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *file = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    elf_cntl(file, ELF_C_FDREAD);
-    close(descriptor);
-    return file;
-}
-
-static bool is_same_build(Elf *a, Elf *b)
-{
-    const void *a_id = NULL, *b_id = NULL;
-    ssize_t size = dwelf_elf_gnu_build_id(a, &a_id);
-    return size >= 0 && size == dwelf_elf_gnu_build_id(b, &b_id) && same_bytes(a_id, b_id, (size_t)size);
-}
-
-const char **loaded_library_symbols(const struct loaded_library *library, const char *path, struct arena *arena)
-{
-    struct namer namer = {library, arena, arena_new(arena, const char *, library->functions.count)};
-    Elf *file = map_file(path), *debug_file = map_file(arena_printf(arena, "%s.dbg", path));
-    name_from_file(&namer, file);
-    if (file && debug_file && is_same_build(file, debug_file))
-        name_from_file(&namer, debug_file);
-    elf_end(file);
-    elf_end(debug_file);
-    return namer.names;
 }

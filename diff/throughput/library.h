@@ -1,4 +1,4 @@
-// Where the code and the functions of a loaded library lie, and what they are called.
+// Where the code and the functions of a loaded library lie.
 #pragma once
 
 #include "support/arena.h"
@@ -14,5 +14,3 @@ struct loaded_library {
 bool loaded_library_find(const void *address, struct loaded_library *library, struct error *error);
 // The index of the function that holds the offset.
 size_t loaded_library_function(const struct loaded_library *library, uint32_t offset);
-// A mangled name or NULL for each function, from the file at `path` and from its .dbg file.
-const char **loaded_library_symbols(const struct loaded_library *library, const char *path, struct arena *arena);

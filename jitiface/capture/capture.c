@@ -264,7 +264,7 @@ static bool size_code(struct capture *capture, uint32_t native_size, struct erro
     struct output *output = &capture->output;
     struct block *hot = &output->blocks.items[0];
     struct block *cold = output->blocks.count > 1 && hot[1].role == BLOCK_COLD_CODE ? &hot[1] : NULL;
-    bool holds_data = output->target.architecture == ARCHITECTURE_ARM64;
+    bool holds_data = target_info_of(output->target)->data_in_hot_block;
     uint32_t hot_size = !cold ? native_size : holds_data ? 0 : hot->allocated;
     vector_each (unwind, &output->unwind_infos)
         hot_size = cold && holds_data && !unwind->cold ? MAX(hot_size, unwind->end) : hot_size;
@@ -307,8 +307,7 @@ bool capture_finish(struct capture *capture, uint32_t native_size, struct error 
         relocation->block = block ? (uint32_t)(block - output->blocks.items) : UINT32_MAX;
         relocation->offset = block ? (uint32_t)(site.address - block->address) : 0;
         relocation->kind = kind_of(capture, relocation->number, block && block->role == BLOCK_DATA);
-        // The x64 JIT reports a jump from hot to cold code with an estimate of the label, and later corrects the field.
-        if (relocation->kind == RELOCATION_RELATIVE32 && output->target.architecture == ARCHITECTURE_X64 &&
+        if (relocation->kind == RELOCATION_RELATIVE32 && target_info_of(output->target)->corrects_jumps &&
             output_block_at(output, relocation->target, 0))
             relocation->addend += (int32_t)(field_at(output, site.address) - site.field);
     }

@@ -38,7 +38,7 @@ static void add_pair(struct output *output, uint32_t index, uint32_t at, struct 
 
 static void add_arm64_pairs(struct output *output, struct arena *arena)
 {
-    if (output->target.architecture != ARCHITECTURE_ARM64 ||
+    if (!target_info_of(output->target)->addresses_by_page ||
         (!output_size(output, BLOCK_COLD_CODE) &&
          output_size(output, BLOCK_HOT_CODE) + output_size(output, BLOCK_DATA) < ADR_REACH / 2))
         return;
@@ -104,7 +104,7 @@ void add_implied_relocations(struct output *output, struct address_range library
 {
     struct jit_place jit = {library, replayed};
     add_arm64_pairs(output, arena);
-    if (output->ahead_of_time || architecture_pointer_size(output->target.architecture) != sizeof(uint64_t))
+    if (output->ahead_of_time || target_info_of(output->target)->pointer_size != sizeof(uint64_t))
         return;
     vector_each (relocation, &output->relocations) {
         if (is_in_jit(&jit, relocation->target)) {

@@ -1,6 +1,8 @@
 // The blocks follow one another, with a gap so that the end of one is never the start of the next.
 #include "jitiface/capture/placement.h"
 
+#include "support/process/host_x64.h"
+
 enum {
     MEGABYTE = 1 << 20,
     ALIGNMENT = 64, // The most that a JIT asks for.
@@ -8,18 +10,13 @@ enum {
     AHEAD_OF_TIME_MEGABYTES = 16,
 };
 
-// Linux puts nothing here unless asked, so no recorded address can be mistaken for one of the method's own.
-#define LIVE_START UINT64_C(0x300000000000)
-
-// Arm32 code must lie above its handles and below 4 GB, so its rebase wraps at this.
-#define ARM32_REBASE_SPAN (UINT64_C(3) << 30)
-
 static uint64_t first_address(const struct context *context, uint64_t rebase)
 {
     if (!(context->flags & CONTEXT_AHEAD_OF_TIME))
-        return LIVE_START + rebase;
-    if (context->process->target.architecture == ARCHITECTURE_ARM32)
-        rebase %= ARM32_REBASE_SPAN;
+        return HOST_UNUSED_ADDRESS + rebase; // No recorded address can be mistaken for one of the method's own.
+    uint64_t span = target_info_of(context->process->target)->rebase_span;
+    if (span)
+        rebase %= span;
     return (uint64_t)MAX(context->handle_megabytes, AHEAD_OF_TIME_MEGABYTES) * MEGABYTE + rebase;
 }
 

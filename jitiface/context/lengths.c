@@ -19,7 +19,7 @@ static uint64_t gc_layout_length(const struct call *call)
         !(earlier_answer(call, interface->known.getHeapClassSize, 1, &size) ||
           earlier_answer(call, interface->known.getClassSize, 1, &size)))
         return UINT64_MAX;
-    unsigned pointer_size = architecture_pointer_size(interface_architecture(interface, machine));
+    unsigned pointer_size = target_infos[interface_architecture(interface, machine)].pointer_size;
     return align_up(size, pointer_size) / pointer_size;
 }
 

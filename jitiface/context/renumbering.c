@@ -4,6 +4,7 @@
 #include "jitiface/context/renumbering.h"
 
 #include "jitiface/context/walk.h"
+#include "support/process/host_x64.h"
 #include "support/random.h"
 
 enum {
@@ -17,7 +18,6 @@ enum {
 
 #define WIDE (UINT64_C(1) << 32)
 #define WIDE_START UINT64_C(0x620000000000)
-#define WIDE_END (UINT64_C(1) << 47)
 
 static uint64_t untagged(uint64_t value)
 {
@@ -42,7 +42,7 @@ static void gather(void *state, const struct visit *visit)
     struct gathering *gathering = state;
     enum value_kind kind = visit->step->kind;
     uint64_t value = untagged(*visit->word);
-    if (visit->event == VISIT_VALUE && value_is_handle(kind) && value >= LOWEST_HANDLE && value < WIDE_END &&
+    if (visit->event == VISIT_VALUE && value_is_handle(kind) && value >= LOWEST_HANDLE && value < HOST_ADDRESS_LIMIT &&
         (kind != VALUE_ADDRESS || gathering->part == PART_ANSWER))
         arena_push(gathering->renumbering->arena, &gathering->found,
                    (struct handle_group){value, value, gathering->found.count, true, kind, gathering->query});
@@ -57,12 +57,12 @@ static int by_value(const void *a, const void *b)
     return x->kind != y->kind ? (int)x->kind - (int)y->kind : x->moved_first < y->moved_first ? -1 : 1;
 }
 
-// Only on x64 does a pointer stand in the code as one number.
+// A pointer that the code builds from parts cannot be traced back.
 static bool can_move(const struct context *context, const struct handle_group *value)
 {
     if (is_ahead_of_time(context))
         return value->first <= INT32_MAX || value->first >= WIDE;
-    return value->first >= WIDE && (context->process->target.architecture == ARCHITECTURE_X64 ||
+    return value->first >= WIDE && (target_info_of(context->process->target)->pointers_are_literal ||
                                     value->kind == VALUE_CURSOR || value->kind == VALUE_HANDLE);
 }
 

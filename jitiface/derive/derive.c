@@ -4,14 +4,16 @@
 
 #include "jitiface/derive/layout.h"
 #include "jitiface/derive/probe.h"
+#include "jitiface/target.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 
-// Layouts are taken from the first. The others add enumerators and instruction sets.
-static const struct {
-    const char *macro, *architecture; // The latter is NULL for a target without instruction sets.
-} targets[] = {{"TARGET_AMD64", "x64"}, {"TARGET_ARM64", "arm64"}, {"TARGET_ARM", NULL}};
+// Every known target is probed. Layouts are taken from the first; the others add enumerators and instruction sets.
+static const struct target_info *const targets = &target_infos[ARCHITECTURE_UNKNOWN + 1];
+enum {
+    TARGET_COUNT = ARCHITECTURE_COUNT - 1,
+};
 
 static const char instruction_set_enum[] = "CORINFO_InstructionSet";
 
@@ -61,7 +63,7 @@ struct derivation {
         const char *program;
         struct debug_info info;
         struct layout layout;
-    } built[COUNT_OF(targets)];
+    } built[TARGET_COUNT];
     struct buffer printed;
     struct buffer *out;
 };
@@ -75,7 +77,7 @@ static int compare_names(const void *a, const void *b)
 static const char *make_source(struct derivation *job, struct error *error)
 {
     struct arena *arena = &job->probes.arena;
-    if (!probe_macros(&job->probes, targets[0].macro, &job->printed, error))
+    if (!probe_macros(&job->probes, targets[0].source_macro, &job->printed, error))
         return NULL;
     VECTOR(const char *) names = {0};
     struct lines lines = lines_of(buffer_string(&job->printed));
@@ -95,15 +97,15 @@ static const char *make_source(struct derivation *job, struct error *error)
         buffer_printf(&job->printed, " PRINT_MACRO(%s)", *name);
     // A target's headers need not define the macros of the first.
     return arena_printf(arena, "#ifdef %s\n#define PRINT_MACROS%s\n#else\n#define PRINT_MACROS\n#endif\n%s",
-                        targets[0].macro, buffer_string(&job->printed), probe_source);
+                        targets[0].source_macro, buffer_string(&job->printed), probe_source);
 }
 
 static bool build_probes(struct derivation *job, struct error *error)
 {
     const char *source = make_source(job, error);
     bool ok = source;
-    for (size_t i = 0; ok && i < COUNT_OF(targets); i++) {
-        job->built[i].program = probe_build(&job->probes, targets[i].macro, source, error);
+    for (size_t i = 0; ok && i < TARGET_COUNT; i++) {
+        job->built[i].program = probe_build(&job->probes, targets[i].source_macro, source, error);
         ok = job->built[i].program && debug_info_open(&job->built[i].info, job->built[i].program, error) &&
              layout_describe(&job->built[i].info, &job->probes.arena, &job->built[i].layout, error);
     }
@@ -124,10 +126,10 @@ static bool write_layouts(struct derivation *job, struct error *error)
     if (!guid)
         return false;
     buffer_text(job->out, "# A JIT-EE interface on a 64-bit host, derived from its headers.\n");
-    for (size_t i = 1; i < COUNT_OF(targets); i++)
+    for (size_t i = 1; i < TARGET_COUNT; i++)
         if (strcmp(job->built[i].layout.text, job->built[0].layout.text) != 0)
             buffer_printf(job->out, "# Not for %s: its slots or layouts differ from these, which are for %s.\n",
-                          targets[i].macro, targets[0].macro);
+                          targets[i].source_macro, targets[0].source_macro);
     buffer_printf(job->out, "\nguid %s\nname dotnet/runtime %.8s\n%s", guid, guid, job->built[0].layout.text);
     return true;
 }
@@ -146,7 +148,7 @@ static void write_enum(struct derivation *job, const char *name)
         strstr(buffer_string(job->out), arena_printf(&job->probes.arena, "\nenum %s\n", name)))
         return;
     size_t start = job->out->size;
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    for (size_t i = 0; i < TARGET_COUNT; i++) {
         Dwarf_Die *enumeration = debug_info_find(&job->built[i].info, name);
         if (!enumeration)
             continue;
@@ -193,9 +195,9 @@ static bool write_instruction_sets(struct derivation *job, size_t target, struct
     size_t bits = strcspn(table, "\n");
     Dwarf_Die *sets = debug_info_find(&job->built[target].info, instruction_set_enum);
     if (!sets || strlen(table) != bits * (bits + 1))
-        return fail(error, "the probe for %s reports no instruction sets", targets[target].macro);
+        return fail(error, "the probe for %s reports no instruction sets", targets[target].source_macro);
 
-    buffer_printf(job->out, "\nisa %s\n", targets[target].architecture);
+    buffer_printf(job->out, "\nisa %s\n", targets[target].name);
     die_each (set, sets, DW_TAG_enumerator) {
         uint64_t bit = value_of(sets, &set);
         if (!instruction_set_name(&set) || bit >= bits)
@@ -217,12 +219,12 @@ bool derive_abi(const char *checkout, struct buffer *abi_text, struct error *err
     struct derivation job = {.out = &out};
     bool ok = probes_open(&job.probes, checkout, error) && build_probes(&job, error) && write_layouts(&job, error) &&
               write_constants(&job, error);
-    for (size_t i = 0; ok && i < COUNT_OF(targets); i++)
-        ok = !targets[i].architecture || write_instruction_sets(&job, i, error);
+    for (size_t i = 0; ok && i < TARGET_COUNT; i++)
+        ok = !targets[i].has_instruction_sets || write_instruction_sets(&job, i, error);
     if (ok)
         buffer_append(abi_text, out.bytes, out.size);
 
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
+    for (size_t i = 0; i < TARGET_COUNT; i++)
         debug_info_close(&job.built[i].info);
     probes_close(&job.probes);
     buffer_free(&job.printed);

@@ -232,8 +232,8 @@ static void find_relocations(struct interface *interface)
 static void find_machines(struct interface *interface)
 {
     for (enum architecture i = 0; i < ARCHITECTURE_COUNT; i++) {
-        const struct abi_constant *constant = abi_constant(&interface->abi, NULL, architecture_constant(i));
-        interface->machines[i] = constant ? (uint32_t)constant->value : architecture_machine(i);
+        const struct abi_constant *constant = abi_constant(&interface->abi, NULL, target_infos[i].constant);
+        interface->machines[i] = constant ? (uint32_t)constant->value : target_infos[i].pe_machine;
     }
 }
 

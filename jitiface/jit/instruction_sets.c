@@ -28,11 +28,6 @@ static void disable(const struct interface *interface, const struct abi_instruct
         add_bit(bits, find_set(interface, set->architecture, set->dependents.items[i]));
 }
 
-static const char *prefix_of(enum architecture architecture)
-{
-    return architecture == ARCHITECTURE_ARM64 ? "EnableArm64" : "Enable";
-}
-
 static bool is_off(struct setting_sources sources, const char *prefix, const char *name)
 {
     char setting[128];
@@ -48,7 +43,7 @@ void instruction_sets_disabled(const struct interface *interface, enum architect
                                struct setting_sources sources, uint64_t bits[INSTRUCTION_SET_WORDS])
 {
     memset(bits, 0, INSTRUCTION_SET_WORDS * sizeof *bits);
-    const char *prefix = prefix_of(architecture);
+    const char *prefix = target_infos[architecture].instruction_set_prefix;
     vector_each (set, &interface->abi.instruction_sets)
         if (set->architecture == architecture && is_off(sources, prefix, set->name))
             disable(interface, set, bits);
@@ -63,7 +58,7 @@ static bool switched_by(const struct process *process, const char *name, uint64_
 {
     const struct interface *interface = process->interface;
     enum architecture architecture = process->target.architecture;
-    const char *prefix = prefix_of(architecture);
+    const char *prefix = target_infos[architecture].instruction_set_prefix;
     memset(bits, 0, INSTRUCTION_SET_WORDS * sizeof *bits);
     vector_each (set, &interface->abi.instruction_sets)
         if (set->architecture == architecture && strncasecmp(name, prefix, strlen(prefix)) == 0 &&

@@ -2,6 +2,7 @@
 #include "jitiface/jit/jit.h"
 
 #include "support/file.h"
+#include "support/process/host_x64.h"
 #include "support/snapshot.h"
 
 #include <dlfcn.h>
@@ -42,10 +43,10 @@ bool jit_check_file(const char *path, struct error *error)
         return false;
     if (!has_header)
         return fail(error, "%s is not a JIT: it is not a Linux shared library", path);
-    if (header.e_machine != EM_X86_64)
+    if (header.e_machine != HOST_ELF_MACHINE)
         return fail(error,
-                    "%s runs on another machine than x64; for another target, use a cross JIT such as "
-                    "libclrjit_universal_arm64_x64.so",
+                    "%s runs on another machine than " HOST_NAME "; for another target, use a cross JIT such as "
+                    "libclrjit_universal_arm64_" HOST_NAME ".so",
                     path);
     // The section headers come last.
     return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize <= size ||

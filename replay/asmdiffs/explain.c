@@ -193,7 +193,7 @@ static bool align(struct explaining *explaining, struct address_namer namer)
     const struct output *outputs[SIDES] = {&explaining->outputs[BASE], &explaining->outputs[DIFF]};
     set_inline_scopes(explaining, false);
     struct error error;
-    explaining->alignment = comparison_of(outputs, namer, &station->arena, &error);
+    explaining->alignment = align_outputs(outputs[BASE], outputs[DIFF], namer, &station->arena, &error);
     if (!explaining->alignment)
         note_unexplained(station, error.message, explaining->row);
     explaining->has_failed = !explaining->alignment;

@@ -14,11 +14,10 @@ void print_difference(const struct output *reference, const struct output *varie
 {
     struct error error;
     struct address_namer namer = {context_names_address, names};
-    struct listing *first = listing_of(reference, namer, arena, &error);
-    struct listing *second = first ? listing_of(varied, namer, arena, &error) : NULL;
+    const struct alignment *alignment = align_outputs(reference, varied, namer, arena, &error);
     struct buffer text = {0};
-    if (second)
-        render_diff(&text, align_listings(first, second, arena), CONTEXT_LINES, arena);
+    if (alignment)
+        render_diff(&text, alignment, CONTEXT_LINES, arena);
     else
         buffer_text(&text, error.message);
     struct lines lines = lines_of(buffer_string(&text));

@@ -32,11 +32,9 @@ bool edits_between(const struct output *base, const struct output *diff,
                    const char *(*name_of)(void *names, uint64_t value), void *names, struct arena *arena,
                    struct edits *edits, struct error *error)
 {
-    struct listing *before = listing_of(base, (struct address_namer){name_of, names}, arena, error);
-    struct listing *after = before ? listing_of(diff, (struct address_namer){name_of, names}, arena, error) : NULL;
-    if (!after)
+    const struct alignment *alignment = align_outputs(base, diff, (struct address_namer){name_of, names}, arena, error);
+    if (!alignment)
         return false;
-    const struct alignment *alignment = align_listings(before, after, arena);
     bool any_shape = false;
     vector_each (hunk, &alignment->hunks)
         any_shape = any_shape || changes_shape(alignment, hunk);

@@ -206,7 +206,7 @@ static void remove_sets(struct repro *repro, struct parts parts, struct arena *a
     enum architecture architecture = repro->context.process->target.architecture;
     struct settings switches = {0};
     vector_each (part, &parts) {
-        const char *name = arena_printf(arena, "Enable%s%s", architecture == ARCHITECTURE_ARM64 ? "Arm64" : "",
+        const char *name = arena_printf(arena, "%s%s", target_infos[architecture].instruction_set_prefix,
                                         interface->abi.instruction_sets.items[*part].name);
         arena_push(arena, &switches, (struct setting){name, "0", true});
     }

@@ -1,4 +1,4 @@
-// A scene as text: the signal, whose fault it is, the instructions, the registers and the stack.
+// A crash state as text: the signal, whose fault it is, the instructions, the registers and the stack.
 #pragma once
 
 #include "support/buffer.h"

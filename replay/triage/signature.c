@@ -10,7 +10,7 @@
 static void sign_crash(const struct crash *crash, const char *jit_path, struct buffer *out)
 {
     const struct crash_state *state = crash->state;
-    struct symbols symbols = {.state = state, .library_path = jit_path};
+    struct frame_names names = {.state = state, .library_path = jit_path};
     const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY),
                        *first = crash_state_first_frame(state, MODULE_PROGRAM);
     crash_describe(crash, out);
@@ -21,12 +21,12 @@ static void sign_crash(const struct crash *crash, const char *jit_path, struct b
         const struct frame *recursion = crash_state_recursion(state);
         buffer_text(out, site ? ": stack overflow in " : ": stack overflow");
         if (site)
-            symbols_print(&symbols, recursion ? recursion : site, FRAME_FUNCTION, out);
+            frame_names_print(&names, recursion ? recursion : site, FRAME_FUNCTION, out);
     } else if (first) {
         buffer_text(out, first == site ? " in " : site ? " in the harness, called from " : " in the harness, at ");
-        symbols_print(&symbols, site ? site : first, FRAME_SITE, out);
+        frame_names_print(&names, site ? site : first, FRAME_SITE, out);
     }
-    symbols_free(&symbols);
+    frame_names_free(&names);
 }
 
 // A checked JIT says "Assertion failed 'TEST' in 'METHOD' during 'PHASE' (IL size...)", and we add " (FILE:LINE)".

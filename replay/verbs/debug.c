@@ -2,6 +2,7 @@
 // selected context.
 #include "replay/engine/compile.h"
 #include "replay/triage/signature.h"
+#include "support/process/host_x64.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -54,7 +55,7 @@ static bool become_gdb(struct error *error)
     word_list words = {0};
     arena_push(&options.arena, &words, "gdb");
     arena_push(&options.arena, &words, own.batch ? "-batch" : "-quiet");
-    static const char *const start[] = {"set print inferior-events off", "run", "tbreak *$rdi", "continue"};
+    static const char *const start[] = {"set print inferior-events off", "run", HOST_GDB_BREAKPOINT, "continue"};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         add_command(&words, start[i]);
     vector_each (command, &own.commands)
@@ -67,13 +68,13 @@ static bool become_gdb(struct error *error)
     return fail_errno(error, "cannot run gdb");
 }
 
-// gdb takes the trap, and finds the JIT's compileMethod in rdi.
+// gdb takes the trap, and sets its breakpoint on the JIT's compileMethod.
 static void stop_in_gdb(struct station *station, const struct jit *jit)
 {
     void *entry = ((struct object *)jit->compiler)->slots[station->context->process->interface->compile_slot];
     print_warning("stopping before context %u, %s", station->index,
                   context_names_method(station_names(station), context_method(station->context)));
-    __asm__ volatile("int3" : : "D"(entry) : "memory");
+    host_trap_before(entry);
 }
 
 static bool compile(struct station *station, const struct replay_options *how, bool stops, struct error *error)

@@ -153,23 +153,22 @@ __attribute__((no_sanitize("address", "undefined"))) void crash_state_end_proces
 {
     begin_ending();
     struct crash_state *state = watched;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    mcontext_t *registers = host_registers(context);
     state->code = info->si_code;
     state->address = info->si_code > 0 ? as_word(info->si_addr) : 0;
     state->signal = signal;
-    memcpy(state->registers, registers, sizeof state->registers);
+    state->registers = *registers;
     state->module_count = 1;
-    struct place place = place_of((uint64_t)registers[REG_RIP]);
+    struct place place = place_of(host_program_counter(registers));
     if (place.name)
         note_code(state, place);
     // After a call through a wild pointer, the unwinder must start from the caller.
     bool wild = signal == SIGSEGV && info->si_code > 0 && state->address == place.address;
     if (wild) {
         add_frame(state, place.address, place.address, false);
-        registers[REG_RIP] = *(const greg_t *)as_pointer((uint64_t)registers[REG_RSP]);
-        registers[REG_RSP] += (greg_t)sizeof(greg_t);
+        host_undo_call(registers);
     }
-    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, (uint64_t)registers[REG_RIP], wild});
+    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, host_program_counter(registers), wild});
     end_process(EXIT_FAILURE);
 }
 
@@ -217,8 +216,8 @@ void crash_state_make_safe(struct crash_state *state)
 
 bool crash_state_is_stack_overflow(const struct crash_state *state)
 {
-    uint64_t distance = state->address - (uint64_t)state->registers[REG_RSP] + STACK_PROBE_BYTES;
-    return state->signal == SIGSEGV && state->address != (uint64_t)state->registers[REG_RIP] &&
+    uint64_t distance = state->address - host_stack_pointer(&state->registers) + STACK_PROBE_BYTES;
+    return state->signal == SIGSEGV && state->address != host_program_counter(&state->registers) &&
            distance < 2 * STACK_PROBE_BYTES;
 }
 

@@ -2,10 +2,9 @@
 // file, and costs nothing before then. It holds no pointers, so another process can read it from shared memory.
 #pragma once
 
+#include "support/process/host_x64.h"
+
 #include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <ucontext.h>
 
 enum {
     MAX_FRAMES = 256,
@@ -41,7 +40,7 @@ struct crash_state {
     int signal, code; // 0 where there was no signal.
     int error;        // The value of errno.
     uint64_t address;
-    gregset_t registers;
+    mcontext_t registers;
     uint32_t module_count, frame_count;
     struct module modules[MAX_MODULES];
     struct frame frames[MAX_FRAMES]; // The innermost first.

@@ -1,8 +1,8 @@
-// Names the frames of a scene, from each module's file or the .dbg file beside it.
+// Names the stack frames of a crash state.
 #pragma once
 
-#include "support/buffer.h"
 #include "support/process/crash_state.h"
+#include "support/symbols.h"
 
 enum frame_detail {
     FRAME_FUNCTION, // `Class::method (library.so)`, or without symbols `library.so+0x1200`.
@@ -11,13 +11,13 @@ enum frame_detail {
 };
 
 // Set the first two and zero the rest.
-struct symbols {
+struct frame_names {
     const struct crash_state *state;
     const char *library_path; // Of a library that the state may know only by the name of a private copy.
-    struct Dwfl *files[MAX_MODULES];
-    struct Dwfl_Module *modules[MAX_MODULES];
+    struct symbols modules[MAX_MODULES];
 };
 
-const char *symbols_module_path(const struct symbols *symbols, uint32_t module);
-void symbols_print(struct symbols *symbols, const struct frame *frame, enum frame_detail detail, struct buffer *out);
-void symbols_free(struct symbols *symbols);
+const char *frame_names_module(const struct frame_names *names, uint32_t module);
+void frame_names_print(struct frame_names *names, const struct frame *frame, enum frame_detail detail,
+                       struct buffer *out);
+void frame_names_free(struct frame_names *names);
