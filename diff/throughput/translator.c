@@ -31,18 +31,18 @@ static const uint8_t *relative_operand(const struct translator *translator)
 static void copy_rest(struct translator *translator, size_t first)
 {
     const cs_insn *instruction = translator->instruction;
-    struct cache *cache = &translator->cache;
-    cache_emit(cache, instruction->bytes + first, instruction->size - first);
+    struct code_cache *cache = &translator->cache;
+    code_cache_emit(cache, instruction->bytes + first, instruction->size - first);
     const uint8_t *operand = relative_operand(translator);
     if (operand)
-        cache_link(cache->next - instruction->size + instruction->detail->x86.encoding.disp_offset, cache->next,
-                   operand);
+        code_cache_link(cache->next - instruction->size + instruction->detail->x86.encoding.disp_offset, cache->next,
+                        operand);
 }
 
 static void emit_branch(struct translator *translator, struct links *links, const char *opcode, int64_t offset)
 {
     uint8_t *displacement =
-        cache_emit_relative(&translator->cache, opcode, strlen(opcode), translator->library.code + offset);
+        code_cache_emit_relative(&translator->cache, opcode, strlen(opcode), translator->library.code + offset);
     if (offset >= 0 && offset < translator->library.code_size)
         vector_push(links, (struct link){displacement, (uint32_t)offset});
 }
@@ -52,12 +52,12 @@ static void load_destination(struct translator *translator)
 {
     const cs_insn *instruction = translator->instruction;
     const cs_x86 *x86 = &instruction->detail->x86;
-    struct cache *cache = &translator->cache;
+    struct code_cache *cache = &translator->cache;
     EMIT_RELATIVE(cache, "\x48\x89\x05", &cache->data->saved_rax); // mov [saved_rax], rax
     if (x86->prefix[1] == X86_PREFIX_FS)
-        cache_emit(cache, &x86->prefix[1], 1);
+        code_cache_emit(cache, &x86->prefix[1], 1);
     const uint8_t move[] = {REX_W | (x86->rex & REX_BASE_AND_INDEX), OPCODE_MOV, x86->modrm & ~MODRM_REGISTER & 0xff};
-    cache_emit(cache, move, sizeof move);
+    code_cache_emit(cache, move, sizeof move);
     copy_rest(translator, x86->encoding.modrm_offset + 1U);
 }
 
@@ -69,7 +69,7 @@ static void emit_call_or_jump(struct translator *translator, struct links *links
         return;
     }
     load_destination(translator);
-    cache_emit_relative(&translator->cache, opcode, 1, translator->cache.dispatcher);
+    code_cache_emit_relative(&translator->cache, opcode, 1, translator->cache.dispatcher);
 }
 
 static void emit_conditional(struct translator *translator)
@@ -83,7 +83,7 @@ static void emit_conditional(struct translator *translator)
         return;
     }
     // loop and jrcxz have only short forms, so they branch to a near jump that is otherwise skipped.
-    cache_emit(&translator->cache, instruction->bytes, instruction->size - 1U);
+    code_cache_emit(&translator->cache, instruction->bytes, instruction->size - 1U);
     EMIT(&translator->cache, "\x02\xeb\x05");
     emit_branch(translator, &translator->jumps, "\xe9", x86->operands->imm);
 }
@@ -129,7 +129,7 @@ static void emit_instruction(struct translator *translator, enum role role)
 {
     if (role == CALLS) {
         emit_call_or_jump(translator, &translator->calls, "\xe8");
-        cache_emit_return_site(&translator->cache, (uint32_t)translator->instruction->address);
+        code_cache_emit_return_site(&translator->cache, (uint32_t)translator->instruction->address);
     } else if (role == JUMPS) {
         emit_call_or_jump(translator, &translator->jumps, "\xe9");
     } else if (role == BRANCHES) {
@@ -151,7 +151,7 @@ static bool decode(struct translator *translator, uint64_t *offset)
 static bool translate_block(struct translator *translator, uint64_t *offset)
 {
     const struct loaded_library *library = &translator->library;
-    struct cache *cache = &translator->cache;
+    struct code_cache *cache = &translator->cache;
     size_t function = loaded_library_function(library, (uint32_t)*offset);
     uint32_t end =
         function + 1 < library->functions.count ? library->functions.items[function + 1] : library->code_size;
@@ -163,7 +163,7 @@ static bool translate_block(struct translator *translator, uint64_t *offset)
         bool flags_are_dead = role == SETS_FLAGS || role == CALLS || role == RETURNS;
         bool is_last = role >= CALLS || *offset >= end;
         if (!amount && (flags_are_dead || is_last))
-            amount = cache_emit_count(cache, &cache->data->counts[function], flags_are_dead);
+            amount = code_cache_emit_count(cache, &cache->data->counts[function], flags_are_dead);
         emit_instruction(translator, role);
         if (is_last) {
             memcpy(amount, &length, sizeof length);
@@ -192,7 +192,8 @@ const uint8_t *translator_enter(struct translator *translator, uint32_t offset)
         // Jumps go first, which keeps a function's blocks together.
         struct links *links = translator->jumps.count ? &translator->jumps : &translator->calls;
         struct link link = links->items[--links->count];
-        cache_link(link.displacement, link.displacement + sizeof(int32_t), translation_of(translator, link.offset));
+        code_cache_link(link.displacement, link.displacement + sizeof(int32_t),
+                        translation_of(translator, link.offset));
     }
     return entry;
 }
@@ -200,7 +201,7 @@ const uint8_t *translator_enter(struct translator *translator, uint32_t offset)
 bool translator_open(struct translator *translator, const struct loaded_library *library, struct error *error)
 {
     *translator = (struct translator){.library = *library};
-    if (!cache_open(&translator->cache, library, error))
+    if (!code_cache_open(&translator->cache, library, error))
         return false;
     if (cs_open(CS_ARCH_X86, CS_MODE_64, &translator->decoder) != CS_ERR_OK)
         return fail(error, "this build of capstone cannot decode x64");

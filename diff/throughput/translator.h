@@ -1,7 +1,7 @@
 // Translates a library's x64 code into code that does the same and counts its instructions.
 #pragma once
 
-#include "diff/throughput/cache.h"
+#include "diff/throughput/code_cache.h"
 
 #include <capstone.h>
 
@@ -16,7 +16,7 @@ struct links {
 
 struct translator {
     struct loaded_library library;
-    struct cache cache;
+    struct code_cache cache;
     const uint8_t **translations; // By offset.
     csh decoder;
     cs_insn *instruction;

@@ -2,7 +2,7 @@
 #include "replay/engine/compile.h"
 
 #include "diff/relocation/relocation.h"
-#include "diff/throughput/counter.h"
+#include "diff/throughput/instruction_count.h"
 #include "diff/verdict.h"
 #include "jitiface/jit/libraries.h"
 #include "jitiface/replayer/synthesize.h"
@@ -76,7 +76,7 @@ static enum result result_of(const struct summary *summary, const struct summary
 
 static void run_jit(struct station *station, struct attempt *attempt)
 {
-    struct counter *counter = station->counters[attempt->side];
+    struct instruction_counter *counter = station->counters[attempt->side];
     struct jit *jit = attempt->jit;
     // A JIT keeps some of its first settings for good.
     if (jit_has_other_settings(jit, replay_sources(&attempt->options, attempt->context)))
@@ -85,10 +85,10 @@ static void run_jit(struct station *station, struct attempt *attempt)
     // Starting the JIT is no part of any compile's count.
     bool started = !counter || jit_start(jit, replay_sources(&attempt->options, attempt->context), &station->error);
     if (counter)
-        counter_start(counter);
+        instruction_counter_start(counter);
     station->failed = !started || !replay_compile(&station->replayer, jit, attempt->context, &attempt->options,
                                                   &station->arena, &attempt->compilation, &station->error);
-    attempt->result.instructions = counter ? counter_stop(counter) : 0;
+    attempt->result.instructions = counter ? instruction_counter_stop(counter) : 0;
     worker_resume(station->worker, outer);
     station->failed |= station->lender.failed;
     station->failed = station->failed || (!attempt->may_share && !libraries_check(jit->libraries, &station->error));

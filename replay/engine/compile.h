@@ -12,7 +12,7 @@
 struct station {
     struct sides *sides;
     struct selection *selection;
-    struct counter *counters[SIDES]; // Where set, the instructions of that side's compiles are counted.
+    struct instruction_counter *counters[SIDES]; // Where set, the instructions of that side's compiles are counted.
 
     // The task in hand.
     struct worker *worker;

@@ -2,7 +2,7 @@
 #include "replay/triage/crash_report.h"
 
 #include "support/escape.h"
-#include "support/process/symbols.h"
+#include "support/process/frame_names.h"
 
 #include <errno.h>
 #include <inttypes.h>

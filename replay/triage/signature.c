@@ -2,7 +2,7 @@
 #include "replay/triage/signature.h"
 
 #include "support/escape.h"
-#include "support/process/symbols.h"
+#include "support/process/frame_names.h"
 #include "support/text.h"
 
 #include <ctype.h>

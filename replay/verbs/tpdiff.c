@@ -1,5 +1,5 @@
 // Compares the instructions that two JITs execute on the same contexts.
-#include "diff/throughput/counter.h"
+#include "diff/throughput/instruction_count.h"
 #include "replay/asmdiffs/compare.h"
 
 struct tpdiff {
@@ -18,7 +18,7 @@ static bool watch_jits(void *state, struct run *run, struct error *error)
         // A copy may lack the symbol file that lies beside the original.
         const char *named_from = run->sides.items[are_one_build(&run->sides) ? BASE : side].jit.path;
         run->station.counters[side] =
-            counter_watch((const void *)run->sides.items[side].jit.startup, named_from, error);
+            instruction_counter_open((const void *)run->sides.items[side].jit.startup, named_from, error);
         if (!run->station.counters[side])
             return false;
         const struct jit *jit = &run->sides.items[side].jit;
@@ -50,7 +50,7 @@ static void judge(void *state, struct station *station, struct row *row)
     warm_up(state, station);
     compare_sides(station, attempts, row);
     for (enum side_index side = BASE; side < SIDES && row_is_measured(row); side++)
-        counter_keep(station->counters[side]);
+        instruction_counter_keep(station->counters[side]);
 }
 
 // An address names the same function on both sides only where they are one build.
@@ -62,7 +62,7 @@ static bool list_functions(void *state, struct run *run, struct buffer *summary,
     database_run(database, "BEGIN");
     sqlite3_stmt *insert = results_prepare_insert(database, "functions", 3);
     for (enum side_index side = BASE; side < SIDES; side++) {
-        struct function_counts counts = counter_list(run->station.counters[side], &arena);
+        struct function_counts counts = instruction_counter_list(run->station.counters[side], &arena);
         vector_each (function, &counts) {
             const char *name = function->has_symbol         ? function->name
                                : are_one_build(&run->sides) ? strrchr(function->name, '+')

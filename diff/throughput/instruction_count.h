@@ -8,19 +8,19 @@
 
 #include "support/arena.h"
 
-struct counter;
+struct instruction_counter;
 
 // Instruments the library that `address` lies in, for the rest of the process and in its forks. It must stay loaded.
 // Its functions are named from the file `path`, of which the loaded one may be a copy. Call it soon after loading, as
 // it needs free addresses near the library. Returns NULL on failure.
-struct counter *counter_watch(const void *address, const char *path, struct error *error);
+struct instruction_counter *instruction_counter_open(const void *address, const char *path, struct error *error);
 
-void counter_start(struct counter *counter);
+void instruction_counter_start(struct instruction_counter *counter);
 // The instructions executed since the start.
-uint64_t counter_stop(struct counter *counter);
+uint64_t instruction_counter_stop(struct instruction_counter *counter);
 // Adds what the last stop counted to the counts by function. Leave it out for a compile that is not to be compared.
 // Forks add to the same counts, so these outlive a fork that crashes.
-void counter_keep(struct counter *counter);
+void instruction_counter_keep(struct instruction_counter *counter);
 
 struct function_count {
     const char *name; // Demangled, or else "library.so+0x1230".
@@ -34,4 +34,4 @@ struct function_counts {
 };
 
 // The functions with kept counts, by address. Static functions of different files may share a name.
-struct function_counts counter_list(const struct counter *counter, struct arena *arena);
+struct function_counts instruction_counter_list(const struct instruction_counter *counter, struct arena *arena);

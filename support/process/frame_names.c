@@ -1,5 +1,5 @@
 // Prints stack frames by function, offset and source line. A module's symbols are opened on first use.
-#include "support/process/symbols.h"
+#include "support/process/frame_names.h"
 
 #include "support/file.h"
 

@@ -1,5 +1,5 @@
 // Redirects a library's code to its translation, and keeps the counts.
-#include "diff/throughput/counter.h"
+#include "diff/throughput/instruction_count.h"
 
 #include "diff/throughput/translator.h"
 #include "support/file.h"
@@ -10,14 +10,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct counter {
+struct instruction_counter {
     struct translator translator;
     char *path;
     uint64_t *stopped, *kept; // By function. Those kept are shared with all forks.
     bool is_redirected;
 };
 
-static VECTOR(struct counter *) counters;
+static VECTOR(struct instruction_counter *) counters;
 static struct sigaction earlier_action;
 
 static struct translator *translator_at(uintptr_t address)
@@ -73,7 +73,7 @@ static bool instrument(struct translator *translator, const struct loaded_librar
     return translator_open(translator, library, error);
 }
 
-struct counter *counter_watch(const void *address, const char *path, struct error *error)
+struct instruction_counter *instruction_counter_open(const void *address, const char *path, struct error *error)
 {
     struct loaded_library library;
     struct translator translator;
@@ -82,7 +82,7 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
         vector_free(&library.functions);
         return NULL;
     }
-    struct counter *counter = allocate_zeroed(1, sizeof *counter);
+    struct instruction_counter *counter = allocate_zeroed(1, sizeof *counter);
     counter->translator = translator;
     counter->path = copy_string(path);
     counter->stopped = allocate_zeroed(library.functions.count, sizeof(uint64_t));
@@ -91,7 +91,7 @@ struct counter *counter_watch(const void *address, const char *path, struct erro
     return counter;
 }
 
-void counter_start(struct counter *counter)
+void instruction_counter_start(struct instruction_counter *counter)
 {
     install_handler();
     if (!counter->is_redirected) {
@@ -102,7 +102,7 @@ void counter_start(struct counter *counter)
     memset(counter->translator.cache.data->counts, 0, counter->translator.library.functions.count * sizeof(uint64_t));
 }
 
-uint64_t counter_stop(struct counter *counter)
+uint64_t instruction_counter_stop(struct instruction_counter *counter)
 {
     size_t count = counter->translator.library.functions.count;
     memcpy(counter->stopped, counter->translator.cache.data->counts, count * sizeof(uint64_t));
@@ -112,7 +112,7 @@ uint64_t counter_stop(struct counter *counter)
     return total;
 }
 
-void counter_keep(struct counter *counter)
+void instruction_counter_keep(struct instruction_counter *counter)
 {
     for (size_t i = 0, count = counter->translator.library.functions.count; i < count; i++)
         if (counter->stopped[i])
@@ -135,7 +135,7 @@ static const char **name_functions(const struct loaded_library *library, const s
     return names;
 }
 
-struct function_counts counter_list(const struct counter *counter, struct arena *arena)
+struct function_counts instruction_counter_list(const struct instruction_counter *counter, struct arena *arena)
 {
     const struct loaded_library *library = &counter->translator.library;
     struct symbols symbols = symbols_open(counter->path);

@@ -4,7 +4,7 @@
 #include "diff/throughput/library.h"
 
 // What translated code reads and writes. It saves registers here, as a leaf function may use what is below the stack.
-struct cache_data {
+struct code_cache_data {
     uint64_t saved_rax, saved_rcx, destination;
     const uint8_t *code;
     uint64_t code_size;
@@ -13,25 +13,25 @@ struct cache_data {
 };
 
 // It lies within 2 GB of the library, so that the library's data can still be addressed relative to rip.
-struct cache {
-    struct cache_data *data;
+struct code_cache {
+    struct code_cache_data *data;
     const uint8_t *dispatcher;
     uint8_t *next, *end;
 };
 
-bool cache_open(struct cache *cache, const struct loaded_library *library, struct error *error);
+bool code_cache_open(struct code_cache *cache, const struct loaded_library *library, struct error *error);
 
-void cache_emit(struct cache *cache, const void *bytes, size_t size);
+void code_cache_emit(struct code_cache *cache, const void *bytes, size_t size);
 // Emits the bytes and then a 32-bit displacement to `target`, and returns where that lies.
-uint8_t *cache_emit_relative(struct cache *cache, const void *bytes, size_t size, const void *target);
+uint8_t *code_cache_emit_relative(struct code_cache *cache, const void *bytes, size_t size, const void *target);
 // Points the displacement at `target`, from the end of its instruction.
-void cache_link(uint8_t *displacement, const uint8_t *instruction_end, const void *target);
+void code_cache_link(uint8_t *displacement, const uint8_t *instruction_end, const void *target);
 
 // Both take the bytes as a string literal.
-#define EMIT(cache, bytes) cache_emit(cache, bytes, sizeof(bytes) - 1)
-#define EMIT_RELATIVE(cache, bytes, target) cache_emit_relative(cache, bytes, sizeof(bytes) - 1, target)
+#define EMIT(cache, bytes) code_cache_emit(cache, bytes, sizeof(bytes) - 1)
+#define EMIT_RELATIVE(cache, bytes, target) code_cache_emit_relative(cache, bytes, sizeof(bytes) - 1, target)
 
 // Adds to a count, and returns where the 32-bit amount is to be written.
-uint8_t *cache_emit_count(struct cache *cache, uint64_t *count, bool may_change_flags);
+uint8_t *code_cache_emit_count(struct code_cache *cache, uint64_t *count, bool may_change_flags);
 // Must follow every call. `offset` is that of the original call in the library's code.
-void cache_emit_return_site(struct cache *cache, uint32_t offset);
+void code_cache_emit_return_site(struct code_cache *cache, uint32_t offset);

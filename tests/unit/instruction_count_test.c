@@ -1,5 +1,5 @@
 // Counts the instructions of tests/fixtures/throughput/counted.cpp.
-#include "diff/throughput/counter.h"
+#include "diff/throughput/instruction_count.h"
 #include "support/file.h"
 #include "tests/unit/helpers/testing.h"
 
@@ -13,7 +13,7 @@ typedef long (*function)(long, callback);
 
 struct watched {
     void *handle;
-    struct counter *counter;
+    struct instruction_counter *counter;
 };
 
 static struct watched watch(const char *loaded_path, const char *named_path)
@@ -21,7 +21,7 @@ static struct watched watch(const char *loaded_path, const char *named_path)
     struct error error = {""};
     struct watched watched = {dlopen(loaded_path, RTLD_NOW), NULL};
     assert_non_null(watched.handle);
-    watched.counter = counter_watch(dlsym(watched.handle, "sum_to"), named_path, &error);
+    watched.counter = instruction_counter_open(dlsym(watched.handle, "sum_to"), named_path, &error);
     assert_string_equal(error.message, "");
     return watched;
 }
@@ -37,9 +37,9 @@ static struct watched library(void)
 static uint64_t count(struct watched watched, const char *name, long number, callback back, long expected)
 {
     function run = (function)dlsym(watched.handle, name);
-    counter_start(watched.counter);
+    instruction_counter_start(watched.counter);
     long result = run(number, back);
-    uint64_t instructions = counter_stop(watched.counter);
+    uint64_t instructions = instruction_counter_stop(watched.counter);
     assert_int_equal(result, expected);
     return instructions;
 }
@@ -89,8 +89,8 @@ static struct function_counts list_calls(struct watched watched, struct arena *a
     count(watched, "sum_to", 1, NULL, 1);
     count(watched, "calls", 3, negate, -12);
     assert_int_equal(((function)dlsym(watched.handle, "sum_to"))(2, NULL), 3);
-    counter_keep(watched.counter);
-    struct function_counts counts = counter_list(watched.counter, arena);
+    instruction_counter_keep(watched.counter);
+    struct function_counts counts = instruction_counter_list(watched.counter, arena);
     assert_int_equal(counts.count, 2);
     assert_int_equal(counts.items[0].instructions, 4);
     assert_int_equal(counts.items[1].instructions, 9);
@@ -162,9 +162,9 @@ TEST(a_real_fault_goes_to_the_earlier_handler)
 TEST(what_cannot_be_watched_is_refused)
 {
     struct error error = {""};
-    assert_null(counter_watch(&error, "jit.so", &error));
+    assert_null(instruction_counter_open(&error, "jit.so", &error));
     assert_string_equal(error.message, "cannot count the instructions of jit.so: it is not loaded");
-    assert_null(counter_watch(dlsym(library().handle, "calls"), COUNTED, &error));
+    assert_null(instruction_counter_open(dlsym(library().handle, "calls"), COUNTED, &error));
     assert_contains(error.message, "already being counted");
 }
 

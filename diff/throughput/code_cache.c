@@ -1,6 +1,6 @@
 // Lays out a cache: the data, and then the unwind information and the code. These start on a new page, since a store
 // near running code is very slow.
-#include "diff/throughput/cache.h"
+#include "diff/throughput/code_cache.h"
 
 #include <dwarf.h>
 #include <stdio.h>
@@ -31,7 +31,7 @@ static uint8_t *map_near(const uint8_t *library, size_t size)
     return NULL;
 }
 
-void cache_emit(struct cache *cache, const void *bytes, size_t size)
+void code_cache_emit(struct code_cache *cache, const void *bytes, size_t size)
 {
     if (size > (size_t)(cache->end - cache->next)) {
         // This is under a signal handler, with nobody to return an error to.
@@ -42,32 +42,32 @@ void cache_emit(struct cache *cache, const void *bytes, size_t size)
     cache->next += size;
 }
 
-static uint8_t *emit_32_bits(struct cache *cache, uint32_t value)
+static uint8_t *emit_32_bits(struct code_cache *cache, uint32_t value)
 {
-    cache_emit(cache, &value, sizeof value);
+    code_cache_emit(cache, &value, sizeof value);
     return cache->next - sizeof value;
 }
 
-void cache_link(uint8_t *displacement, const uint8_t *instruction_end, const void *target)
+void code_cache_link(uint8_t *displacement, const uint8_t *instruction_end, const void *target)
 {
     uint32_t distance = (uint32_t)((uintptr_t)target - (uintptr_t)instruction_end);
     memcpy(displacement, &distance, sizeof distance);
 }
 
-uint8_t *cache_emit_relative(struct cache *cache, const void *bytes, size_t size, const void *target)
+uint8_t *code_cache_emit_relative(struct code_cache *cache, const void *bytes, size_t size, const void *target)
 {
-    cache_emit(cache, bytes, size);
+    code_cache_emit(cache, bytes, size);
     uint8_t *displacement = emit_32_bits(cache, 0);
-    cache_link(displacement, cache->next, target);
+    code_cache_link(displacement, cache->next, target);
     return displacement;
 }
 
-uint8_t *cache_emit_count(struct cache *cache, uint64_t *count, bool may_change_flags)
+uint8_t *code_cache_emit_count(struct code_cache *cache, uint64_t *count, bool may_change_flags)
 {
     if (may_change_flags) {
         uint8_t *displacement = EMIT_RELATIVE(cache, "\x48\x81\x05", count); // add [count], amount
         uint8_t *amount = emit_32_bits(cache, 0);
-        cache_link(displacement, cache->next, count);
+        code_cache_link(displacement, cache->next, count);
         return amount;
     }
     EMIT_RELATIVE(cache, "\x48\x89\x05", &cache->data->saved_rax); // mov [saved_rax], rax
@@ -80,9 +80,9 @@ uint8_t *cache_emit_count(struct cache *cache, uint64_t *count, bool may_change_
 }
 
 // Goes to the translation of the address in rax, or to the address itself if it has none. The caller has saved rax.
-static void emit_dispatcher(struct cache *cache)
+static void emit_dispatcher(struct code_cache *cache)
 {
-    struct cache_data *data = cache->data;
+    struct code_cache_data *data = cache->data;
     const uint8_t *leave = cache->next;
     EMIT(cache, "\x04\x7f\x9e");                            // add al, 0x7f; sahf: restores the flags
     EMIT_RELATIVE(cache, "\x48\x8b\x0d", &data->saved_rcx); // mov rcx, [saved_rcx]
@@ -104,7 +104,7 @@ static void emit_dispatcher(struct cache *cache)
     EMIT_RELATIVE(cache, "\xe9", leave);                       // jmp leave
 }
 
-void cache_emit_return_site(struct cache *cache, uint32_t offset)
+void code_cache_emit_return_site(struct code_cache *cache, uint32_t offset)
 {
     EMIT(cache, "\x0f\x1f\x80"); // nop [rax + offset]
     emit_32_bits(cache, offset);
@@ -113,7 +113,7 @@ void cache_emit_return_site(struct cache *cache, uint32_t offset)
 // Lets exceptions through translated code. To the unwinder, a return site is a frame that takes no stack and whose
 // caller is the original call, which it reads from the site's nop; the library's own tables then apply. It is marked
 // as a signal frame, which is how the unwinder tells it from the next one, at the same stack address.
-static void describe_frames(struct cache *cache, const uint8_t *code)
+static void describe_frames(struct code_cache *cache, const uint8_t *code)
 {
     static const uint8_t common[] = {
         16,
@@ -152,26 +152,26 @@ static void describe_frames(struct cache *cache, const uint8_t *code)
     const uint64_t range[] = {(uintptr_t)cache->next, (uint64_t)(cache->end - cache->next)};
 
     uint8_t *frames = cache->next;
-    cache_emit(cache, common, sizeof common);
+    code_cache_emit(cache, common, sizeof common);
     emit_32_bits(cache, sizeof(uint32_t) + sizeof range + sizeof rule + sizeof code + sizeof rule_end);
     emit_32_bits(cache, (uint32_t)(cache->next - frames));
-    cache_emit(cache, range, sizeof range);
-    cache_emit(cache, rule, sizeof rule);
-    cache_emit(cache, &code, sizeof code);
-    cache_emit(cache, rule_end, sizeof rule_end);
+    code_cache_emit(cache, range, sizeof range);
+    code_cache_emit(cache, rule, sizeof rule);
+    code_cache_emit(cache, &code, sizeof code);
+    code_cache_emit(cache, rule_end, sizeof rule_end);
     emit_32_bits(cache, 0);
     register_frames(frames);
 }
 
-bool cache_open(struct cache *cache, const struct loaded_library *library, struct error *error)
+bool code_cache_open(struct code_cache *cache, const struct loaded_library *library, struct error *error)
 {
-    size_t data_size = align_up(sizeof(struct cache_data) + library->functions.count * sizeof(uint64_t), PAGE);
+    size_t data_size = align_up(sizeof(struct code_cache_data) + library->functions.count * sizeof(uint64_t), PAGE);
     size_t size = data_size + align_up((uint64_t)library->code_size * GROWTH + SPARE_CODE, PAGE);
     uint8_t *memory = map_near(library->code, size);
     if (!memory)
         return fail_errno(error, "cannot map executable memory near it");
 
-    *cache = (struct cache){(struct cache_data *)memory, .next = memory + data_size, .end = memory + size};
+    *cache = (struct code_cache){(struct code_cache_data *)memory, .next = memory + data_size, .end = memory + size};
     cache->data->code = library->code;
     cache->data->code_size = library->code_size;
     describe_frames(cache, library->code);
