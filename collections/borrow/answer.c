@@ -60,7 +60,7 @@ static bool adapt(struct borrowing *borrowing, struct entry *witness, struct key
         borrowing->made_up = true;
     }
     if (key.query ==
-        borrowing->lending->getTypeLayout->index) // Its last words are the room, and the nodes that it took.
+        borrowing->interface->known.getTypeLayout->index) // Its last words are the room, and the nodes that it took.
         return entry_answer(witness)[witness->answer_words - 1] <= key.words[key.count - 1];
     return !reading.attributes || update_attributes(borrowing, &reading);
 }
@@ -108,11 +108,12 @@ static bool derive_init_class(struct borrowing *borrowing, const uint64_t *key, 
     uint64_t field = key[0], method = key[1], class, attributes;
     const struct fact *fact = undisputed(borrowing, side_topic(TOPIC_INITIALIZED, field ? field : key[2]));
     bool initialized = fact && seen_by_now(borrowing, fact);
-    *answer = initialized ? INITCLASS_INITIALIZED : INITCLASS_NOT_REQUIRED;
+    *answer = initialized ? borrowing->interface->constants.CORINFO_INITCLASS_INITIALIZED
+                          : borrowing->interface->constants.CORINFO_INITCLASS_NOT_REQUIRED;
     // No call of a method runs the constructor of a class that is `beforefieldinit`.
     return initialized || (!field && look_up(borrowing, borrowing->interface->known.getMethodClass, method, &class) &&
-                           look_up(borrowing, borrowing->lending->getClassAttribs, class, &attributes) &&
-                           attributes & borrowing->lending->CORINFO_FLG_BEFOREFIELDINIT);
+                           look_up(borrowing, borrowing->interface->known.getClassAttribs, class, &attributes) &&
+                           attributes & borrowing->interface->constants.CORINFO_FLG_BEFOREFIELDINIT);
 }
 
 static bool is_generic(const struct borrowing *borrowing, const struct entry *info)
@@ -134,7 +135,7 @@ static bool derive_same_definition(struct borrowing *borrowing, const uint64_t *
         facts[i] = undisputed(borrowing, side_topic(TOPIC_DEFINITION, key[i]));
         if (facts[i] && !is_generic(borrowing, ledger_entry(ledger, facts[i]->witness, borrowing->arena)))
             return true;
-        is_ordinary |= look_up(borrowing, borrowing->lending->isIntrinsic, key[i], &intrinsic) && !intrinsic;
+        is_ordinary |= look_up(borrowing, borrowing->interface->known.isIntrinsic, key[i], &intrinsic) && !intrinsic;
     }
     return *answer || (is_ordinary && facts[0] && facts[1] && facts[0]->answer != facts[1]->answer);
 }
@@ -160,10 +161,10 @@ static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer
         const struct query *query;
         uint32_t key_words;
         bool (*derive)(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer);
-    } ways[] = {{lending->canInline, 2, derive_can_inline},
-                {lending->haveSameMethodDefinition, 2, derive_same_definition},
-                {lending->initClass, 3, derive_init_class},
-                {lending->getRelocTypeHint, 1, derive_hint}};
+    } ways[] = {{lending->interface->known.canInline, 2, derive_can_inline},
+                {lending->interface->known.haveSameMethodDefinition, 2, derive_same_definition},
+                {lending->interface->known.initClass, 3, derive_init_class},
+                {lending->interface->known.getRelocTypeHint, 1, derive_hint}};
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (ways[i].query->index == key.query && ways[i].query->plain_answer && ways[i].key_words == key.count)
             return ways[i].derive(borrowing, key.words, answer);

@@ -6,7 +6,6 @@
 enum {
     FIELD_DEFINITION = 0x04,
     METHOD_DEFINITION = 0x06,
-    FIELD_IS_STATIC = 1,
 };
 
 struct implying {
@@ -41,16 +40,18 @@ static uint64_t value_of(const struct implying *implying, enum entry_part part, 
 // The methods of an array have the flag, and yet are no intrinsics.
 static void imply_by_method_flags(struct implying *implying, uint64_t method, uint64_t flags, bool may_be_of_array)
 {
-    bool flagged = flags & implying->lending->CORINFO_FLG_INTRINSIC;
+    bool flagged = flags & implying->lending->interface->constants.CORINFO_FLG_INTRINSIC;
     if (!flagged || !may_be_of_array)
-        imply(implying, implying->lending->isIntrinsic, method, flagged);
+        imply(implying, implying->lending->interface->known.isIntrinsic, method, flagged);
 }
 
 static void imply_by_class_flags(struct implying *implying, uint64_t class, uint64_t flags)
 {
     const struct borrow_index *lending = implying->lending;
-    imply(implying, lending->isValueClass, class, (flags & lending->CORINFO_FLG_VALUECLASS) != 0);
-    imply(implying, lending->isIntrinsicType, class, (flags & lending->CORINFO_FLG_INTRINSIC_TYPE) != 0);
+    imply(implying, lending->interface->known.isValueClass, class,
+          (flags & lending->interface->constants.CORINFO_FLG_VALUECLASS) != 0);
+    imply(implying, lending->interface->known.isIntrinsicType, class,
+          (flags & lending->interface->constants.CORINFO_FLG_INTRINSIC_TYPE) != 0);
 }
 
 static void imply_by_call(struct implying *implying)
@@ -58,17 +59,17 @@ static void imply_by_call(struct implying *implying)
     const struct borrow_index *lending = implying->lending;
     uint64_t target = value_of(implying, PART_ANSWER, "hMethod"),
              flags = value_of(implying, PART_ANSWER, "methodFlags");
-    imply(implying, lending->getMethodAttribs, target, flags);
+    imply(implying, lending->interface->known.getMethodAttribs, target, flags);
     imply_by_method_flags(implying, target, flags, true);
     // With a constraint, which makes the key longer, the token need not name the target.
     const struct entry *entry = implying->entry;
-    if (entry->key_words != lending->getCallInfo->key.items[0].body + 4U)
+    if (entry->key_words != lending->interface->known.getCallInfo->key.items[0].body + 4U)
         return;
     uint64_t class = value_of(implying, PART_KEY, "hClass"),
              class_flags = value_of(implying, PART_ANSWER, "classFlags");
     imply_by_method_flags(implying, value_of(implying, PART_KEY, "hMethod"), flags,
-                          class_flags & lending->CORINFO_FLG_ARRAY);
-    imply(implying, lending->getClassAttribs, class, class_flags);
+                          class_flags & lending->interface->constants.CORINFO_FLG_ARRAY);
+    imply(implying, lending->interface->known.getClassAttribs, class, class_flags);
     imply_by_class_flags(implying, class, class_flags);
 }
 
@@ -88,7 +89,8 @@ static void imply_by_token(struct implying *implying)
 // Each instantiation of a class has static fields of its own.
 static void imply_by_field(struct implying *implying)
 {
-    if (value_of(implying, PART_ANSWER, "fieldFlags") & FIELD_IS_STATIC)
+    if (value_of(implying, PART_ANSWER, "fieldFlags") &
+        implying->lending->interface->constants.CORINFO_FLG_FIELD_STATIC)
         imply(implying, implying->lending->interface->known.getFieldClass, value_of(implying, PART_KEY, "hField"),
               value_of(implying, PART_KEY, "hClass"));
 }
@@ -99,15 +101,15 @@ entry_list implied_entries(const struct borrow_index *lending, const struct entr
     bool is_plain = entry->key_words == 1 && entry->answer_words == 1;
     if (entry->status != ENTRY_ANSWERED)
         return implying.found;
-    if (entry->query == lending->getCallInfo->index)
+    if (entry->query == lending->interface->known.getCallInfo->index)
         imply_by_call(&implying);
-    else if (entry->query == lending->getFieldInfo->index)
+    else if (entry->query == lending->interface->known.getFieldInfo->index)
         imply_by_field(&implying);
-    else if (entry->query == lending->resolveToken->index)
+    else if (entry->query == lending->interface->known.resolveToken->index)
         imply_by_token(&implying);
-    else if (entry->query == lending->getMethodAttribs->index && is_plain)
+    else if (entry->query == lending->interface->known.getMethodAttribs->index && is_plain)
         imply_by_method_flags(&implying, entry->words[0], entry->words[1], true);
-    else if (entry->query == lending->getClassAttribs->index && is_plain)
+    else if (entry->query == lending->interface->known.getClassAttribs->index && is_plain)
         imply_by_class_flags(&implying, entry->words[0], entry->words[1]);
     return implying.found;
 }
@@ -126,7 +128,8 @@ const struct entry *implied_method_info(const struct borrow_index *lending, cons
     uint64_t *answer = arena_new(arena, uint64_t, request->answer_words);
     answer[0] = answer[1] = true;
     memcpy(answer + FLAGS_WORDS, entry_answer(request), (request->answer_words - FLAGS_WORDS) * sizeof *answer);
-    const struct entry *entry = entry_of_words(key_of_words(lending->getMethodInfo->index, key, COUNT_OF(key)), answer,
-                                               request->answer_words, arena);
+    const struct entry *entry =
+        entry_of_words(key_of_words(lending->interface->known.getMethodInfo->index, key, COUNT_OF(key)), answer,
+                       request->answer_words, arena);
     return entry_is_well_formed(lending->interface, entry) ? entry : NULL;
 }

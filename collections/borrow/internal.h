@@ -22,31 +22,12 @@ static inline struct hash side_topic(enum side_topic topic, uint64_t subject)
 }
 
 enum {
-    INITCLASS_NOT_REQUIRED = 0,
-    INITCLASS_INITIALIZED = 1,
     MAX_HINT_RANGES = 3,
 };
-
-// A query that the release lacks has an index that no entry has.
-// clang-format off
-#define LENDING_QUERIES(X) \
-    X(canInline) X(getCallInfo) X(getClassAttribs) X(getMethodAttribs) X(getMethodInfo) X(getRelocTypeHint) \
-    X(getTypeLayout) X(haveSameMethodDefinition) X(initClass) X(isIntrinsic) X(isIntrinsicType) X(isValueClass) \
-    X(getFieldInfo) X(resolveToken)
-#define LENDING_CONSTANTS(X) \
-    X(CORINFO_FLG_BEFOREFIELDINIT) X(CORINFO_FLG_INTRINSIC) X(CORINFO_FLG_INTRINSIC_TYPE) X(CORINFO_FLG_VALUECLASS) \
-    X(CORINFO_FLG_ARRAY)
-// clang-format on
 
 struct borrow_index {
     const struct interface *interface;
     const struct query_rules *rules;
-#define X(name) const struct query *name;
-    LENDING_QUERIES(X)
-#undef X
-#define X(name) uint64_t name;
-    LENDING_CONSTANTS(X)
-#undef X
     struct ledger ledger;
     struct buffer adopted; // Where the ledger lies, if it was not filled here.
     struct map times;      // By context number.

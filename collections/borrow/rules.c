@@ -4,13 +4,10 @@
 
 #include "jitiface/context/walk.h"
 
-// The runtime's numbers, which are the same in every release.
+// ECMA-335, II.23.1.16.
 enum {
     ELEMENT_TYPE_VAR = 0x13,
     ELEMENT_TYPE_MVAR = 0x1e,
-    VIRTUALCALL_STUB = 2,
-    IAT_VALUE = 0,
-    FIELD_NEEDS_INITCLASS = 0x20,
 };
 
 static enum timing between(const struct interface *interface, const struct entry *entry)
@@ -24,15 +21,17 @@ static enum timing static_field_timing(const struct interface *interface, const 
 {
     if (!entry_value(interface, entry, PART_ANSWER, "fieldLookup.handle"))
         return TIMING_BETWEEN;
-    return entry_value(interface, entry, PART_ANSWER, "fieldFlags") & FIELD_NEEDS_INITCLASS ? TIMING_EARLY
-                                                                                            : TIMING_FINAL;
+    return entry_value(interface, entry, PART_ANSWER, "fieldFlags") & interface->constants.CORINFO_FLG_FIELD_INITCLASS
+               ? TIMING_EARLY
+               : TIMING_FINAL;
 }
 
 // A method is called through a cell until its last code exists.
 static enum timing entry_point_timing(const struct interface *interface, const struct entry *entry)
 {
     struct visit access = entry_find(interface, entry, PART_ANSWER, "accessType");
-    bool direct = access.word ? *access.word == IAT_VALUE : entry_value(interface, entry, PART_ANSWER, "return") != 0;
+    bool direct = access.word ? *access.word == interface->constants.IAT_VALUE
+                              : entry_value(interface, entry, PART_ANSWER, "return") != 0;
     return direct ? TIMING_FINAL : TIMING_EARLY;
 }
 
@@ -51,27 +50,27 @@ static enum timing profile_timing(const struct interface *interface, const struc
 #define INSTANTIATION "classInstCount methInstCount"
 
 static const struct rule rules_by_name[] = {
-    {"resolveToken", "tokenContext", "pTypeSpec pMethodSpec", false, NULL},
-    {"getMethodInfo", "context", INSTANTIATION, false, NULL},
-    {"getMethodSig", "parent", INSTANTIATION, false, NULL},
+    {KNOWN(resolveToken), "tokenContext", "pTypeSpec pMethodSpec", false, NULL},
+    {KNOWN(getMethodInfo), "context", INSTANTIATION, false, NULL},
+    {KNOWN(getMethodSig), "parent", INSTANTIATION, false, NULL},
     // Its answer repeats the token's type.
-    {"getCallInfo", "tokenContext tokenScope token caller", "needsRuntimeLookup accessAllowed", true, NULL},
-    {"getCallInfo", "", "", false, NULL},
-    {"getFieldInfo", ORIGIN " access", "fieldAccessor accessAllowed", true, NULL},
-    {"getFieldInfo", ORIGIN, "accessAllowed", true, static_field_timing},
-    {"embedGenericHandle", ORIGIN, "needsRuntimeLookup", false, NULL},
-    {"canAccessClass", ORIGIN, "return", true, NULL},
-    {"getFunctionEntryPoint", "access", "", false, entry_point_timing},
-    {"getHelperFtn", "", "", false, entry_point_timing},
-    {"getStaticFieldContent", "", "", false, content_timing},
-    {"getStaticFieldCurrentClass", "", "speculative", false, content_timing},
-    {"getMethodAttribs", "", "", false, NULL},
-    {"getTypeLayout", "count", "return", false, NULL},
+    {KNOWN(getCallInfo), "tokenContext tokenScope token caller", "needsRuntimeLookup accessAllowed", true, NULL},
+    {KNOWN(getCallInfo), "", "", false, NULL},
+    {KNOWN(getFieldInfo), ORIGIN " access", "fieldAccessor accessAllowed", true, NULL},
+    {KNOWN(getFieldInfo), ORIGIN, "accessAllowed", true, static_field_timing},
+    {KNOWN(embedGenericHandle), ORIGIN, "needsRuntimeLookup", false, NULL},
+    {KNOWN(canAccessClass), ORIGIN, "return", true, NULL},
+    {KNOWN(getFunctionEntryPoint), "access", "", false, entry_point_timing},
+    {KNOWN(getHelperFtn), "", "", false, entry_point_timing},
+    {KNOWN(getStaticFieldContent), "", "", false, content_timing},
+    {KNOWN(getStaticFieldCurrentClass), "", "speculative", false, content_timing},
+    {KNOWN(getMethodAttribs), "", "", false, NULL},
+    {KNOWN(getTypeLayout), "count", "return", false, NULL},
     // A process that has given one answer to all of these has only that one.
-    {"getPgoInstrumentationResults", "method", "count", false, NULL},
-    {"getPgoInstrumentationResults", "", "", false, profile_timing},
-    {"getExactClasses", "base room", "", false, NULL},
-    {"notifyMethodInfoUsage", "method", "", false, NULL},
+    {KNOWN(getPgoInstrumentationResults), "method", "count", false, NULL},
+    {KNOWN(getPgoInstrumentationResults), "", "", false, profile_timing},
+    {KNOWN(getExactClasses), "base room", "", false, NULL},
+    {KNOWN(notifyMethodInfoUsage), "method", "", false, NULL},
 };
 
 static const struct rule whole_key = {.leaves_out = "", .unless = ""};
@@ -97,7 +96,7 @@ static bool names_step(const char *names, const struct step *step)
     return false;
 }
 
-static unsigned special_role(const struct query *query, const struct step *step)
+static unsigned special_role(const struct interface *interface, const struct query *query, const struct step *step)
 {
     static const struct {
         enum hook hook;
@@ -111,15 +110,16 @@ static unsigned special_role(const struct query *query, const struct step *step)
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (roles[i].hook == query->traits.hook && strcmp(roles[i].name, step->name) == 0)
             return roles[i].role;
-    return names_step(strcmp(query->name, "canAccessClass") == 0 ? "return" : "accessAllowed", step) ? ROLE_ACCESS : 0;
+    return names_step(query == interface->known.canAccessClass ? "return" : "accessAllowed", step) ? ROLE_ACCESS : 0;
 }
 
-static uint16_t *roles_of(const struct query_rules *rules, enum entry_part part, struct arena *arena)
+static uint16_t *roles_of(const struct interface *interface, const struct query_rules *rules, enum entry_part part,
+                          struct arena *arena)
 {
     const struct plan *plan = part == PART_KEY ? &rules->query->key : &rules->query->answer;
     uint16_t *roles = arena_new(arena, uint16_t, plan->count);
     for (size_t i = 0; i < plan->count; i++) {
-        unsigned role = part == PART_ANSWER ? special_role(rules->query, &plan->items[i]) : 0;
+        unsigned role = part == PART_ANSWER ? special_role(interface, rules->query, &plan->items[i]) : 0;
         for (unsigned rule = 0; rule < rules->count; rule++) {
             const char *names = part == PART_KEY ? rules->items[rule]->leaves_out : rules->items[rule]->unless;
             role |= (unsigned)names_step(names, &plan->items[i]) << rule;
@@ -129,13 +129,13 @@ static uint16_t *roles_of(const struct query_rules *rules, enum entry_part part,
     return roles;
 }
 
-static void choose_rules(struct query_rules *rules)
+static void choose_rules(const struct interface *interface, struct query_rules *rules)
 {
     const struct traits *traits = &rules->query->traits;
     if (traits->role != ROLE_QUERY || traits->acts)
         return;
     for (size_t i = 0; i < COUNT_OF(rules_by_name); i++)
-        if (strcmp(rules_by_name[i].query, rules->query->name) == 0)
+        if (known_query(interface, rules_by_name[i].query) == rules->query)
             rules->items[rules->count++] = &rules_by_name[i];
     if (traits->lifetime == LIFETIME_PROCESS)
         rules->items[rules->count++] = &whole_key;
@@ -148,14 +148,15 @@ const struct query_rules *rules_prepare(const struct interface *interface, struc
     struct query_rules *all = arena_new(arena, struct query_rules, interface->queries.count);
     for (size_t i = 0; i < interface->queries.count; i++) {
         all[i].query = &interface->queries.items[i];
-        choose_rules(&all[i]);
-        all[i].key_roles = roles_of(&all[i], PART_KEY, arena);
-        all[i].answer_roles = roles_of(&all[i], PART_ANSWER, arena);
+        choose_rules(interface, &all[i]);
+        all[i].key_roles = roles_of(interface, &all[i], PART_KEY, arena);
+        all[i].answer_roles = roles_of(interface, &all[i], PART_ANSWER, arena);
     }
     return all;
 }
 
 struct answer_reader {
+    const struct interface *interface;
     const struct query_rules *rules;
     struct reading reading;
     bool calls_stub;
@@ -184,7 +185,7 @@ static void read_word(void *state, const struct visit *visit)
     else if (role & ROLE_METHOD)
         reading->method = *visit->word;
     else if (role & ROLE_CALL_KIND)
-        reader->calls_stub = *visit->word == VIRTUALCALL_STUB;
+        reader->calls_stub = *visit->word == reader->interface->constants.CORINFO_VIRTUALCALL_STUB;
     else if (role & ROLE_CELL && reader->calls_stub)
         reading->cell = visit->word;
 }
@@ -197,7 +198,7 @@ static void check_key_word(void *found, const struct visit *visit)
 struct reading read_answer(const struct interface *interface, const struct query_rules *rules,
                            const struct entry *entry)
 {
-    struct answer_reader reader = {.rules = rules};
+    struct answer_reader reader = {.interface = interface, .rules = rules};
     if (rules->query->traits.hook == HOOK_ATTRIBUTES && entry->key_words)
         reader.reading.method = entry->words[0];
     entry_walk(interface, entry, PART_KEY, check_key_word, &reader.reading.is_private);
@@ -272,19 +273,17 @@ const struct entry *restate(const struct query_rules *rules, const struct entry 
 // The recorder leaves this answer in the context of a method that can be unloaded.
 static bool shows_collectible_class(const struct query *type_pointer, const struct entry *entry)
 {
-    return type_pointer && entry->query == type_pointer->index && entry->answer_words == 1 && !*entry_answer(entry);
+    return entry->query == type_pointer->index && entry->answer_words == 1 && !*entry_answer(entry);
 }
 
 bool context_is_mortal(const struct context *context)
 {
     const struct interface *interface = context->process->interface;
-    const struct query *method_info = interface_query(interface, "getMethodInfo");
-    const struct query *type_pointer = interface_query(interface, "getRuntimeTypePointer");
     for (uint32_t i = 0; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
-        bool has_scope = i == 0 || (method_info && entry->query == method_info->index);
+        bool has_scope = i == 0 || entry->query == interface->known.getMethodInfo->index;
         if (has_scope ? entry_value(interface, entry, PART_ANSWER, "scope") & 1
-                      : shows_collectible_class(type_pointer, entry))
+                      : shows_collectible_class(interface->known.getRuntimeTypePointer, entry))
             return true;
     }
     return false;

@@ -13,7 +13,7 @@ enum timing {
 
 // Names are those of parameters and fields, with spaces between them.
 struct rule {
-    const char *query;
+    size_t query;           // KNOWN(name).
     const char *leaves_out; // Of the key.
     const char *unless;     // An answer in which one of these is not 0, or has a type variable, needs a later rule.
     bool assumes_access;    // It leaves out whose access the runtime checked.

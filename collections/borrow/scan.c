@@ -81,7 +81,7 @@ static uint32_t note_can_inline(struct borrow_index *lending, const struct entry
 static uint32_t note_init_class(struct borrow_index *lending, const struct entry *entry, uint64_t time)
 {
     uint64_t subject = entry->words[0] ? entry->words[0] : entry->words[2];
-    return says(entry, INITCLASS_INITIALIZED) && subject != ROOT_CONTEXT
+    return says(entry, lending->interface->constants.CORINFO_INITCLASS_INITIALIZED) && subject != ROOT_CONTEXT
                ? ledger_note(&lending->ledger, side_topic(TOPIC_INITIALIZED, subject), 0, entry, time)
                : 0;
 }
@@ -102,13 +102,13 @@ static uint32_t note(struct scan *scan, const struct entry *entry, uint64_t time
     if (entry_marked_method(lending->interface, entry) && time != NO_TIME)
         return ledger_note(&lending->ledger, mark_topic(lending, entry), 0, entry, time);
     note_doubtful(lending, entry);
-    if (entry->query == lending->getMethodInfo->index && entry->key_words)
+    if (entry->query == lending->interface->known.getMethodInfo->index && entry->key_words)
         note_definition(lending, entry, time);
-    if (entry->query == lending->canInline->index && entry->key_words == 2)
+    if (entry->query == lending->interface->known.canInline->index && entry->key_words == 2)
         return note_can_inline(lending, entry, time);
-    if (entry->query == lending->initClass->index && entry->key_words == 3)
+    if (entry->query == lending->interface->known.initClass->index && entry->key_words == 3)
         return note_init_class(lending, entry, time);
-    if (entry->query == lending->haveSameMethodDefinition->index && says(entry, false))
+    if (entry->query == lending->interface->known.haveSameMethodDefinition->index && says(entry, false))
         return 0; // There is one for each pair of methods, and nearly all can be worked out.
     return lending->rules[entry->query].count ? note_by_rules(scan, entry, time) : 0;
 }
@@ -176,7 +176,7 @@ static void find_hint_ranges(struct borrow_index *lending, struct arena *arena)
 {
     VECTOR(struct hint_range) points = {0};
     vector_each (fact, &lending->ledger.facts) {
-        if (fact->query != lending->getRelocTypeHint->index)
+        if (fact->query != lending->interface->known.getRelocTypeHint->index)
             continue;
         const struct entry *entry = fact->rival ? NULL : ledger_entry(&lending->ledger, fact->witness, arena);
         if (!entry || entry->key_words != 1 || entry->answer_words != 1)
@@ -197,30 +197,11 @@ static void find_hint_ranges(struct borrow_index *lending, struct arena *arena)
     lending->hint_range_count = count;
 }
 
-static const struct query *query_or_none(const struct interface *interface, const char *name)
-{
-    static const struct query none = {.index = UINT16_MAX};
-    const struct query *query = interface_query(interface, name);
-    return query ? query : &none;
-}
-
-static uint64_t constant_or_zero(const struct interface *interface, const char *name)
-{
-    const struct abi_constant *constant = abi_constant(&interface->abi, NULL, name);
-    return constant ? constant->value : 0;
-}
-
 struct borrow_index *borrow_index_new(struct store *store, const struct process *process, struct error *error)
 {
     struct borrow_index *lending = allocate_zeroed(1, sizeof *lending);
     lending->interface = process->interface;
     lending->rules = rules_prepare(process->interface, &lending->arena);
-#define X(name) lending->name = query_or_none(process->interface, #name);
-    LENDING_QUERIES(X)
-#undef X
-#define X(name) lending->name = constant_or_zero(process->interface, #name);
-    LENDING_CONSTANTS(X)
-#undef X
     if (store_read_placements(store, note_time, &(struct scan){.lending = lending, .process = process}, error))
         return lending;
     borrow_index_free(lending);
@@ -278,7 +259,7 @@ void borrow_index_free(struct borrow_index *lending)
 // An ahead-of-time compiler's handles belong to one of its threads, and a context does not say which.
 bool context_can_borrow(const struct context *context)
 {
-    return !(context->flags & CONTEXT_AHEAD_OF_TIME);
+    return !(context->flags & CONTEXT_AHEAD_OF_TIME) && interface_supports(context->process->interface, FOR_BORROWING);
 }
 
 static bool is_timed(const struct borrow_index *lending, const struct fact *fact)

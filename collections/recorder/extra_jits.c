@@ -149,12 +149,12 @@ static void make_arrays_last(const struct step *step, size_t count, uint8_t *bas
     }
 }
 
-// The runtime keeps the signature that the call's first argument points to. getMethodSig's answer has its whole plan.
+// The runtime keeps the signature that the call passes. getMethodSig's answer has its whole plan.
 static void make_signature_last(const struct call *call)
 {
     const struct step *signature = call->interface->known.getMethodSig->answer.items;
-    if (call->frame[1] && call->interface->known.getMethodSig->answer.count)
-        make_arrays_last(signature + 1, signature->body, as_pointer(call->frame[1]));
+    if (ARGUMENT(call, sig) && call->interface->known.getMethodSig->answer.count)
+        make_arrays_last(signature + 1, signature->body, POINTER_ARGUMENT(call, sig));
 }
 
 static void ask_trapped(void *state)
@@ -176,7 +176,7 @@ static void make_room_for_counters(struct extra_compile *compile, const struct c
     if (call->query == call->interface->known.allocPgoInstrumentationBySchema &&
         !context_find(&compile->context, call->query))
         recording_keep(compile->recording, call->query,
-                       (uint64_t[FRAME_WORDS]){0, call->frame[1], call->frame[2], 0, as_word(&data)});
+                       (uint64_t[FRAME_WORDS]){0, ARGUMENT(call, method), ARGUMENT(call, schema), 0, as_word(&data)});
 }
 
 static bool answer_live(const struct context *context, const struct call *call)

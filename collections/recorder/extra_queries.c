@@ -11,7 +11,6 @@ enum {
 struct asking {
     struct recording *recording;
     const struct interface *interface;
-    const struct ahead_queries *queries;
     const void *info;
     uint64_t method;
 };
@@ -23,12 +22,12 @@ static uint64_t peek(const struct asking *asking, const struct query *query, uin
 
 static uint64_t ask(const struct asking *asking, const struct query *query, uint64_t *frame)
 {
-    return query && query->traits.role == ROLE_QUERY && recording_ask(asking->recording, query, frame) ? frame[0] : 0;
+    return recording_ask(asking->recording, query, frame) ? frame[0] : 0;
 }
 
 static struct asking asking_for(struct recording *recording, const void *info, uint64_t method)
 {
-    return (struct asking){recording, recording->interface, &recording->jit->ahead_queries, info, method};
+    return (struct asking){recording, recording->interface, info, method};
 }
 
 static bool has_answer(const struct recording *recording, const struct query *query, uint64_t class)
@@ -41,10 +40,10 @@ void ask_before_gc_layout(struct recording *recording, uint64_t class)
     struct asking asking = asking_for(recording, NULL, 0);
     const struct interface *interface = recording->interface;
     ask(&asking, interface->known.getExpectedTargetArchitecture, ARGUMENTS(0));
-    if (has_answer(recording, interface->known.getClassSize, class) ||
+    if (!interface_supports(interface, FOR_GC_LAYOUTS) || has_answer(recording, interface->known.getClassSize, class) ||
         has_answer(recording, interface->known.getHeapClassSize, class))
         return;
-    bool is_value = peek(&asking, asking.queries->isValueClass, ARGUMENTS(class));
+    bool is_value = peek(&asking, interface->known.isValueClass, ARGUMENTS(class));
     ask(&asking, is_value ? interface->known.getClassSize : interface->known.getHeapClassSize, ARGUMENTS(class));
 }
 
@@ -52,12 +51,13 @@ void ask_before_gc_layout(struct recording *recording, uint64_t class)
 // Leaves the telling answer in the context.
 static bool is_collectible(const struct asking *asking, uint64_t class, unsigned depth)
 {
-    const struct ahead_queries *queries = asking->queries;
+    const struct known_queries *queries = &asking->interface->known;
     struct map *lasting = &asking->recording->ahead.lasting_classes;
     if (!class || depth > MAX_TYPE_DEPTH || map_get(lasting, class))
         return false;
     bool collectible = false;
-    if (!(peek(asking, queries->getClassAttribs, ARGUMENTS(class)) & queries->shared_flag)) {
+    if (!(peek(asking, queries->getClassAttribs, ARGUMENTS(class)) &
+          asking->interface->constants.CORINFO_FLG_SHAREDINST)) {
         collectible = !peek(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
         if (collectible)
             ask(asking, queries->getRuntimeTypePointer, ARGUMENTS(class));
@@ -92,17 +92,18 @@ static bool method_is_collectible(const struct asking *asking)
 // A JIT with fewer instruction sets takes a vector for an ordinary struct. Once for each class is enough.
 static void ask_vector_layouts(const struct asking *asking)
 {
-    const struct ahead_queries *queries = asking->queries;
+    const struct known_queries *queries = &asking->interface->known;
     struct recording *recording = asking->recording;
-    for (size_t i = 0, asked = queries->isIntrinsicType ? recording->entries.count : 0; i < asked; i++) {
+    uint32_t node_size = asking->interface->fields.CORINFO_TYPE_LAYOUT_NODE_size.owner_size;
+    for (size_t i = 0, asked = recording->entries.count; i < asked; i++) {
         const struct entry *entry = recording->entries.items[i];
         if (entry->query != queries->isIntrinsicType->index || entry->answer_words != 1 || !*entry_answer(entry) ||
             map_get(&recording->ahead.laid_out_classes, entry->words[0]))
             continue;
         map_put(&recording->ahead.laid_out_classes, entry->words[0], true);
         uint64_t count = LAYOUT_NODES;
-        void *nodes = arena_allocate(&recording->arena, count, queries->layout_node_size);
-        if (queries->layout_node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
+        void *nodes = arena_allocate(&recording->arena, count, node_size);
+        if (node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
             ask(asking, queries->getTypeLayout, ARGUMENTS(entry->words[0], as_word(nodes), as_word(&count)));
     }
 }
@@ -111,9 +112,9 @@ static void ask_vector_layouts(const struct asking *asking)
 static void ask_assembly_name(void *state)
 {
     const struct asking *asking = state;
-    const struct ahead_queries *queries = asking->queries;
+    const struct known_queries *queries = &asking->interface->known;
     uint64_t class = ask(asking, asking->interface->known.getMethodClass, ARGUMENTS(asking->method));
-    if (class && queries->getClassAssemblyName) {
+    if (class && !queries->getClassAssemblyName->problem) {
         ask(asking, queries->getClassAssemblyName, ARGUMENTS(class));
     } else if (class) {
         uint64_t module = ask(asking, queries->getClassModule, ARGUMENTS(class));
@@ -129,11 +130,12 @@ static void ask_for_lending(void *state)
     struct recording *recording = asking->recording;
     marks_add_to_context(recording);
     vector_each (callee, &recording->ahead.marks.made) {
-        ask(asking, asking->interface->can_inline, ARGUMENTS(asking->method, callee->method));
+        ask(asking, asking->interface->known.canInline, ARGUMENTS(asking->method, callee->method));
         recording->text.size = 0;
         name_method(&recording->namer, callee->method, false, &recording->text);
     }
-    if (!(recording->ahead.marks.module & 1) && !method_is_collectible(asking))
+    if (interface_supports(asking->interface, FOR_BORROWING) && !(recording->ahead.marks.module & 1) &&
+        !method_is_collectible(asking))
         ask_vector_layouts(asking);
 }
 
@@ -143,15 +145,4 @@ void ask_ahead(struct recording *recording, const void *info)
     if (!recording->ahead.ahead_of_time)
         recording_run_trapped(recording, ask_for_lending, &asking);
     recording_run_trapped(recording, ask_assembly_name, &asking);
-}
-
-struct ahead_queries ahead_queries_of(const struct interface *interface)
-{
-    const struct abi_constant *shared = abi_constant(&interface->abi, NULL, "CORINFO_FLG_SHAREDINST");
-    return (struct ahead_queries){
-#define X(name) .name = interface_query(interface, #name),
-        AHEAD_QUERIES(X)
-#undef X
-            .layout_node_size = abi_type_size(&interface->abi, (struct abi_type){.name = "CORINFO_TYPE_LAYOUT_NODE"}),
-        .shared_flag = shared ? shared->value : 0, .marks = allocate_zeroed(1, sizeof(struct mark_table))};
 }

@@ -6,31 +6,6 @@
 #include "jitiface/capture/implied_relocations.h"
 #include "support/map.h"
 
-// clang-format off
-#define AHEAD_QUERIES(X) \
-    X(getAssemblyName) \
-    X(getClassAssemblyName) \
-    X(getClassModule) \
-    X(getMethodAttribs) \
-    X(getMethodInfo) \
-    X(initClass) \
-    X(getModuleAssembly) \
-    X(getClassAttribs) X(getRuntimeTypePointer) X(getTypeDefinition) X(getTypeLayout) X(isIntrinsicType) \
-        X(isValueClass)
-// clang-format on
-
-// A query is NULL where the release has none.
-struct ahead_queries {
-#define X(name) const struct query *name;
-    AHEAD_QUERIES(X)
-#undef X
-    uint32_t layout_node_size;
-    uint64_t shared_flag; // Of a class.
-    struct mark_table *marks;
-};
-
-struct ahead_queries ahead_queries_of(const struct interface *interface);
-
 struct ahead_state {
     bool ahead_of_time, may_inline; // As the compile's flags say.
     struct address_range jit;       // Its library.

@@ -16,7 +16,7 @@ struct known_mark {
 
 static struct known_mark **bucket_of(const struct recording *recording, uint64_t method)
 {
-    struct mark_table *table = recording->jit->ahead_queries.marks;
+    struct mark_table *table = &recording->jit->marks;
     return &table->buckets[key_hash(0, method) % COUNT_OF(table->buckets)];
 }
 
@@ -59,7 +59,7 @@ static void copy_answers(const struct recording *recording, struct known_mark *m
         copied += attempt.inlinee == mark->method;
         for (size_t at = attempt.first_asked; attempt.inlinee == mark->method && at < end; at++) {
             const struct entry *entry = notes->asked.items[at];
-            if (interface->queries.items[entry->query].traits.acts || entry->query == interface->can_inline->index)
+            if (interface->queries.items[entry->query].traits.acts || entry->query == interface->known.canInline->index)
                 continue;
             // Whether a method with handlers can be inlined depends on how the root's module wraps exceptions.
             if (entry->key_words && entry->words[0] == mark->method &&
@@ -83,11 +83,11 @@ static void remember_mark(void *state)
     struct recording *recording = ((struct marking *)state)->recording;
     uint64_t method = ((struct marking *)state)->method;
     const struct interface *interface = recording->interface;
-    if (recording_peek(recording, recording->jit->ahead_queries.getMethodAttribs, ARGUMENTS(method)) &
+    if (recording_peek(recording, interface->known.getMethodAttribs, ARGUMENTS(method)) &
         interface->constants.CORINFO_FLG_DONT_INLINE)
         return;
     uint32_t can_inline =
-        (uint32_t)recording_peek(recording, interface->can_inline, ARGUMENTS(recording->method, method));
+        (uint32_t)recording_peek(recording, interface->known.canInline, ARGUMENTS(recording->method, method));
     vector_push(&recording->ahead.marks.made, (struct marked_callee){method, can_inline});
     struct known_mark *mark = allocate_zeroed(1, sizeof *mark), **bucket = bucket_of(recording, method);
     *mark = (struct known_mark){.method = method, .can_inline = can_inline};
@@ -99,12 +99,12 @@ static void remember_mark(void *state)
 void marks_before_notification(struct recording *recording, const struct call *call)
 {
     struct mark_notes *notes = &recording->ahead.marks;
-    const uint64_t *frame = call->frame;
     if (call->query->traits.hook == HOOK_BEGIN_INLINING)
-        vector_push(&notes->attempts, (struct inline_attempt){frame[2], notes->asked.count});
-    else if (call->query->traits.hook == HOOK_MARK && frame[2] & call->interface->constants.CORINFO_FLG_BAD_INLINEE &&
-             call->interface->can_inline && !recording->ahead.ahead_of_time)
-        recording_run_trapped(recording, remember_mark, &(struct marking){recording, frame[1]});
+        vector_push(&notes->attempts, (struct inline_attempt){ARGUMENT(call, inlinee), notes->asked.count});
+    else if (call->query->traits.hook == HOOK_MARK &&
+             ARGUMENT(call, marks) & call->interface->constants.CORINFO_FLG_BAD_INLINEE &&
+             interface_supports(call->interface, FOR_MARKS) && !recording->ahead.ahead_of_time)
+        recording_run_trapped(recording, remember_mark, &(struct marking){recording, ARGUMENT(call, method)});
 }
 
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry)
@@ -124,7 +124,7 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
         if (made->method == said.method)
             return;
     const struct known_mark *mark = find_known_mark(recording, said.method);
-    const void *info = as_pointer(call->frame[call->query->parameter_count]);
+    const void *info = POINTER_ARGUMENT(call, result);
     if (mark)
         vector_push(&notes->seen,
                     (struct seen_mark){
@@ -153,11 +153,10 @@ static void add_answer(struct recording *recording, const struct entry *entry)
 // What the JIT asks about an inline candidate depends on the generic context of the call.
 static void ask_about_call(struct recording *recording, uint64_t method, uint64_t context)
 {
-    const struct ahead_queries *queries = &recording->jit->ahead_queries;
+    const struct known_queries *queries = &recording->interface->known;
     void *info = arena_allocate(&recording->arena, 1, recording->interface->fields.CORINFO_METHOD_INFO_ftn.owner_size);
     uint64_t *frame = ARGUMENTS(method, as_word(info), context);
-    if (queries->getMethodInfo && queries->initClass && recording_ask(recording, queries->getMethodInfo, frame) &&
-        (uint8_t)frame[0])
+    if (recording_ask(recording, queries->getMethodInfo, frame) && (uint8_t)frame[0])
         recording_ask(recording, queries->initClass, ARGUMENTS(0, method, context));
 }
 

@@ -103,7 +103,7 @@ static const struct entry *keep_answer(struct recording *recording, const struct
 static void take_flags(struct recording *recording, const struct call *call)
 {
     const struct interface *interface = recording->interface;
-    uint64_t flags = field_read(interface->fields.CORJIT_FLAGS_corJitFlags, as_pointer(call->frame[1]));
+    uint64_t flags = field_read(interface->fields.CORJIT_FLAGS_corJitFlags, POINTER_ARGUMENT(call, flags));
     recording->ahead.ahead_of_time = jit_flags_are_ahead_of_time(interface, flags);
     recording->ahead.may_inline = !recording->ahead.ahead_of_time && !jit_flags_forbid_inlining(interface, flags);
 }
@@ -112,7 +112,7 @@ static void take_flags(struct recording *recording, const struct call *call)
 static bool ask(struct recording *recording, const struct call *call, bool reuse)
 {
     if (call->query->has_gc_layout)
-        ask_before_gc_layout(recording, call->frame[1]);
+        ask_before_gc_layout(recording, ARGUMENT(call, class));
     struct key key;
     bool has_key = read_key(recording, call, &key);
     const struct entry *entry = has_key && reuse ? answers_find(&recording->answers, key)->entry : NULL;
@@ -147,7 +147,8 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
         keep_key(recording, &call, ENTRY_UNDESCRIBED);
     marks_before_notification(recording, &call);
     // A method that was to be compiled quickly is now optimized after all.
-    if (query->traits.hook == HOOK_MARK && frame[2] & recording->interface->constants.CORINFO_FLG_SWITCHED_TO_OPTIMIZED)
+    if (query->traits.hook == HOOK_MARK &&
+        ARGUMENT(&call, marks) & recording->interface->constants.CORINFO_FLG_SWITCHED_TO_OPTIMIZED)
         recording->ahead.may_inline = !recording->ahead.ahead_of_time;
     capture_before(&recording->capture, &call);
     forward(recording, &call);
@@ -162,7 +163,7 @@ static bool repeat_can_inline(struct recording *recording, const struct call *ca
 {
     struct key key;
     vector_each (callee, &recording->ahead.marks.made) {
-        if (callee->method != call->frame[2] || !call_key(call, &recording->words, &key) ||
+        if (callee->method != ARGUMENT(call, callee) || !call_key(call, &recording->words, &key) ||
             answers_find(&recording->answers, key)->entry)
             continue;
         call->frame[0] = callee->can_inline;
@@ -175,7 +176,9 @@ static bool repeat_can_inline(struct recording *recording, const struct call *ca
 bool recording_ask(struct recording *recording, const struct query *query, uint64_t *frame)
 {
     struct call call = {recording->interface, query, frame, &recording->answers};
-    return (query == recording->interface->can_inline && repeat_can_inline(recording, &call)) ||
+    if (query->traits.role != ROLE_QUERY)
+        return false;
+    return (query == recording->interface->known.canInline && repeat_can_inline(recording, &call)) ||
            ask(recording, &call, true);
 }
 
@@ -188,7 +191,8 @@ bool recording_ask_again(struct recording *recording, const struct query *query,
 
 uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame)
 {
-    return query ? vtable_call(&recording->interface->info_vtable, recording->runtime, query->index, frame) : 0;
+    return query->problem ? 0
+                          : vtable_call(&recording->interface->info_vtable, recording->runtime, query->index, frame);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -218,12 +222,17 @@ static void try_trapped(void *state)
     recording_try(trapped->recording, trapped->function, trapped->argument);
 }
 
+void runtime_run_trapped(const struct recording *recording, void (*function)(void *), void *argument)
+{
+    struct call call = {.query = recording->interface->known.runWithErrorTrap, .frame = (uint64_t[FRAME_WORDS]){0}};
+    ARGUMENT(&call, function) = as_word((void *)function);
+    ARGUMENT(&call, argument) = as_word(argument);
+    vtable_call(&recording->interface->info_vtable, recording->runtime, call.query->index, call.frame);
+}
+
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument)
 {
-    struct trapped trapped = {recording, function, argument};
-    uint64_t frame[FRAME_WORDS] = {0, as_word((void *)try_trapped), as_word(&trapped)};
-    vtable_call(&recording->interface->info_vtable, recording->runtime,
-                recording->interface->known.runWithErrorTrap->index, frame);
+    runtime_run_trapped(recording, try_trapped, &(struct trapped){recording, function, argument});
 }
 
 // Enough to name a compile that never finishes. A signature could load classes, so that must wait.

@@ -12,12 +12,15 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
 void recording_ask_after_compile(struct recording *recording, const uint64_t *frame);
 
 // For questions that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
+void runtime_run_trapped(const struct recording *recording, void (*function)(void *), void *argument);
+// The same, inside `recording_try`.
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
-// Asks the runtime only if the context has no answer yet. Returns false where the context's answer is a throw.
+// Asks the runtime only if the context has no answer yet. Returns false for a missing query, and where the context's
+// answer is a throw.
 bool recording_ask(struct recording *recording, const struct query *query, uint64_t *frame);
 // The same for another JIT's query. Any mark that the answer shows is added to the context too.
 bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);
-// Asks, and leaves the answer out of the context. The query may be NULL, and then this gives 0.
+// Asks, and leaves the answer out of the context. A missing query gives 0.
 uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame);
 // The frame of a call with these arguments.
 #define ARGUMENTS(...) ((uint64_t[1 + REGISTER_ARGUMENTS]){0, __VA_ARGS__})

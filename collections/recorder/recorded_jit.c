@@ -151,7 +151,6 @@ static void announce_once(void *state)
     jit->spool.process.target.architecture = announcement->architecture;
     if (!spool_write_process(&jit->spool, jit->path, &jit->settings) && !announcement->architecture)
         status_note_unrecorded(jit->spool.status, CANNOT_WRITE, errno);
-    jit->ahead_queries = ahead_queries_of(jit->interface);
     jit->extras = extra_jits_plan(jit);
     __atomic_store_n(&jit->announced, true, __ATOMIC_RELEASE);
 }

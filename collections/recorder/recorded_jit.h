@@ -13,7 +13,7 @@ struct recorded_jit {
     struct object compiler; // What the runtime calls.
     void *real_compiler;
     const struct interface *interface;
-    struct ahead_queries ahead_queries;
+    struct mark_table marks;
     struct extra_plan plan;
     struct extra_jits *extras; // Those of `record -with`, or NULL.
     output_digester *digest;

@@ -86,8 +86,7 @@ static void name_if_memory_lasts(void *state)
 void recording_note(struct recording *recording, struct event event)
 {
     struct direct_namer direct = {{recording->interface, ask_runtime}, recording, false};
-    ask_runtime(&direct.namer, recording->interface->known.runWithErrorTrap,
-                (uint64_t[FRAME_WORDS]){0, as_word((void *)name_if_memory_lasts), as_word(&direct)});
+    runtime_run_trapped(recording, name_if_memory_lasts, &direct);
     status_note(recording->jit->spool.status, event, direct.named ? (const char *)recording->text.bytes : NULL);
 }
 

@@ -11,7 +11,6 @@
 struct body_dump {
     struct dump *dump;
     const struct interface *interface;
-    const struct query *get_clause, *resolve_token;
     struct map tokens;  // By `token_key`: the entry that resolves it.
     struct map clauses; // Likewise, for a method and a clause's number.
     uint64_t method, module;
@@ -26,16 +25,16 @@ static uint64_t token_key(uint64_t module, uint64_t token, uint64_t user)
 
 static bool answers(const struct entry *entry, const struct query *query)
 {
-    return query && entry->query == query->index && entry->status == ENTRY_ANSWERED;
+    return entry->query == query->index && entry->status == ENTRY_ANSWERED;
 }
 
 static void index_entry(struct body_dump *body, const struct entry *entry)
 {
     const struct interface *interface = body->interface;
-    if (answers(entry, body->get_clause) && entry->key_words >= 2)
+    if (answers(entry, interface->known.getEHinfo) && entry->key_words >= 2)
         map_put(&body->clauses, token_key(entry->words[0], entry->words[1], 0), as_word(entry));
     bool is_literal = answers(entry, interface->known.getStringLiteral);
-    if (!is_literal && !answers(entry, body->resolve_token))
+    if (!is_literal && !answers(entry, interface->known.resolveToken))
         return;
     uint64_t module = entry_value(interface, entry, PART_KEY, is_literal ? "module" : "tokenScope");
     uint64_t user = entry_value(interface, entry, PART_KEY, "tokenContext");
@@ -118,15 +117,13 @@ void dump_il(struct dump *dump)
 {
     const struct context *context = dump->own.context;
     const struct interface *interface = context->process->interface;
-    const struct query *get_method_info = interface_query(interface, "getMethodInfo");
-    struct body_dump body = {dump, interface, interface_query(interface, "getEHinfo"),
-                             .resolve_token = interface_query(interface, "resolveToken")};
+    struct body_dump body = {.dump = dump, .interface = interface};
     for (uint32_t i = 0; i < context->count; i++)
         index_entry(&body, context->entries[i]);
     struct map shown = {0};
     for (uint32_t i = 0; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
-        if (i && !answers(entry, get_method_info))
+        if (i && !answers(entry, interface->known.getMethodInfo))
             continue;
         struct visit code = entry_find(interface, entry, PART_ANSWER, "ILCode");
         body.method = entry_value(interface, entry, PART_ANSWER, "ftn");

@@ -19,17 +19,17 @@ enum fact {
 
 // The first word of each key is the handle.
 static const struct {
-    const char *query;
+    size_t query;
     enum fact fact;
 } sources[] = {
-    {"printClassName", FACT_NAME},
-    {"printMethodName", FACT_NAME},
-    {"printFieldName", FACT_NAME},
-    {"getClassNameFromMetadata", FACT_SHORT_NAME},
-    {"getMethodNameFromMetadata", FACT_SHORT_NAME},
-    {"getMethodClass", FACT_OWNER},
-    {"getFieldClass", FACT_OWNER},
-    {"getTypeInstantiationArgument", FACT_ARGUMENT},
+    {KNOWN(printClassName), FACT_NAME},
+    {KNOWN(printMethodName), FACT_NAME},
+    {KNOWN(printFieldName), FACT_NAME},
+    {KNOWN(getClassNameFromMetadata), FACT_SHORT_NAME},
+    {KNOWN(getMethodNameFromMetadata), FACT_SHORT_NAME},
+    {KNOWN(getMethodClass), FACT_OWNER},
+    {KNOWN(getFieldClass), FACT_OWNER},
+    {KNOWN(getTypeInstantiationArgument), FACT_ARGUMENT},
 };
 
 static void put_new(struct map *map, uint64_t key, uint64_t value)
@@ -63,8 +63,8 @@ void handle_names_learn(struct handle_names *names, const struct interface *inte
 {
     uint8_t *facts = allocate_zeroed(interface->queries.count, 1);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        const struct query *query = interface_query(interface, sources[i].query);
-        if (query)
+        const struct query *query = known_query(interface, sources[i].query);
+        if (!query->problem)
             facts[query->index] = sources[i].fact;
     }
     VECTOR(const struct entry *) last_resorts = {0};

@@ -1,4 +1,4 @@
-// One function for each output hook. The positions of their arguments are part of each hook's sense.
+// One function for each output hook.
 #include "jitiface/capture/capture.h"
 
 #include "jitiface/capture/implied_relocations.h"
@@ -6,19 +6,12 @@
 
 #define FIELD(owner, name, memory) field_read(capture->interface->fields.owner##_##name, memory)
 #define FIELD32(owner, name, memory) ((uint32_t)FIELD(owner, name, memory))
-
-// Loops over the array in frame[pointer], of frame[count] structs, of which `name` is any known field.
-#define EACH_STRUCT(item, owner, name, pointer, count) \
-    for (const uint8_t * \
-             item = as_pointer(frame[pointer]), \
-            *end = item ? item + (size_t)(uint32_t)frame[count] * capture->interface->fields.owner##_##name.owner_size \
-                        : NULL; \
-         item != end; item += capture->interface->fields.owner##_##name.owner_size)
+#define SIZE(owner, any_field) (capture->interface->fields.owner##_##any_field.owner_size)
 
 struct block_requests block_requests(const struct interface *interface, void *arguments, struct arena *arena)
 {
     struct block_requests requests = {0};
-    __typeof__(interface->fields) *fields = (__typeof__(interface->fields) *)&interface->fields;
+    const struct known_fields *fields = &interface->fields;
     if (!fields->AllocMemArgs_chunks.width) {
         const struct known_field three[][3] = {
             [BLOCK_HOT_CODE] = {fields->AllocMemArgs_hotCodeSize, fields->AllocMemArgs_hotCodeBlock,
@@ -48,9 +41,10 @@ struct block_requests block_requests(const struct interface *interface, void *ar
     return requests;
 }
 
-static void take_blocks(struct capture *capture, const uint64_t *frame)
+static void take_blocks(struct capture *capture, const struct call *call)
 {
-    struct block_requests requests = block_requests(capture->interface, as_pointer(frame[1]), capture->arena);
+    struct block_requests requests =
+        block_requests(capture->interface, POINTER_ARGUMENT(call, arguments), capture->arena);
     capture->output.blocks.count = 0;
     for (enum block_role role = BLOCK_HOT_CODE; role <= BLOCK_DATA; role++)
         vector_each (request, &requests)
@@ -61,10 +55,10 @@ static void take_blocks(struct capture *capture, const uint64_t *frame)
                                           as_pointer(field_read(request->writable, request->owner))});
 }
 
-static void take_gc_info(struct capture *capture, const uint64_t *frame)
+static void take_gc_info(struct capture *capture, const struct call *call)
 {
-    capture->output.gc_info = as_pointer(frame[0]);
-    capture->output.gc_info_size = (uint32_t)frame[1];
+    capture->output.gc_info = as_pointer(call->frame[0]);
+    capture->output.gc_info_size = (uint32_t)ARGUMENT(call, size);
 }
 
 // Some arguments can only repeat what is known. They are kept where they are not as they must be.
@@ -82,24 +76,25 @@ static uint64_t address_of(const struct output *output, enum block_role role)
     return 0;
 }
 
-static void take_unwind_info(struct capture *capture, const uint64_t *frame)
+static void take_unwind_info(struct capture *capture, const struct call *call)
 {
-    uint32_t size = frame[6] ? (uint32_t)frame[5] : 0;
-    expect(capture, "allocUnwindInfo's hot code is off by", OUTPUT_UNWIND, frame[1],
+    uint32_t size = ARGUMENT(call, bytes) ? (uint32_t)ARGUMENT(call, size) : 0;
+    expect(capture, "allocUnwindInfo's hot code is off by", OUTPUT_UNWIND, ARGUMENT(call, hot),
            address_of(&capture->output, BLOCK_HOT_CODE));
-    if (frame[2])
-        expect(capture, "allocUnwindInfo's cold code is off by", OUTPUT_UNWIND, frame[2],
+    if (ARGUMENT(call, cold))
+        expect(capture, "allocUnwindInfo's cold code is off by", OUTPUT_UNWIND, ARGUMENT(call, cold),
                address_of(&capture->output, BLOCK_COLD_CODE));
-    expect(capture, "allocUnwindInfo has no bytes, but the size", OUTPUT_UNWIND, (uint32_t)frame[5], size);
+    expect(capture, "allocUnwindInfo has no bytes, but the size", OUTPUT_UNWIND, (uint32_t)ARGUMENT(call, size), size);
     arena_push(capture->arena, &capture->output.unwind_infos,
-               (struct unwind_info){frame[2] != 0, (uint32_t)frame[3], (uint32_t)frame[4], (uint32_t)frame[7], size,
-                                    arena_copy(capture->arena, as_pointer(frame[6]), size)});
+               (struct unwind_info){ARGUMENT(call, cold) != 0, (uint32_t)ARGUMENT(call, start),
+                                    (uint32_t)ARGUMENT(call, end), (uint32_t)ARGUMENT(call, kind), size,
+                                    arena_copy(capture->arena, POINTER_ARGUMENT(call, bytes), size)});
 }
 
 // The JIT gives the ends of the regions in the fields that are named for their lengths.
-static void take_eh_clause(struct capture *capture, const uint64_t *frame)
+static void take_eh_clause(struct capture *capture, const struct call *call)
 {
-    const void *clause = as_pointer(frame[2]);
+    const void *clause = POINTER_ARGUMENT(call, clause);
     arena_push(capture->arena, &capture->output.eh_clauses,
                (struct eh_clause){
                    FIELD32(CORINFO_EH_CLAUSE, Flags, clause), FIELD32(CORINFO_EH_CLAUSE, TryOffset, clause),
@@ -107,12 +102,19 @@ static void take_eh_clause(struct capture *capture, const uint64_t *frame)
                    FIELD32(CORINFO_EH_CLAUSE, HandlerLength, clause), FIELD32(CORINFO_EH_CLAUSE, ClassToken, clause)});
 }
 
-static void take_boundaries(struct capture *capture, const uint64_t *frame)
+// The length of an array that the JIT hands over.
+static uint32_t length_of(const void *array, uint64_t count)
 {
-    EACH_STRUCT(item, OffsetMapping, source, 3, 2)
-    arena_push(capture->arena, &capture->output.boundaries,
-               (struct boundary){FIELD32(OffsetMapping, nativeOffset, item), FIELD32(OffsetMapping, ilOffset, item),
-                                 FIELD32(OffsetMapping, source, item)});
+    return array ? (uint32_t)count : 0;
+}
+
+static void take_boundaries(struct capture *capture, const struct call *call)
+{
+    const uint8_t *item = POINTER_ARGUMENT(call, mappings);
+    for (uint32_t left = length_of(item, ARGUMENT(call, count)); left; left--, item += SIZE(OffsetMapping, source))
+        arena_push(capture->arena, &capture->output.boundaries,
+                   (struct boundary){FIELD32(OffsetMapping, nativeOffset, item), FIELD32(OffsetMapping, ilOffset, item),
+                                     FIELD32(OffsetMapping, source, item)});
 }
 
 static uint32_t fold_fields(const field_list *fields, const void *owner)
@@ -123,19 +125,18 @@ static uint32_t fold_fields(const field_list *fields, const void *owner)
     return folded;
 }
 
-static void take_variables(struct capture *capture, const uint64_t *frame)
+static void take_variables(struct capture *capture, const struct call *call)
 {
     const struct interface *interface = capture->interface;
-    const struct meaning *meaning = &interface->current_meaning;
-    EACH_STRUCT(item, NativeVarInfo, loc, 3, 2)
-    {
+    const uint8_t *item = POINTER_ARGUMENT(call, variables);
+    for (uint32_t left = length_of(item, ARGUMENT(call, count)); left; left--, item += SIZE(NativeVarInfo, loc)) {
         const uint8_t *location = item + interface->fields.NativeVarInfo_loc.offset;
         struct variable_range range = {FIELD32(NativeVarInfo, startOffset, item),
                                        FIELD32(NativeVarInfo, endOffset, item), FIELD32(NativeVarInfo, varNumber, item),
                                        FIELD32(VarLoc, vlType, location),
                                        .other = fold_fields(&interface->other_variable_fields, item)};
-        unsigned words = range.location_kind < meaning->location_words.count
-                             ? meaning->location_words.items[range.location_kind]
+        uint64_t words = range.location_kind < interface->location_words.count
+                             ? MIN(interface->location_words.items[range.location_kind], LOCATION_WORDS)
                              : LOCATION_WORDS;
         for (unsigned i = 0; i < words; i++)
             range.location[i] =
@@ -144,60 +145,65 @@ static void take_variables(struct capture *capture, const uint64_t *frame)
     }
 }
 
-static void take_rich_mappings(struct capture *capture, const uint64_t *frame)
+static void take_rich_mappings(struct capture *capture, const struct call *call)
 {
     bool has_offsets = capture->interface->has_call_offsets;
-    EACH_STRUCT(item, InlineTreeNode, Method, 1, 2)
-    arena_push(capture->arena, &capture->output.inline_tree,
-               (struct inline_node){FIELD(InlineTreeNode, Method, item),
-                                    has_offsets ? FIELD32(InlineTreeNode, ILOffset, item) : IL_NO_MAPPING,
-                                    FIELD32(InlineTreeNode, Child, item), FIELD32(InlineTreeNode, Sibling, item),
-                                    fold_fields(&capture->interface->other_inline_node_fields, item)});
-    EACH_STRUCT(item, RichOffsetMapping, Source, 3, 4)
-    arena_push(
-        capture->arena, &capture->output.rich_mappings,
-        (struct rich_mapping){FIELD32(RichOffsetMapping, NativeOffset, item), FIELD32(RichOffsetMapping, Inlinee, item),
-                              FIELD32(RichOffsetMapping, ILOffset, item), FIELD32(RichOffsetMapping, Source, item)});
+    const uint8_t *item = POINTER_ARGUMENT(call, nodes);
+    for (uint32_t left = length_of(item, ARGUMENT(call, nodeCount)); left; left--, item += SIZE(InlineTreeNode, Method))
+        arena_push(capture->arena, &capture->output.inline_tree,
+                   (struct inline_node){FIELD(InlineTreeNode, Method, item),
+                                        has_offsets ? FIELD32(InlineTreeNode, ILOffset, item) : IL_NO_MAPPING,
+                                        FIELD32(InlineTreeNode, Child, item), FIELD32(InlineTreeNode, Sibling, item),
+                                        fold_fields(&capture->interface->other_inline_node_fields, item)});
+    item = POINTER_ARGUMENT(call, mappings);
+    for (uint32_t left = length_of(item, ARGUMENT(call, mappingCount)); left;
+         left--, item += SIZE(RichOffsetMapping, Source))
+        arena_push(capture->arena, &capture->output.rich_mappings,
+                   (struct rich_mapping){
+                       FIELD32(RichOffsetMapping, NativeOffset, item), FIELD32(RichOffsetMapping, Inlinee, item),
+                       FIELD32(RichOffsetMapping, ILOffset, item), FIELD32(RichOffsetMapping, Source, item)});
 }
 
 // A metric is a 4-byte integer, or 8 bytes that are an integer or a double. No metric is a denormal, which tells them
 // apart.
-static void take_metric(struct capture *capture, const uint64_t *frame)
+static void take_metric(struct capture *capture, const struct call *call)
 {
-    const char *name = as_pointer(frame[1]);
-    if (ends_with(name, "Name") || (frame[3] != sizeof(int32_t) && frame[3] != sizeof(double)))
+    const char *name = POINTER_ARGUMENT(call, key);
+    uint64_t size = ARGUMENT(call, size);
+    if (ends_with(name, "Name") || (size != sizeof(int32_t) && size != sizeof(double)))
         return;
-    uint64_t bits = read_number(as_pointer(frame[2]), (unsigned)frame[3]);
+    uint64_t bits = read_number(POINTER_ARGUMENT(call, value), (unsigned)size);
     struct reported_metric metric = {arena_string(capture->arena, name),
-                                     frame[3] == sizeof(int32_t) ? (int32_t)bits : (double)bits};
+                                     size == sizeof(int32_t) ? (int32_t)bits : (double)bits};
     if (bits >> 52)
         memcpy(&metric.value, &bits, sizeof bits);
     arena_push(capture->arena, &capture->output.reported_metrics, metric);
 }
 
-static void begin_inlining(struct capture *capture, const uint64_t *frame)
+static void begin_inlining(struct capture *capture, const struct call *call)
 {
-    capture->inlinee = frame[2];
+    capture->inlinee = ARGUMENT(call, inlinee);
     capture->notifications_before_inlinee = capture->output.notifications.count;
 }
 
-static void take_inlining(struct capture *capture, const uint64_t *frame)
+static void take_inlining(struct capture *capture, const struct call *call)
 {
     const struct interface *interface = capture->interface;
-    uint32_t decision = (uint32_t)frame[3];
-    if (decision == interface->constants.INLINE_PASS && frame[1] && frame[2])
-        arena_push(capture->arena, &capture->output.inlined_calls, (struct inlined_call){frame[1], frame[2]});
+    uint64_t inliner = ARGUMENT(call, inliner), inlinee = ARGUMENT(call, inlinee);
+    uint32_t decision = (uint32_t)ARGUMENT(call, decision);
+    if (decision == interface->constants.INLINE_PASS && inliner && inlinee)
+        arena_push(capture->arena, &capture->output.inlined_calls, (struct inlined_call){inliner, inlinee});
     else if (decision == interface->constants.INLINE_NEVER)
-        forget_last_mark(&capture->output, interface, frame[2]);
-    if ((int32_t)decision < 0 && capture->inlinee == frame[2])
+        forget_last_mark(&capture->output, interface, inlinee);
+    if ((int32_t)decision < 0 && capture->inlinee == inlinee)
         forget_failed_inline(&capture->output, interface, capture->notifications_before_inlinee);
     capture->inlinee = 0;
 }
 
 // The JIT may now start again without optimizing, and nothing that it has made counts.
-static void give_up(struct capture *capture, const uint64_t *frame)
+static void give_up(struct capture *capture, const struct call *call)
 {
-    (void)frame;
+    (void)call;
     capture->output = (struct output){.target = capture->output.target, .ahead_of_time = capture->output.ahead_of_time};
     capture->sites.count = 0;
     capture->inlinee = 0;
@@ -209,25 +215,25 @@ static uint32_t field_at(const struct output *output, uint64_t address)
     return block ? (uint32_t)read_number(block->bytes + (address - block->address), sizeof(uint32_t)) : 0;
 }
 
-static void take_relocation(struct capture *capture, const uint64_t *frame)
+static void take_relocation(struct capture *capture, const struct call *call)
 {
     // For an entry of a jump table, the JIT gives the writable address in place of the executable one.
-    uint64_t site = frame[1];
+    uint64_t given = ARGUMENT(call, site), site = given;
     vector_each (block, &capture->output.blocks)
-        if (frame[1] - as_word(block->bytes) < block->allocated)
-            site = block->address + (frame[1] - as_word(block->bytes));
+        if (given - as_word(block->bytes) < block->allocated)
+            site = block->address + (given - as_word(block->bytes));
     const struct block *owner = output_block_at(&capture->output, site, 1);
     if (owner)
-        expect(capture, "recordRelocation's writable site is off by", OUTPUT_ALLOC, frame[2],
-               frame[1] + as_word(owner->bytes) - owner->address);
+        expect(capture, "recordRelocation's writable site is off by", OUTPUT_ALLOC, ARGUMENT(call, writableSite),
+               given + as_word(owner->bytes) - owner->address);
     arena_push(capture->arena, &capture->sites, (struct relocation_site){site, field_at(&capture->output, site)});
     arena_push(capture->arena, &capture->output.relocations,
-               (struct relocation){.number = (uint32_t)frame[4] & capture->interface->relocation_kind_mask,
-                                   .target = frame[3],
-                                   .addend = (int32_t)frame[5]});
+               (struct relocation){.number = (uint32_t)ARGUMENT(call, kind) & capture->interface->relocation_kind_mask,
+                                   .target = ARGUMENT(call, target),
+                                   .addend = (int32_t)ARGUMENT(call, addend)});
 }
 
-typedef void taker(struct capture *capture, const uint64_t *frame);
+typedef void taker(struct capture *capture, const struct call *call);
 
 void capture_before(struct capture *capture, const struct call *call)
 {
@@ -244,7 +250,7 @@ void capture_before(struct capture *capture, const struct call *call)
     };
     enum hook hook = call->query->traits.hook;
     if (takers[hook])
-        takers[hook](capture, call->frame);
+        takers[hook](capture, call);
     if (call->query->traits.comparison.compared)
         notify_call(&capture->output, call, capture->arena);
 }
@@ -254,7 +260,7 @@ void capture_after(struct capture *capture, const struct call *call)
     static taker *const takers[HOOK_COUNT] = {
         [HOOK_CODE] = take_blocks, [HOOK_GC_INFO] = take_gc_info, [HOOK_RELOCATION] = take_relocation};
     if (takers[call->query->traits.hook])
-        takers[call->query->traits.hook](capture, call->frame);
+        takers[call->query->traits.hook](capture, call);
 }
 
 // compileMethod gives one size for the hot and the cold code together. The arm64 JIT puts

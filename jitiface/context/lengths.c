@@ -4,13 +4,13 @@
 static bool earlier_answer(const struct call *call, const struct query *query, uint32_t key_words, uint64_t *answer)
 {
     const struct entry *entry =
-        answers_find(call->earlier, key_of_words(query->index, &call->frame[1], key_words))->entry;
+        answers_find(call->earlier, key_of_words(query->index, &ARGUMENT(call, class), key_words))->entry;
     if (entry && entry->answer_words == 1)
         *answer = *entry_answer(entry);
     return entry && entry->answer_words == 1;
 }
 
-// One byte for each pointer-sized slot of the class in argument 1. The recorder has asked for its size.
+// One byte for each pointer-sized slot of the class. The recorder has asked for its size.
 static uint64_t gc_layout_length(const struct call *call)
 {
     const struct interface *interface = call->interface;
@@ -31,20 +31,35 @@ static uint64_t patchpoint_length(const struct interface *interface, const void 
     return (offsets.width ? offsets.offset : locals.owner_size) + field_read(locals, info) * sizeof(int32_t);
 }
 
-// Up to the end of the last item of the schema, which argument 2 returns and argument 3 counts.
+// The table's element for the bits of `kind` that `mask` selects, or 0.
+static uint64_t by_kind(const number_list *table, uint64_t kind, uint64_t mask)
+{
+    uint64_t index = mask ? (kind & mask) >> __builtin_ctzll(mask) : 0;
+    return index < table->count ? table->items[index] : 0;
+}
+
+struct pgo_extent pgo_extent_of(const struct interface *interface, const void *item)
+{
+    uint64_t kind = field_read(interface->fields.PgoInstrumentationSchema_InstrumentationKind, item);
+    uint64_t size = by_kind(&interface->pgo_item_sizes, kind, interface->constants.MarshalMask);
+    uint64_t alignment = by_kind(&interface->pgo_item_alignments, kind, interface->constants.AlignMask);
+    return (struct pgo_extent){size * field_read(interface->fields.PgoInstrumentationSchema_Count, item),
+                               MAX(MAX(size, alignment), 1)};
+}
+
+// Up to the end of the schema's last item.
 static uint64_t pgo_data_length(const struct call *call)
 {
-    // By the low bits of the kind: nothing, four bytes, eight bytes, a class, a method.
-    static const uint8_t item_sizes[16] = {0, 4, 8, sizeof(void *), sizeof(void *)};
-    const struct interface *interface = call->interface;
-    const uint8_t *item = *(const uint8_t **)as_pointer(call->frame[2]);
+    struct known_field offset = call->interface->fields.PgoInstrumentationSchema_Offset;
+    const uint8_t *item = *(const uint8_t **)POINTER_ARGUMENT(call, schema);
+    if (item && !interface_supports(call->interface, FOR_PGO))
+        return UINT64_MAX;
     uint64_t length = 0;
-    for (uint32_t left = item ? *(const uint32_t *)as_pointer(call->frame[3]) : 0; left; left--) {
-        uint64_t kind = field_read(interface->fields.PgoInstrumentationSchema_InstrumentationKind, item);
-        uint64_t size = item_sizes[kind % 16] * field_read(interface->fields.PgoInstrumentationSchema_Count, item);
+    for (uint32_t left = item ? *(const uint32_t *)POINTER_ARGUMENT(call, count) : 0; left; left--) {
+        uint64_t size = pgo_extent_of(call->interface, item).size;
         if (size)
-            length = MAX(length, field_read(interface->fields.PgoInstrumentationSchema_Offset, item) + size);
-        item += interface->fields.PgoInstrumentationSchema_Offset.owner_size;
+            length = MAX(length, field_read(offset, item) + size);
+        item += offset.owner_size;
     }
     return length;
 }

@@ -3,20 +3,16 @@
 
 #include "jitiface/context/walk.h"
 
-static void *call_info(const struct call *call)
-{
-    return as_pointer(call->frame[call->query->parameter_count]);
-}
-
 struct method_attributes call_attributes(const struct call *call)
 {
     const struct interface *interface = call->interface;
     if (call->query->traits.hook == HOOK_ATTRIBUTES)
-        return (struct method_attributes){call->frame[1], call->frame[0]};
+        return (struct method_attributes){ARGUMENT(call, method), call->frame[0]};
     if (call->query->traits.hook != HOOK_CALL_INFO)
         return (struct method_attributes){0};
-    return (struct method_attributes){field_read(interface->fields.CORINFO_CALL_INFO_hMethod, call_info(call)),
-                                      field_read(interface->fields.CORINFO_CALL_INFO_methodFlags, call_info(call))};
+    return (struct method_attributes){
+        field_read(interface->fields.CORINFO_CALL_INFO_hMethod, POINTER_ARGUMENT(call, result)),
+        field_read(interface->fields.CORINFO_CALL_INFO_methodFlags, POINTER_ARGUMENT(call, result))};
 }
 
 void call_set_attributes(const struct call *call, uint64_t attributes)
@@ -24,7 +20,7 @@ void call_set_attributes(const struct call *call, uint64_t attributes)
     if (call->query->traits.hook == HOOK_ATTRIBUTES)
         call->frame[0] = attributes;
     else
-        field_write(call->interface->fields.CORINFO_CALL_INFO_methodFlags, call_info(call), attributes);
+        field_write(call->interface->fields.CORINFO_CALL_INFO_methodFlags, POINTER_ARGUMENT(call, result), attributes);
 }
 
 struct method_attributes entry_attributes(const struct interface *interface, const struct entry *entry)
@@ -60,7 +56,8 @@ inherited_marks context_marks(const struct context *context, struct arena *arena
 {
     const struct interface *interface = context->process->interface;
     inherited_marks marks = {0};
-    for (uint32_t i = 0; interface->marked_earlier && i < context->count; i++) {
+    bool has_marks = interface->marked_earlier && interface_supports(interface, FOR_MARKS);
+    for (uint32_t i = 0; has_marks && i < context->count; i++) {
         const struct entry *entry = context->entries[i];
         if (entry->query == interface->marked_earlier->index && entry->key_words)
             arena_push(

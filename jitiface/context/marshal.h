@@ -10,6 +10,11 @@ struct call {
     const struct answers *earlier; // The compile's answers so far. The length of a GC layout follows from them.
 };
 
+// A call's argument, by the name that its line of meaning gives it: ARGUMENT(call, size). The name must be one of
+// NAMED_PARAMETERS that the query's hook or rule requires. The bits above a narrow argument hold junk.
+#define ARGUMENT(call, name) ((call)->frame[(call)->query->position.name])
+#define POINTER_ARGUMENT(call, name) as_pointer(ARGUMENT(call, name))
+
 // Appends the words of one of the query's plans. Fails where an array's length is unknown or past the limit.
 bool call_read(const struct call *call, const struct plan *plan, struct buffer *words);
 

@@ -14,9 +14,6 @@ enum {
     MAX_SIGNATURE_BYTES = 512,
     LITERAL_UNITS = 256,
     SHOWN_LITERAL_UNITS = 48,
-    TYPE_MASK = 0x3f,
-    HAS_THIS = 0x20,
-    EXPLICIT_THIS = 0x40,
 };
 
 // Once a question fails, the later ones are not asked and answer 0.
@@ -30,8 +27,8 @@ struct naming {
 
 static uint64_t ask(struct naming *naming, const struct query *query, uint64_t *frame)
 {
-    naming->failed =
-        naming->failed || naming->out->size > MAX_NAME_BYTES || !naming->namer->ask(naming->namer, query, frame);
+    naming->failed = naming->failed || query->problem || naming->out->size > MAX_NAME_BYTES ||
+                     !naming->namer->ask(naming->namer, query, frame);
     return naming->failed ? 0 : frame[0];
 }
 
@@ -66,7 +63,7 @@ static void print_type(struct naming *naming, uint64_t type, uint64_t class)
     if (has_class(naming->interface, type) && class)
         print_class(naming, class);
     else
-        buffer_text(naming->out, naming->interface->type_names[type & TYPE_MASK]);
+        buffer_text(naming->out, naming->interface->type_names[type % COUNT_OF(naming->interface->type_names)]);
 }
 
 static void print_type_argument(struct naming *naming, uint64_t class, uint64_t index)
@@ -97,7 +94,8 @@ static void print_signature(struct naming *naming, uint64_t method)
 {
     const struct interface *interface = naming->interface;
     uint64_t sig[MAX_SIGNATURE_BYTES / sizeof(uint64_t)] = {0};
-    naming->failed |= interface->fields.CORINFO_SIG_INFO_args.owner_size > sizeof sig;
+    naming->failed |= !interface_supports(interface, FOR_SIGNATURES) ||
+                      interface->fields.CORINFO_SIG_INFO_args.owner_size > sizeof sig;
     ASK(naming, getMethodSig, method, as_word(sig));
     if (naming->failed)
         return;
@@ -111,7 +109,8 @@ static void print_signature(struct naming *naming, uint64_t method)
     uint64_t cursor = field_read(interface->fields.CORINFO_SIG_INFO_args, sig);
     for (uint64_t i = 0; i < field_read(interface->fields.CORINFO_SIG_INFO_numArgs, sig) && !naming->failed; i++) {
         buffer_text(naming->out, i ? "," : "");
-        uint64_t unused = 0, type = ASK(naming, getArgType, as_word(sig), cursor, as_word(&unused)) & TYPE_MASK;
+        uint64_t unused = 0, type = ASK(naming, getArgType, as_word(sig), cursor, as_word(&unused)) &
+                                    interface->constants.CORINFO_TYPE_MASK;
         print_type(naming, type, has_class(interface, type) ? ASK(naming, getArgClass, as_word(sig), cursor) : 0);
         cursor = ASK(naming, getArgNext, cursor);
     }
@@ -122,7 +121,7 @@ static void print_signature(struct naming *naming, uint64_t method)
         buffer_byte(naming->out, ':');
         print_type(naming, result, field_read(interface->fields.CORINFO_SIG_INFO_retTypeClass, sig));
     }
-    if ((field_read(interface->fields.CORINFO_SIG_INFO_callConv, sig) & (HAS_THIS | EXPLICIT_THIS)) == HAS_THIS)
+    if (has_implicit_this(interface, field_read(interface->fields.CORINFO_SIG_INFO_callConv, sig)))
         buffer_text(naming->out, ":this");
 }
 

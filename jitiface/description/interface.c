@@ -104,6 +104,8 @@ static bool plan_methods(struct interface *interface, struct error *error)
         arena_push(&interface->arena, &interface->queries, marked);
     for (size_t i = 0; i < interface->queries.count; i++)
         interface->queries.items[i].index = (uint16_t)i;
+    interface->request = &interface->queries.items[info->methods.count];
+    interface->marked_earlier = marked.problem ? NULL : interface->request + 1;
     return vtable_build(&interface->info_vtable, info, &interface->arena, error) &&
            vtable_build(&interface->compiler_vtable, compiler, &interface->arena, error);
 }
@@ -121,103 +123,17 @@ static bool check_host(const struct interface *interface, struct error *error)
     return same || fail(error, "ICorJitHost is missing, or does not have the seven methods that replay provides");
 }
 
-static bool find_query(const struct interface *interface, const char *name, const struct query **query,
-                       struct error *error)
-{
-    *query = interface_query(interface, name);
-    if (*query && !(*query)->problem)
-        return true;
-    return fail(error, "replay cannot work without %s, but %s", name, *query ? (*query)->problem : "it is missing");
-}
-
-static struct known_field known_field(const struct abi *abi, const struct abi_struct *owner,
-                                      const struct abi_field *field)
-{
-    if (!field || field->offset == owner->size)
-        return (struct known_field){0};
-    uint32_t width = abi_type_size(abi, field->type) * MAX(field->type.length, 1);
-    return (struct known_field){field->offset, width, owner->size};
-}
-
-static bool find_known(struct interface *interface, struct error *error)
-{
-    static const struct {
-        const char *name;
-        size_t member;
-    } queries[] = {
-#define X(name) {#name, offsetof(struct interface, known.name)},
-        KNOWN_QUERIES(X)
-#undef X
-    };
-    static const struct {
-        const char *owner, *name; // No owner, for a constant.
-        size_t member;
-        bool required;
-    } items[] = {
-#define REQUIRED(owner, name) {#owner, #name, offsetof(struct interface, fields.owner##_##name), true},
-#define OPTIONAL(owner, name) {#owner, #name, offsetof(struct interface, fields.owner##_##name), false},
-#define REQUIRED_CONSTANT(name) {NULL, #name, offsetof(struct interface, constants.name), true},
-#define OPTIONAL_CONSTANT(name) {NULL, #name, offsetof(struct interface, constants.name), false},
-        KNOWN_FIELDS(REQUIRED, OPTIONAL) KNOWN_CONSTANTS(REQUIRED_CONSTANT, OPTIONAL_CONSTANT)};
-
-    for (size_t i = 0; i < COUNT_OF(queries); i++)
-        if (!find_query(interface, queries[i].name, (void *)((char *)interface + queries[i].member), error))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(items); i++) {
-        void *member = (char *)interface + items[i].member;
-        const struct abi_struct *owner = items[i].owner ? abi_struct(&interface->abi, items[i].owner) : NULL;
-        const struct abi_field *field = abi_field(owner, items[i].name);
-        const struct abi_constant *constant =
-            items[i].owner ? NULL : abi_constant(&interface->abi, NULL, items[i].name);
-        if (field)
-            *(struct known_field *)member = known_field(&interface->abi, owner, field);
-        else if (constant)
-            *(uint64_t *)member = constant->value;
-        else if (items[i].required)
-            return fail(error, "replay cannot work without %s%s%s, but it is missing",
-                        items[i].owner ? items[i].owner : "", items[i].owner ? "." : "", items[i].name);
-    }
-    if (!interface->fields.AllocMemArgs_hotCodeBlockRW.width && !interface->fields.AllocMemChunk_blockRW.width)
-        return fail(error, "AllocMemArgs has neither of the two forms that replay knows");
-    interface->can_inline = interface_query(interface, "canInline");
-    interface->marked_earlier = interface_query(interface, "markedEarlier");
-    return find_query(interface, "request", &interface->request, error);
-}
-
-// `list` is the offset of a `name_list` in `struct struct_meaning`.
-static bool is_listed(const struct interface *interface, size_t list, const char *owner, const char *field)
-{
-    vector_each (meaning, &interface->current_meaning.structs)
-        if (strcmp(meaning->name, owner) == 0 && name_list_has((const void *)((const char *)meaning + list), field))
-            return true;
-    return false;
-}
-
-static void find_other_fields(struct interface *interface, const char *name, field_list *others)
-{
-    static const char *const known[] = {
-#define X(owner, name) #owner "." #name,
-        KNOWN_FIELDS(X, X)
-#undef X
-    };
-    const struct abi_struct *owner = abi_struct(&interface->abi, name);
-    vector_each (field, &owner->fields) {
-        const char *full_name = arena_printf(&interface->arena, "%s.%s", name, field->name);
-        bool other = !field->type.pointers && !field->type.length && value_type(field->type.name) &&
-                     !is_listed(interface, offsetof(struct struct_meaning, ignored), name, field->name);
-        for (size_t i = 0; i < COUNT_OF(known); i++)
-            other &= strcmp(known[i], full_name) != 0;
-        if (other)
-            arena_push(&interface->arena, others, known_field(&interface->abi, owner, field));
-    }
-}
-
 static void find_relocations(struct interface *interface)
 {
-    const struct abi_method *record = abi_method(abi_class(&interface->abi, "ICorJitInfo"), "recordRelocation");
-    bool is_wide = record && record->parameters.count > 3 &&
-                   abi_type_size(&interface->abi, record->parameters.items[3]) > sizeof(uint16_t);
-    interface->relocation_kind_mask = is_wide ? UINT32_MAX : UINT16_MAX;
+    const struct abi_class *info = abi_class(&interface->abi, "ICorJitInfo");
+    interface->relocation_kind_mask = UINT16_MAX;
+    vector_each (query, &interface->queries) {
+        if (query->traits.hook != HOOK_RELOCATION || query->index >= info->methods.count)
+            continue;
+        struct abi_type kind = info->methods.items[query->index].parameters.items[query->position.kind - 1];
+        if (abi_type_size(&interface->abi, kind) > sizeof(uint16_t))
+            interface->relocation_kind_mask = UINT32_MAX;
+    }
     vector_each (relocation, &interface->meaning.relocations) {
         const struct abi_constant *constant = NULL;
         vector_each (name, &relocation->constants)
@@ -263,10 +179,11 @@ static void find_type_names(struct interface *interface)
     }
 }
 
-// A stored description gives the keys and answers of its contexts for ever, but what is compared is today's choice.
+// A stored description gives the keys and answers of its contexts for ever, but the constants, and what is
+// compared, are today's.
 static bool parse_current_meaning(struct interface *interface, struct error *error)
 {
-    if (interface->meaning.digest_version == DIGEST_VERSION) {
+    if (ends_with(interface->text, builtin_meaning)) {
         interface->current_meaning = interface->meaning;
         return true;
     }
@@ -291,14 +208,17 @@ struct interface *interface_load(const char *text, struct error *error)
     struct scanner scanner = scanner_of(text, &interface->arena, error);
     if (!abi_parse(&interface->abi, &scanner) || !meaning_parse(&interface->meaning, &scanner) ||
         !parse_current_meaning(interface, error) || !plan_methods(interface, error) || !check_host(interface, error) ||
-        !find_known(interface, error)) {
+        !known_resolve(interface, error)) {
         interface_free(interface);
         return NULL;
     }
-    find_other_fields(interface, "NativeVarInfo", &interface->other_variable_fields);
-    find_other_fields(interface, "InlineTreeNode", &interface->other_inline_node_fields);
-    interface->has_call_offsets =
-        is_listed(interface, offsetof(struct struct_meaning, compared), "InlineTreeNode", "ILOffset");
+    const struct meaning *meaning = &interface->current_meaning;
+    interface->location_words = *meaning_constant(meaning, "location-words");
+    interface->pgo_item_sizes = *meaning_constant(meaning, "pgo-item-sizes");
+    interface->pgo_item_alignments = *meaning_constant(meaning, "pgo-item-alignments");
+    interface->other_variable_fields = unknown_fields(interface, "NativeVarInfo");
+    interface->other_inline_node_fields = unknown_fields(interface, "InlineTreeNode");
+    interface->has_call_offsets = meaning_lists(meaning, "InlineTreeNode", FIELDS_COMPARED, "ILOffset");
     find_relocations(interface);
     find_machines(interface);
     find_type_names(interface);

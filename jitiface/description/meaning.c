@@ -9,6 +9,23 @@ bool name_list_has(const name_list *list, const char *name)
     return false;
 }
 
+bool meaning_lists(const struct meaning *meaning, const char *owner, enum field_list_kind list, const char *field)
+{
+    vector_each (item, &meaning->structs)
+        if (strcmp(item->name, owner) == 0 && name_list_has(&item->lists[list], field))
+            return true;
+    return false;
+}
+
+const number_list *meaning_constant(const struct meaning *meaning, const char *name)
+{
+    static const number_list none;
+    vector_each (constant, &meaning->constants)
+        if (strcmp(constant->name, name) == 0)
+            return &constant->values;
+    return &none;
+}
+
 // The index of the word that comes next, or -1.
 static int accept_one_of(struct scanner *scanner, const char *const *words, size_t count)
 {
@@ -86,7 +103,7 @@ static struct declaration parse_declaration(struct scanner *scanner)
 static enum hook parse_hook(struct scanner *scanner)
 {
     static const char *const names[] = {
-#define X(hook, name) name,
+#define X(hook, name, parameters) name,
         HOOKS(X)
 #undef X
     };
@@ -189,26 +206,26 @@ static struct relocation_meaning parse_relocation(struct scanner *scanner)
 
 static void parse_struct_line(struct scanner *scanner, struct struct_meaning *owner)
 {
-    if (scan_accept(scanner, "unkeyed"))
-        parse_names_to_end(scanner, &owner->unkeyed);
-    else if (scan_accept(scanner, "compared"))
-        parse_names_to_end(scanner, &owner->compared);
-    else if (scan_accept(scanner, "hooked"))
-        parse_names_to_end(scanner, &owner->hooked);
-    else if (scan_accept(scanner, "ignored") && parse_reason(scanner))
-        parse_names_to_end(scanner, &owner->ignored);
+    static const char *const lists[] = {[FIELDS_UNKEYED] = "unkeyed",
+                                        [FIELDS_HOOKED] = "hooked",
+                                        [FIELDS_IGNORED] = "ignored",
+                                        [FIELDS_COMPARED] = "compared"};
+    int list = accept_one_of(scanner, lists, COUNT_OF(lists));
+    if (list == FIELDS_IGNORED)
+        parse_reason(scanner);
+    if (list >= 0)
+        parse_names_to_end(scanner, &owner->lists[list]);
     else
         arena_push(scanner->arena, &owner->fields, parse_declaration(scanner));
 }
 
-static void parse_location_words(struct scanner *scanner, struct meaning *meaning)
+static struct constant_meaning parse_constant(struct scanner *scanner, const char *name, uint64_t limit)
 {
-    bool is_first = !meaning->location_words.count;
-    while (!scan_at_end(scanner)) {
-        uint8_t words = (uint8_t)scan_number(scanner, LOCATION_WORDS);
-        if (is_first)
-            arena_push(scanner->arena, &meaning->location_words, words);
-    }
+    struct constant_meaning constant = {.name = name};
+    do
+        arena_push(scanner->arena, &constant.values, scan_number(scanner, limit));
+    while (!scan_at_end(scanner));
+    return constant;
 }
 
 bool meaning_parse(struct meaning *meaning, struct scanner *scanner)
@@ -230,8 +247,10 @@ bool meaning_parse(struct meaning *meaning, struct scanner *scanner)
             struct instruction_set_setting setting = {.name = scan_word(scanner, "a setting's name")};
             parse_names_to_end(scanner, &setting.sets);
             arena_push(arena, &meaning->instruction_set_settings, setting);
+        } else if (scan_accept(scanner, "constant")) {
+            arena_push(arena, &meaning->constants, parse_constant(scanner, scan_word(scanner, "a name"), UINT64_MAX));
         } else if (scan_accept(scanner, "location-words")) {
-            parse_location_words(scanner, meaning);
+            arena_push(arena, &meaning->constants, parse_constant(scanner, "location-words", LOCATION_WORDS));
         } else if (scan_accept(scanner, "digest")) {
             meaning->digest_version = (unsigned)scan_number(scanner, DIGEST_VERSION);
         } else if (!scan_accept(scanner, "meaning")) {

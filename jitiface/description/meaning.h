@@ -45,35 +45,37 @@ enum lifetime {
     LIFETIME_PROCESS, // It depends on the key alone, for as long as the key's handles live.
 };
 
-// The irregular methods. Stored descriptions use these names, so each must keep its sense.
+// X(hook, name, parameters): the methods that need code of their own. Stored descriptions use these names, so each must
+// keep its sense. A hook finds its parameters by name. They are listed in the order that the first descriptions, which
+// went by position, required; "_" is one that the hook does not read.
 #define HOOKS(X) \
-    X(HOOK_NONE, "none") \
-    X(HOOK_TRAP, "trap") \
-    X(HOOK_MISS_TRAP, "miss-trap") \
-    X(HOOK_ASSERT, "assert") \
-    X(HOOK_ALLOCATE, "allocate") \
-    X(HOOK_ALLOCATE_FOR_GOOD, "allocate-for-good") \
-    X(HOOK_FREE_FOR_GOOD, "free-for-good") \
-    X(HOOK_MARK, "mark") \
-    X(HOOK_ATTRIBUTES, "attributes") \
-    X(HOOK_CALL_INFO, "call-info") \
-    X(HOOK_FLAGS, "flags") \
-    X(HOOK_CODE, "code") \
-    X(HOOK_GC_INFO, "gc-info") \
-    X(HOOK_UNWIND, "unwind") \
-    X(HOOK_EH_CLAUSE, "eh-clause") \
-    X(HOOK_RELOCATION, "relocation") \
-    X(HOOK_BOUNDARIES, "boundaries") \
-    X(HOOK_VARIABLES, "variables") \
-    X(HOOK_RICH_MAPPINGS, "rich-mappings") \
-    X(HOOK_REPORT, "report") \
-    X(HOOK_METRIC, "metric") \
-    X(HOOK_BEGIN_INLINING, "begin-inlining") \
-    X(HOOK_INLINING, "inlining") \
-    X(HOOK_GIVE_UP, "give-up")
+    X(HOOK_NONE, "none", "") \
+    X(HOOK_TRAP, "trap", "function argument") \
+    X(HOOK_MISS_TRAP, "miss-trap", "function argument") \
+    X(HOOK_ASSERT, "assert", "file line expression") \
+    X(HOOK_ALLOCATE, "allocate", "size") \
+    X(HOOK_ALLOCATE_FOR_GOOD, "allocate-for-good", "size") \
+    X(HOOK_FREE_FOR_GOOD, "free-for-good", "memory") \
+    X(HOOK_MARK, "mark", "method marks") \
+    X(HOOK_ATTRIBUTES, "attributes", "method") \
+    X(HOOK_CALL_INFO, "call-info", "_ _ _ _ result") \
+    X(HOOK_FLAGS, "flags", "flags size") \
+    X(HOOK_CODE, "code", "arguments") \
+    X(HOOK_GC_INFO, "gc-info", "size") \
+    X(HOOK_UNWIND, "unwind", "hot cold start end size bytes kind") \
+    X(HOOK_EH_CLAUSE, "eh-clause", "_ clause") \
+    X(HOOK_RELOCATION, "relocation", "site writableSite target kind addend") \
+    X(HOOK_BOUNDARIES, "boundaries", "_ count mappings") \
+    X(HOOK_VARIABLES, "variables", "_ count variables") \
+    X(HOOK_RICH_MAPPINGS, "rich-mappings", "nodes nodeCount mappings mappingCount") \
+    X(HOOK_REPORT, "report", "") \
+    X(HOOK_METRIC, "metric", "key value size") \
+    X(HOOK_BEGIN_INLINING, "begin-inlining", "_ inlinee") \
+    X(HOOK_INLINING, "inlining", "inliner inlinee decision") \
+    X(HOOK_GIVE_UP, "give-up", "")
 
 enum hook {
-#define X(hook, name) hook,
+#define X(hook, name, parameters) hook,
     HOOKS(X)
 #undef X
     HOOK_COUNT
@@ -109,12 +111,19 @@ struct method_meaning {
     struct traits traits;
 };
 
+// The lists that a struct's meaning can put a field in.
+enum field_list_kind {
+    FIELDS_UNKEYED,  // No part of a key.
+    FIELDS_HOOKED,   // A hook compares them, in a form of its own.
+    FIELDS_IGNORED,  // Not compared.
+    FIELDS_COMPARED, // Compared by a hook, though the other releases ignore them.
+    FIELD_LIST_KINDS
+};
+
 struct struct_meaning {
     const char *name;
     VECTOR(struct declaration) fields;
-    name_list unkeyed;
-    name_list hooked, ignored; // Of a struct that a notification hands over.
-    name_list compared;        // By a hook, though the other releases ignore them.
+    name_list lists[FIELD_LIST_KINDS];
 };
 
 struct relocation_meaning {
@@ -128,16 +137,27 @@ struct instruction_set_setting {
     name_list sets;
 };
 
+typedef VECTOR(uint64_t) number_list;
+
+// A number, or a table of them, that the ABI's enums do not give.
+struct constant_meaning {
+    const char *name;
+    number_list values;
+};
+
 struct meaning {
     VECTOR(struct method_meaning) methods;
     VECTOR(struct struct_meaning) structs;
     VECTOR(struct relocation_meaning) relocations;
     VECTOR(struct instruction_set_setting) instruction_set_settings;
-    VECTOR(uint8_t) location_words; // For each VarLocType, how many words of its union it uses.
-    unsigned digest_version;        // Of the contexts that are recorded with it; 0 where it does not say.
+    VECTOR(struct constant_meaning) constants;
+    unsigned digest_version; // Of the contexts that are recorded with it; 0 where it does not say.
 };
 
 // Adds to what the meaning holds.
 bool meaning_parse(struct meaning *meaning, struct scanner *scanner);
 
+// The values of the first constant of that name; empty where there is none.
+const number_list *meaning_constant(const struct meaning *meaning, const char *name);
+bool meaning_lists(const struct meaning *meaning, const char *owner, enum field_list_kind list, const char *field);
 bool name_list_has(const name_list *list, const char *name);

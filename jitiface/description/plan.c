@@ -273,9 +273,9 @@ static const struct declaration *declared_field(const struct planner *planner, c
     vector_each (meaning, &planner->meaning->structs) {
         if (strcmp(meaning->name, owner) != 0)
             continue;
-        *unkeyed |= name_list_has(&meaning->unkeyed, field->name) ||
-                    (planner->for_comparison &&
-                     (name_list_has(&meaning->hooked, field->name) || name_list_has(&meaning->ignored, field->name)));
+        *unkeyed |= name_list_has(&meaning->lists[FIELDS_UNKEYED], field->name) ||
+                    (planner->for_comparison && (name_list_has(&meaning->lists[FIELDS_HOOKED], field->name) ||
+                                                 name_list_has(&meaning->lists[FIELDS_IGNORED], field->name)));
         vector_each (declaration, &meaning->fields)
             if (!found && strcmp(declaration->name, field->name) == 0 && fits(planner, declaration, field->type))
                 found = declaration;
@@ -390,6 +390,65 @@ static bool plan_fallback(struct planner *planner, struct query *query)
     return true;
 }
 
+// NULL for a name that no hook or rule reads.
+static uint8_t *position_named(struct parameter_positions *positions, const char *name)
+{
+    static const char *const names[] = {
+#define X(name) #name,
+        NAMED_PARAMETERS(X)
+#undef X
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i][0] == name[0] && strcmp(names[i], name) == 0)
+            return (uint8_t *)positions + i;
+    return NULL;
+}
+
+// A description with no `digest` line is from when these went by position, so its lines may use other names.
+static bool require_parameters(struct planner *planner, const char *names, struct parameter_positions *positions)
+{
+    char *rest = *names ? arena_string(planner->arena, names) : NULL;
+    for (uint8_t usual = 1; rest; usual++) {
+        const char *name = strsep(&rest, " ");
+        uint8_t *position = position_named(positions, name);
+        if (!position || *position)
+            continue;
+        if (planner->meaning->digest_version || usual > planner->method->parameters.count)
+            return fail(planner->error, "its hook or rule needs a parameter named %s", name);
+        *position = usual;
+    }
+    return true;
+}
+
+static bool find_positions(struct planner *planner, struct query *query)
+{
+    static const char *const hook_parameters[] = {
+#define X(hook, name, parameters) parameters,
+        HOOKS(X)
+#undef X
+    };
+    const struct method_meaning *method = planner->method;
+    struct parameter_positions positions = {0};
+    const char *names = "", *rule_parameters = method->traits.keeps_signature ? "sig" : "";
+    for (size_t i = 0; i < method->parameters.count; i++) {
+        const struct declaration *parameter = &method->parameters.items[i];
+        uint8_t *position = position_named(&positions, parameter->name);
+        if (position)
+            *position = (uint8_t)(i + 1);
+        names = i ? arena_printf(planner->arena, "%s %s", names, parameter->name) : parameter->name;
+        if (parameter->count && strcmp(parameter->count, "@gc-layout") == 0)
+            rule_parameters = "class";
+        if (parameter->count && strcmp(parameter->count, "@pgo-data") == 0)
+            rule_parameters = "_ schema count";
+    }
+    if (!require_parameters(planner, hook_parameters[method->traits.hook], &positions) ||
+        !require_parameters(planner, rule_parameters, &positions))
+        return false;
+    query->position = positions;
+    query->parameter_names = names;
+    return true;
+}
+
 static void find_shortcuts(struct query *query)
 {
     query->plain_key = query->key.count == query->parameter_count && query->key.count <= MAX_PLAIN_KEY;
@@ -415,7 +474,7 @@ bool query_plan(struct query *query, const struct method_meaning *method, const 
     bool planned = (method->parameters.count <= MAX_PARAMETERS || fail(error, "it has too many parameters")) &&
                    (!signature || check_signature(&planner, signature)) && plan_frame(&planner, true, &query->key) &&
                    (planner.for_comparison || plan_frame(&planner, false, &query->answer)) &&
-                   plan_fallback(&planner, query);
+                   plan_fallback(&planner, query) && find_positions(&planner, query);
     vector_free(&planner.steps);
     find_shortcuts(query);
     return planned;
@@ -442,7 +501,8 @@ bool query_plan_comparison(struct query *query, const struct method_meaning *met
     struct planner planner = {
         .meaning = meaning, .abi = abi, .method = method, .for_comparison = true, .arena = arena, .error = error};
     bool planned = check_signature(&planner, signature) && check_accounted_for(method, error) &&
-                   (!method->traits.comparison.compared || plan_frame(&planner, true, &query->compared));
+                   (!method->traits.comparison.compared || plan_frame(&planner, true, &query->compared)) &&
+                   find_positions(&planner, query);
     vector_free(&planner.steps);
     if (planned) {
         query->traits.comparison = method->traits.comparison;

@@ -83,8 +83,9 @@ static bool read_recorded_sets(const struct context *context, uint64_t bits[INST
     struct known_field field = interface->fields.CORJIT_FLAGS_instructionSetFlags;
     struct arena arena = {0};
     uint8_t *flags = arena_allocate(&arena, field.owner_size, 1);
-    struct call call = {interface, interface->known.getJitFlags,
-                        (uint64_t[FRAME_WORDS]){0, as_word(flags), field.owner_size}, NULL};
+    struct call call = {interface, interface->known.getJitFlags, (uint64_t[FRAME_WORDS]){0}, NULL};
+    ARGUMENT(&call, flags) = as_word(flags);
+    ARGUMENT(&call, size) = field.owner_size;
     bool found = false;
     for (uint32_t i = 0; i < context->count && !found; i++)
         found = context->entries[i]->query == call.query->index && context->entries[i]->status == ENTRY_ANSWERED &&

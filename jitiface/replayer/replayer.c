@@ -89,7 +89,7 @@ static void model_marks(struct session *session, const struct call *call)
 static bool answer_can_inline(struct session *session, const struct call *call)
 {
     const struct inherited_mark *mark =
-        call->query == session->interface->can_inline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
+        call->query == session->interface->known.canInline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
     if (!mark || mark->stands)
         return false;
     use_of(session, mark->method)->tried = true;

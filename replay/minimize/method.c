@@ -8,11 +8,6 @@
 #include "support/text.h"
 
 enum {
-    TYPE_MASK = 0x3f,
-    CONVENTION_MASK = 0xf,
-    VARIABLE_ARGUMENTS = 5,
-    HAS_THIS = 0x20,
-    EXPLICIT_THIS = 0x40,
     PRINT_BUFFER = 256,
 };
 
@@ -35,10 +30,10 @@ static const struct interface *interface_of(const struct methods *methods)
     return methods->names.namer.interface;
 }
 
-static bool ask(struct methods *methods, const char *name, uint64_t *frame)
+// `query` is KNOWN(name).
+static bool ask(struct methods *methods, size_t query, uint64_t *frame)
 {
-    const struct query *query = interface_query(interface_of(methods), name);
-    return query && methods->names.namer.ask(&methods->names.namer, query, frame);
+    return methods->names.namer.ask(&methods->names.namer, known_query(interface_of(methods), query), frame);
 }
 
 static enum il_type type_on_stack(const struct interface *interface, uint64_t type)
@@ -52,7 +47,7 @@ static enum il_type type_on_stack(const struct interface *interface, uint64_t ty
         {" FLOAT ", IL_FLOAT32},       {" DOUBLE ", IL_FLOAT64},
         {" STRING CLASS ", IL_OBJECT}, {" BYREF ", IL_BYREF},
     };
-    const char *name = abi_constant_name(&interface->abi, "CorInfoType", type & TYPE_MASK);
+    const char *name = abi_constant_name(&interface->abi, "CorInfoType", type & interface->constants.CORINFO_TYPE_MASK);
     name = name ? strrchr(name, '_') : NULL;
     for (size_t i = 0; name && i < COUNT_OF(types); i++)
         for (const char *at = types[i].names; (at = strstr(at + 1, name + 1));)
@@ -82,16 +77,17 @@ static void note_signature(struct methods *methods, struct token_facts *facts, c
                            const char *prefix)
 {
     uint64_t convention = answer_value(methods, entry, arena_printf(&methods->arena, "%scallConv", prefix));
-    facts->is_callable = (convention & CONVENTION_MASK) != VARIABLE_ARGUMENTS;
-    facts->has_this = (convention & (HAS_THIS | EXPLICIT_THIS)) == HAS_THIS;
+    const struct known_constants *constants = &interface_of(methods)->constants;
+    facts->is_callable = (convention & constants->CORINFO_CALLCONV_MASK) != constants->CORINFO_CALLCONV_VARARG;
+    facts->has_this = has_implicit_this(interface_of(methods), convention);
     facts->arguments = (uint32_t)answer_value(methods, entry, arena_printf(&methods->arena, "%snumArgs", prefix));
     note_type(methods, facts, answer_value(methods, entry, arena_printf(&methods->arena, "%sretType", prefix)));
 }
 
 static void note_call(struct methods *methods, struct token_facts *facts, const struct entry *entry)
 {
-    const struct abi_constant *flag = abi_constant(&interface_of(methods)->abi, NULL, "CORINFO_FLG_VALUECLASS");
-    facts->is_of_struct |= !flag || answer_value(methods, entry, "classFlags") & flag->value;
+    uint64_t flag = interface_of(methods)->constants.CORINFO_FLG_VALUECLASS;
+    facts->is_of_struct |= !flag || answer_value(methods, entry, "classFlags") & flag;
     note_signature(methods, facts, entry, "sig.");
 }
 
@@ -112,23 +108,24 @@ static void note_handles(struct methods *methods, struct token_facts *facts, con
     facts->field = answer_value(methods, entry, "hField");
     uint64_t frame[FRAME_WORDS] = {0, facts->class};
     if (!facts->method && !facts->field)
-        note_type(methods, facts, ask(methods, "asCorInfoType", frame) ? frame[0] : 0);
+        note_type(methods, facts, ask(methods, KNOWN(asCorInfoType), frame) ? frame[0] : 0);
 }
 
-static void note_token(struct methods *methods, const struct entry *entry, const char *query)
+static void note_token(struct methods *methods, const struct entry *entry)
 {
     static const struct {
-        const char *query, *module;
+        size_t query;
+        const char *module;
         void (*note)(struct methods *methods, struct token_facts *facts, const struct entry *entry);
     } sources[] = {
-        {"resolveToken", "tokenScope", note_handles},
-        {"getCallInfo", "tokenScope", note_call},
-        {"getFieldInfo", "tokenScope", note_field},
-        {"findSig", "module", note_indirect_call},
+        {KNOWN(resolveToken), "tokenScope", note_handles},
+        {KNOWN(getCallInfo), "tokenScope", note_call},
+        {KNOWN(getFieldInfo), "tokenScope", note_field},
+        {KNOWN(findSig), "module", note_indirect_call},
     };
     const struct interface *interface = interface_of(methods);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        if (strcmp(query, sources[i].query) != 0)
+        if (entry->query != known_query(interface, sources[i].query)->index)
             continue;
         uint64_t key = token_key(entry_value(interface, entry, PART_KEY, sources[i].module),
                                  entry_value(interface, entry, PART_KEY, "token"));
@@ -141,8 +138,7 @@ static void note_token(struct methods *methods, const struct entry *entry, const
 // The method whose IL the entry holds, or 0.
 static uint64_t method_of_info(const struct interface *interface, const struct entry *entry)
 {
-    bool is_info = entry->query == interface->request->index ||
-                   strcmp(interface->queries.items[entry->query].name, "getMethodInfo") == 0;
+    bool is_info = entry->query == interface->request->index || entry->query == interface->known.getMethodInfo->index;
     return is_info ? entry_value(interface, entry, PART_ANSWER, "ftn") : 0;
 }
 
@@ -159,7 +155,7 @@ void methods_load(struct methods *methods, const struct context *context)
         if (method && !map_get(&methods->infos, method))
             map_put(&methods->infos, method, as_word(entry));
         if (entry->status == ENTRY_ANSWERED)
-            note_token(methods, entry, interface->queries.items[entry->query].name);
+            note_token(methods, entry);
     }
 }
 
@@ -209,8 +205,8 @@ static void read_variables(struct method_source *source, const void *signature, 
         uint64_t class = 0, type[FRAME_WORDS] = {0, as_word(signature), cursor, as_word(&class)};
         uint64_t next[FRAME_WORDS] = {0, cursor};
         arena_push(&methods->arena, types,
-                   ask(methods, "getArgType", type) ? type_on_stack(interface, type[0]) : IL_OTHER);
-        if (!ask(methods, "getArgNext", next))
+                   ask(methods, KNOWN(getArgType), type) ? type_on_stack(interface, type[0]) : IL_OTHER);
+        if (!ask(methods, KNOWN(getArgNext), next))
             return;
         cursor = next[0];
     }
@@ -218,32 +214,32 @@ static void read_variables(struct method_source *source, const void *signature, 
 
 static enum il_type type_of_this(struct methods *methods, uint64_t method)
 {
-    const struct abi_constant *flag = abi_constant(&interface_of(methods)->abi, NULL, "CORINFO_FLG_VALUECLASS");
+    uint64_t flag = interface_of(methods)->constants.CORINFO_FLG_VALUECLASS;
     uint64_t class[FRAME_WORDS] = {0, method};
-    bool has_class = flag && ask(methods, "getMethodClass", class);
+    bool has_class = flag && ask(methods, KNOWN(getMethodClass), class);
     uint64_t attributes[FRAME_WORDS] = {0, class[0]};
-    if (!has_class || !ask(methods, "getClassAttribs", attributes))
+    if (!has_class || !ask(methods, KNOWN(getClassAttribs), attributes))
         return IL_OTHER;
-    return attributes[0] & flag->value ? IL_BYREF : IL_OBJECT;
+    return attributes[0] & flag ? IL_BYREF : IL_OBJECT;
 }
 
 static void read_signatures(struct method_source *source, uint64_t method, const struct entry *entry)
 {
     struct methods *methods = source->methods;
     const struct interface *interface = interface_of(methods);
-    const struct abi_field *locals = abi_field(abi_struct(&interface->abi, "CORINFO_METHOD_INFO"), "locals");
+    struct known_field locals = interface->fields.CORINFO_METHOD_INFO_locals;
     char *info = arena_new(&methods->arena, char, interface->fields.CORINFO_METHOD_INFO_ftn.owner_size);
     uint64_t flags, request[FRAME_WORDS] = {0, as_word(info), as_word(&flags)};
     uint64_t inlinee[FRAME_WORDS] = {0, method, as_word(info)};
     struct call call = {interface, &interface->queries.items[entry->query],
                         entry->query == interface->request->index ? request : inlinee, NULL};
-    if (!locals || !call_answer(&call, entry, &methods->arena))
+    if (!locals.width || !call_answer(&call, entry, &methods->arena))
         return;
     const char *arguments = info + interface->fields.CORINFO_METHOD_INFO_args.offset;
-    if ((field_read(interface->fields.CORINFO_SIG_INFO_callConv, arguments) & (HAS_THIS | EXPLICIT_THIS)) == HAS_THIS)
+    if (has_implicit_this(interface, field_read(interface->fields.CORINFO_SIG_INFO_callConv, arguments)))
         arena_push(&methods->arena, &source->arguments, type_of_this(methods, method));
     read_variables(source, arguments, &source->arguments);
-    read_variables(source, info + locals->offset, &source->locals);
+    read_variables(source, info + locals.offset, &source->locals);
 }
 
 static struct il_body code_of(const struct interface *interface, const struct entry *info)
@@ -257,7 +253,7 @@ static bool read_clauses(struct methods *methods, uint64_t method, uint64_t coun
     VECTOR(struct il_clause) clauses = {0};
     while (clauses.count < count) {
         struct il_clause clause;
-        if (!ask(methods, "getEHinfo", (uint64_t[FRAME_WORDS]){0, method, clauses.count, as_word(&clause)}))
+        if (!ask(methods, KNOWN(getEHinfo), (uint64_t[FRAME_WORDS]){0, method, clauses.count, as_word(&clause)}))
             return false;
         arena_push(&methods->arena, &clauses, clause);
     }
@@ -279,11 +275,11 @@ bool methods_find(struct methods *methods, uint64_t method, struct il_method *fo
                                 type_on_stack(interface, answer_value(methods, info, "args.retType")),
                                 .call_effect = call_effect, type_of, source};
     if (info->query == interface->request->index)
-        ask(methods, "getOSRInfo", (uint64_t[FRAME_WORDS]){0, as_word(&found->osr_entry)});
+        ask(methods, KNOWN(getOSRInfo), (uint64_t[FRAME_WORDS]){0, as_word(&found->osr_entry)});
     return found->body.size && read_clauses(methods, method, answer_value(methods, info, "EHcount"), &found->body);
 }
 
-static bool print_handle(struct methods *methods, const char *query, uint64_t handle, struct buffer *out)
+static bool print_handle(struct methods *methods, size_t query, uint64_t handle, struct buffer *out)
 {
     char text[PRINT_BUFFER];
     uint64_t needed, frame[FRAME_WORDS] = {0, handle, as_word(text), sizeof text, as_word(&needed)};
@@ -300,9 +296,9 @@ static void name_token(void *context, uint32_t token, struct buffer *out)
     if (facts->method)
         name_method(&source->methods->names.namer, facts->method, false, &name);
     else if (facts->field)
-        print_handle(source->methods, "printFieldName", facts->field, &name);
+        print_handle(source->methods, KNOWN(printFieldName), facts->field, &name);
     else
-        print_handle(source->methods, "printClassName", facts->class, &name);
+        print_handle(source->methods, KNOWN(printClassName), facts->class, &name);
     escape_line(out, buffer_string(&name));
     buffer_free(&name);
 }
@@ -342,7 +338,7 @@ static const struct entry *edited_info(const struct interface *interface, const 
 void method_replace(struct repro *repro, uint64_t method, const struct il_body *body, struct arena *arena)
 {
     const struct interface *interface = repro->context.process->interface;
-    const struct query *clauses = interface_query(interface, "getEHinfo");
+    const struct query *clauses = interface->known.getEHinfo;
     const struct entry **entries = repro_edit(repro, arena);
     for (uint32_t i = 0; i < repro->context.count; i++) {
         const struct entry *entry = entries[i];

@@ -88,15 +88,15 @@ static void remove_recorded(struct repro *repro, struct parts parts, struct aren
 
 const struct part_kind recorded_settings = {"recorded settings", list_recorded, remove_recorded};
 
-static bool is_query(const struct repro *repro, const struct entry *entry, const char *name)
+static bool is_query(const struct repro *repro, const struct entry *entry, size_t query)
 {
     return entry->status == ENTRY_ANSWERED &&
-           strcmp(repro->context.process->interface->queries.items[entry->query].name, name) == 0;
+           entry->query == known_query(repro->context.process->interface, query)->index;
 }
 
 static bool is_profile(const struct repro *repro, const struct entry *entry)
 {
-    return is_query(repro, entry, "getPgoInstrumentationResults") &&
+    return is_query(repro, entry, KNOWN(getPgoInstrumentationResults)) &&
            entry_value(repro->context.process->interface, entry, PART_ANSWER, "return") == 0;
 }
 
@@ -147,12 +147,12 @@ static void list_inlinees(const struct repro *repro, const struct usage *usage, 
 
 static void remove_inlinees(struct repro *repro, struct parts parts, struct arena *arena)
 {
-    const struct abi_constant *refusal = abi_constant(&repro->context.process->interface->abi, NULL, "INLINE_FAIL");
+    uint64_t refusal = repro->context.process->interface->constants.INLINE_FAIL;
     const struct entry **entries = repro_edit(repro, arena);
     for (uint32_t i = 0; refusal && i < repro->context.count; i++) {
         const uint64_t *key = entries[i]->words;
-        if (is_query(repro, entries[i], "canInline") && holds(parts, key[1]))
-            answer_anew(repro, &entries[i], (uint64_t[FRAME_WORDS]){refusal->value, key[0], key[1]}, arena);
+        if (is_query(repro, entries[i], KNOWN(canInline)) && holds(parts, key[1]))
+            answer_anew(repro, &entries[i], (uint64_t[FRAME_WORDS]){refusal, key[0], key[1]}, arena);
     }
 }
 
@@ -162,10 +162,10 @@ const struct part_kind inlinees = {"inlinees", list_inlinees, remove_inlinees};
 static uint8_t *read_flags(const struct repro *repro, const struct entry *entry, uint64_t *frame, struct arena *arena)
 {
     const struct interface *interface = repro->context.process->interface;
-    frame[2] = interface->fields.CORJIT_FLAGS_instructionSetFlags.owner_size;
-    frame[1] = as_word(arena_allocate(arena, frame[2], 1));
     struct call call = {interface, interface->known.getJitFlags, frame, NULL};
-    return entry && call_answer(&call, entry, arena) ? as_pointer(frame[1]) : NULL;
+    ARGUMENT(&call, size) = interface->fields.CORJIT_FLAGS_instructionSetFlags.owner_size;
+    ARGUMENT(&call, flags) = as_word(arena_allocate(arena, ARGUMENT(&call, size), 1));
+    return entry && call_answer(&call, entry, arena) ? POINTER_ARGUMENT(&call, flags) : NULL;
 }
 
 // The others follow from these, but for the first, without which there is no JIT.
@@ -193,7 +193,7 @@ static bool knows_vector_of_t(const struct repro *repro)
 {
     for (uint32_t i = 0; i < repro->context.count; i++) {
         const struct entry *entry = repro->context.entries[i];
-        if (is_query(repro, entry, "getClassNameFromMetadata") &&
+        if (is_query(repro, entry, KNOWN(getClassNameFromMetadata)) &&
             memmem(entry_answer(entry), entry->answer_words * sizeof(uint64_t), "Vector`1", sizeof "Vector`1"))
             return true;
     }
@@ -216,7 +216,7 @@ static void remove_sets(struct repro *repro, struct parts parts, struct arena *a
     for (uint32_t i = 0; i < repro->context.count; i++) {
         uint64_t frame[FRAME_WORDS] = {0};
         uint8_t *flags =
-            is_query(repro, entries[i], "getJitFlags") ? read_flags(repro, entries[i], frame, arena) : NULL;
+            is_query(repro, entries[i], KNOWN(getJitFlags)) ? read_flags(repro, entries[i], frame, arena) : NULL;
         // The recorded size of Vector<T> would contradict narrower vectors.
         if (flags && !(instruction_sets_apply(interface, architecture, bits, flags) && knows_vector_of_t(repro)))
             answer_anew(repro, &entries[i], frame, arena);

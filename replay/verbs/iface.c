@@ -25,8 +25,10 @@ static int check(const struct interface *interface, const char *source, struct b
             out, "A context that calls one of these is recorded, but misses on replay. To describe one, put its line "
                  "after a line\n`meaning` in the file, and check which pointers are in, out or arrays. The line of a "
                  "notice must say of each\nargument that it is compared, or why it is not.\n");
+    vector_each (missing, &interface->missing)
+        buffer_printf(out, "%s\n", missing->warning);
     buffer_free(&gaps);
-    return count ? EXIT_FAILED : EXIT_CLEAN;
+    return count || interface->missing.count ? EXIT_FAILED : EXIT_CLEAN;
 }
 
 static int show(const struct interface *interface, const char *source, struct buffer *out)
@@ -124,5 +126,5 @@ VERB(.name = "iface", .order = 200, .usage = "derive CHECKOUT -o FILE | check [D
      .summary =
          "Derives, checks or prints a description of the JIT-EE interface.\n"
          "A DESCRIPTION is a file, a collection, or a built-in release such as net10. `check` exits 1 where a method\n"
-         "is undescribed.",
+         "is undescribed, or a feature is off for lack of a name.",
      .shared_options = "o force", .run = run);

@@ -208,7 +208,8 @@ TEST(a_callee_with_handlers_is_inlinable_only_in_its_own_module)
 TEST(the_method_being_compiled_is_not_the_same_in_another_context)
 {
     told(2, question("getMethodClass", 0x9010, 0, 0), CLASS);
-    told(2, question("initClass", 0, 0, ROOT_CONTEXT), INITCLASS_INITIALIZED);
+    told(2, question("initClass", 0, 0, ROOT_CONTEXT),
+         world.process.interface->constants.CORINFO_INITCLASS_INITIALIZED);
     told(3, question("getMethodClass", 0x9018, 0, 0), 2 * CLASS);
     assert_int_equal(lent(3, question("initClass", 0, 0, ROOT_CONTEXT)), REFUSED);
     assert_int_equal(lent(3, question("initClass", 0, METHOD, CLASS | 1)), INITCLASS_INITIALIZED);
