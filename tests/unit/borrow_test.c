@@ -212,7 +212,8 @@ TEST(the_method_being_compiled_is_not_the_same_in_another_context)
          world.process.interface->constants.CORINFO_INITCLASS_INITIALIZED);
     told(3, question("getMethodClass", 0x9018, 0, 0), 2 * CLASS);
     assert_int_equal(lent(3, question("initClass", 0, 0, ROOT_CONTEXT)), REFUSED);
-    assert_int_equal(lent(3, question("initClass", 0, METHOD, CLASS | 1)), INITCLASS_INITIALIZED);
+    assert_int_equal(lent(3, question("initClass", 0, METHOD, CLASS | 1)),
+                     world.process.interface->constants.CORINFO_INITCLASS_INITIALIZED);
     assert_int_equal(lent(1, question("initClass", 0, METHOD, CLASS | 1)), REFUSED);
 }
 
