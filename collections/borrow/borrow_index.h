@@ -1,5 +1,5 @@
-// Answers that a context lacks, from what the rest of its recorded process was told. docs/misses.md gives the rules.
-// An answer depends only on the store, the context and the question.
+// Answers that a context lacks, from what the rest of its recorded process was told. docs/architecture.md gives the
+// rules. An answer depends only on the store, the context and the question.
 #pragma once
 
 #include "collections/store/writer.h"

@@ -1,4 +1,4 @@
-// docs/misses.md says why each of these is asked.
+// docs/architecture.md says why each of these is asked.
 #include "collections/recorder/extra_queries.h"
 
 #include "collections/recorder/queries.h"

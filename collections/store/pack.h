@@ -1,4 +1,4 @@
-// A pack is a run of contexts of one process, compressed together. Each distinct entry is held once. docs/store.md
+// A pack is a run of contexts of one process, compressed together. Each distinct entry is held once. docs/formats.md
 // gives the format.
 #pragma once
 

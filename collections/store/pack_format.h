@@ -1,4 +1,4 @@
-// The numbers of the pack format, which its encoder and decoder share. docs/store.md lays it out.
+// The numbers of the pack format, which its encoder and decoder share. docs/formats.md lays it out.
 //
 // Most words of a new entry are constants, or repeat a word of the last few entries. An entry's "shape" says where each
 // of its words comes from, and few shapes recur very often. What a shape cannot say goes into columns of like values,

@@ -1,4 +1,4 @@
-// The tables of a store, and the checksums of their rows. docs/store.md explains them.
+// The tables of a store, and the checksums of their rows. docs/formats.md explains them.
 #pragma once
 
 #include "support/database.h"

@@ -1,5 +1,5 @@
 // Checks IL boundaries, variable ranges, inline scopes, EH clauses and unwind ranges against the instructions that they
-// describe. docs/debug-ranges.md gives the rules.
+// describe. docs/analyses.md gives the rules.
 #pragma once
 
 #include "diff/debug/edges.h"

@@ -1,4 +1,4 @@
-// The summary as JSON. docs/results.md gives its fields.
+// The summary as JSON. docs/output.md gives its fields.
 #pragma once
 
 #include "diff/results/results.h"

@@ -6,7 +6,7 @@
 #include "diff/results/run_description.h"
 #include "support/database.h"
 
-// Counts of contexts, of answers, of debug ranges, of samples and of bytes; docs/results.md explains them. Each has its
+// Counts of contexts, of answers, of debug ranges, of samples and of bytes; docs/output.md explains them. Each has its
 // name here, and then the name that JSON and results files give it.
 // clang-format off
 #define TALLIES(X, AS) \
@@ -51,7 +51,7 @@ struct collection_results {
     reported_totals reported[2]; // Over the same contexts as the totals' metrics.
 };
 
-// Besides the tables of docs/results.md, its SQL has the functions collection_path(collection), and
+// Besides the tables of docs/formats.md, its SQL has the functions collection_path(collection), and
 // place(collection, context), which gives "#7", or "name.db#7" where there are several collections.
 struct results {
     struct database database;

@@ -1,4 +1,4 @@
-// The part of a results file that is in memory during a run: its description, collections and totals. docs/results.md
+// The part of a results file that is in memory during a run: its description, collections and totals. docs/formats.md
 // gives the format.
 #pragma once
 

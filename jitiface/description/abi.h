@@ -1,5 +1,5 @@
 // The mechanical half of a description: slot order, struct layouts and constants for one JIT-EE GUID.
-// docs/descriptions.md gives the format.
+// docs/interfaces.md gives the format.
 #pragma once
 
 #include "jitiface/description/scanner.h"

@@ -1,5 +1,5 @@
 // The half of a description that all releases share: what each method's parameters and each struct's fields mean.
-// docs/descriptions.md gives the format. This is the text as parsed; plan.h joins it to an ABI.
+// docs/interfaces.md gives the format. This is the text as parsed; plan.h joins it to an ABI.
 #pragma once
 
 #include "jitiface/description/scanner.h"

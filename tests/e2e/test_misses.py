@@ -45,7 +45,7 @@ def test_borrowed_answers_give_the_true_code(truth, hidden):
     sound = missing.soundness(truth, hidden, missing.LARGER_INLINEES)
     assert sound.cured > 0 and sound.disagreeing == 0
     assert {"resolveToken", "isIntrinsic", "getArgClass", "initClass"} <= set(sound.right)
-    assert set(sound.wrong) <= {"initClass", "getCallInfo"}  # docs/misses.md says how these two can differ.
+    assert set(sound.wrong) <= {"initClass", "getCallInfo"}  # docs/evidence.md says how these two can differ.
 
 
 def test_borrowing_cures_misses_whatever_the_workers_and_shards(hidden, tmp_path):

@@ -22,7 +22,7 @@ def query(store, sql):
 
 
 def placements(store):
-    """(process, context, address, size, time) of each, decoded as docs/store.md says."""
+    """(process, context, address, size, time) of each, decoded as docs/formats.md says."""
     found = []
     for process, data in query(store, "SELECT identity, data FROM placements JOIN processes p ON p.id = process"):
         numbers = [sum((byte & 127) << 7 * place for place, byte in enumerate(varint))
