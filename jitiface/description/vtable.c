@@ -1,5 +1,6 @@
-// libffi makes the slots and the calls. A closure costs about 30 ns and a compile makes hundreds of calls, so methods
-// whose arguments all travel in integer registers (System V x64) get a plain C thunk instead.
+// Builds vtables and makes virtual calls. Nearly every method takes only integers, all in registers; those get a plain
+// C thunk and a direct call, since a libffi closure costs about 30 ns and a compile makes hundreds of calls. libffi
+// serves the rest, and with REPLAY_LIBFFI=1 in the environment every slot: a port to another host can start from that.
 #include "jitiface/description/vtable.h"
 
 #include "jitiface/description/value.h"
@@ -7,7 +8,7 @@
 #include <ffi.h>
 
 struct slot_signature {
-    bool in_registers;
+    bool has_thunk;
     unsigned slot;
     uint64_t result_mask;
     ffi_cif call;
@@ -54,8 +55,14 @@ static ffi_type *ffi_type_of(struct abi_type type)
     return &ffi_type_uint64;
 }
 
-static bool build_slot(struct slot_signature *signature, const struct abi_method *method, void **code,
-                       struct arena *arena)
+static bool thunks_are_allowed(void)
+{
+    const char *only_libffi = getenv("REPLAY_LIBFFI");
+    return !only_libffi || strcmp(only_libffi, "1") != 0;
+}
+
+static bool build_slot(struct slot_signature *signature, const struct abi_method *method, bool may_have_thunk,
+                       void **code, struct arena *arena)
 {
     const struct value_type *result = value_type(method->result.name);
     unsigned result_width = method->result.pointers ? sizeof(void *) : result ? result->width : 0;
@@ -64,12 +71,13 @@ static bool build_slot(struct slot_signature *signature, const struct abi_method
     unsigned count = 1 + (unsigned)method->parameters.count;
     ffi_type **types = arena_new(arena, ffi_type *, count);
     types[0] = &ffi_type_pointer;
-    signature->in_registers = count <= 1 + REGISTER_ARGUMENTS && ffi_type_of(method->result) == &ffi_type_uint64;
+    signature->has_thunk = may_have_thunk && signature->slot < COUNT_OF(thunks) && count <= 1 + REGISTER_ARGUMENTS &&
+                           ffi_type_of(method->result) == &ffi_type_uint64;
     for (unsigned i = 1; i < count; i++) {
         types[i] = ffi_type_of(method->parameters.items[i - 1]);
-        signature->in_registers &= types[i] == &ffi_type_uint64;
+        signature->has_thunk &= types[i] == &ffi_type_uint64;
     }
-    if (signature->in_registers && signature->slot < COUNT_OF(thunks)) {
+    if (signature->has_thunk) {
         *code = (void *)thunks[signature->slot];
         return true;
     }
@@ -81,12 +89,14 @@ static bool build_slot(struct slot_signature *signature, const struct abi_method
 
 bool vtable_build(struct vtable *vtable, const struct abi_class *class, struct arena *arena, struct error *error)
 {
+    bool may_have_thunk = thunks_are_allowed();
     vtable->count = class->methods.count;
     vtable->slots = arena_new(arena, void *, vtable->count);
     vtable->signatures = arena_new(arena, struct slot_signature, vtable->count);
     for (unsigned slot = 0; slot < vtable->count; slot++) {
         vtable->signatures[slot].slot = slot;
-        if (!build_slot(&vtable->signatures[slot], &class->methods.items[slot], &vtable->slots[slot], arena))
+        if (!build_slot(&vtable->signatures[slot], &class->methods.items[slot], may_have_thunk, &vtable->slots[slot],
+                        arena))
             return fail(error, "libffi cannot make an entry point for %s", class->methods.items[slot].name);
     }
     return true;
@@ -104,7 +114,7 @@ uint64_t vtable_call(const struct vtable *vtable, void *object, unsigned slot, u
     struct slot_signature *signature = &vtable->signatures[slot];
     void *code = ((struct object *)object)->slots[slot];
     uint64_t result = 0;
-    if (signature->in_registers) {
+    if (signature->has_thunk) {
         result = ((register_method *)code)(object, frame[1], frame[2], frame[3], frame[4], frame[5]);
     } else {
         void *arguments[FRAME_WORDS] = {&object};
