@@ -1,6 +1,5 @@
 """The guide's commands run as written, and the manual's links lead somewhere."""
 import re
-import subprocess
 
 import pytest
 
@@ -24,8 +23,8 @@ def test_the_guide_runs_as_written(tmp_path):
     (tmp_path / "build/bin").symlink_to(workloads.RELEASE_BUILD / "bin")
     script = "".join(blocks("sh"))
     note_failures = f"trap 'echo $? >>{tmp_path}/codes' ERR\n"
-    run = subprocess.run(["bash", "-c", note_failures + script], cwd=tmp_path, stdin=subprocess.DEVNULL,
-                         capture_output=True, text=True, timeout=600)
+    shell = workloads.Command(["bash", "-c", note_failures + script], workloads.hidden_instruction_sets())
+    run = shell.run(cwd=tmp_path)
 
     assert (tmp_path / "codes").read_text().split() == re.findall(r"# exits (\d+)", script), run.stderr
     for shown in blocks("text"):
