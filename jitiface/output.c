@@ -1,4 +1,4 @@
-// Small facts about an output.
+// Names an output's parts and relocation kinds, and finds its blocks.
 #include "jitiface/output.h"
 
 const char *output_part_name(enum output_part part)

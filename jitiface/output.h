@@ -138,8 +138,8 @@ struct notification {
     const struct plan *plan; // Of the words; NULL where they are plain numbers.
     enum output_part part;
     bool unordered;
-    bool in_images;         // Only an ahead-of-time compiler acts on it.
-    bool before_allocation; // It is ordered, and came before allocMem.
+    bool only_ahead_of_time; // Only an ahead-of-time compiler acts on it.
+    bool before_allocation;  // It is ordered, and came before allocMem.
     uint32_t count;
     uint64_t *words;
 };

@@ -1,4 +1,4 @@
-// JIT settings, and which of several values for one of them applies.
+// JIT settings (JitConfig values), and which of several values for one of them applies.
 #pragma once
 
 #include "support/arena.h"

@@ -1,18 +1,18 @@
-// Finds or works out the answer to one question, for the time at which the borrower was compiled.
+// Finds or derives the answer to one query, as it was at the time of the borrowing compile.
 #include "collections/borrow/implied.h"
 
 #include "jitiface/context/walk.h"
 
 enum {
-    CELL_PLACES = 512,
+    CELL_OFFSETS = 512,
 };
 
 struct borrowing {
-    const struct borrow_index *lending;
+    const struct borrow_index *index;
     const struct interface *interface;
     const struct context *context;
     uint64_t time;
-    bool is_mortal, made_up;
+    bool is_collectible, made_up;
     struct buffer scratch;
     struct arena *arena;
 };
@@ -22,11 +22,11 @@ static bool seen_by_now(const struct borrowing *borrowing, const struct fact *fa
     return borrowing->time != NO_TIME && fact->first <= borrowing->time;
 }
 
-// A mortal context's handle may since have gone to something else, so it can trust only what was seen before it.
-static const struct fact *undisputed(const struct borrowing *borrowing, struct hash topic)
+// A collectible context's handle may have been reused since, so it can trust only what was seen before it.
+static const struct fact *consistent_fact(const struct borrowing *borrowing, struct hash reduced)
 {
-    const struct fact *fact = ledger_find(&borrowing->lending->ledger, topic);
-    return fact && !fact->rival && (!borrowing->is_mortal || seen_by_now(borrowing, fact)) ? fact : NULL;
+    const struct fact *fact = answer_table_find(&borrowing->index->table, reduced);
+    return fact && !fact->conflict && (!borrowing->is_collectible || seen_by_now(borrowing, fact)) ? fact : NULL;
 }
 
 static bool holds_now(const struct borrowing *borrowing, const struct fact *fact, enum timing timing)
@@ -37,46 +37,46 @@ static bool holds_now(const struct borrowing *borrowing, const struct fact *fact
 }
 
 // A borrowed answer never shows a bad-inlinee mark: the borrowing JIT makes its own.
-static bool update_attributes(struct borrowing *borrowing, const struct reading *reading)
+static bool update_attributes(struct borrowing *borrowing, const struct entry_traits *traits)
 {
-    const struct ledger *ledger = &borrowing->lending->ledger;
+    const struct answer_table *table = &borrowing->index->table;
     uint64_t dont_inline = borrowing->interface->constants.CORINFO_FLG_DONT_INLINE;
-    const struct fact *mark = ledger_find(ledger, side_topic(TOPIC_MARKED, reading->method));
-    const struct fact *flag = ledger_find(ledger, side_topic(TOPIC_NO_INLINE, reading->method));
-    if (!flag || !flag->rival)
-        return flag && !(mark && mark->rival && *reading->attributes & dont_inline);
-    *reading->attributes &= ~dont_inline;
+    const struct fact *mark = answer_table_find(table, derived_key(FACT_MARKED, traits->method));
+    const struct fact *flag = answer_table_find(table, derived_key(FACT_NO_INLINE, traits->method));
+    if (!flag || !flag->conflict)
+        return flag && !(mark && mark->conflict && *traits->attributes & dont_inline);
+    *traits->attributes &= ~dont_inline;
     borrowing->made_up = true;
     return mark;
 }
 
-// Changes the witness where the borrower would have been told otherwise. Fails where that is not known.
-static bool adapt(struct borrowing *borrowing, struct entry *witness, struct key key)
+// Changes the answer where the borrower would have been told otherwise. Fails where that is not known.
+static bool adapt(struct borrowing *borrowing, struct entry *example, struct key key)
 {
-    struct reading reading = read_answer(borrowing->interface, &borrowing->lending->rules[key.query], witness);
-    if (reading.cell) {
+    struct entry_traits traits = entry_traits_of(borrowing->interface, &borrowing->index->rules[key.query], example);
+    if (traits.cell) {
         // Real cells are whole words, so this is near one and yet none of them.
-        *reading.cell += sizeof(uint64_t) * (key.hash % CELL_PLACES) + sizeof(uint32_t);
+        *traits.cell += sizeof(uint64_t) * (key.hash % CELL_OFFSETS) + sizeof(uint32_t);
         borrowing->made_up = true;
     }
-    if (key.query ==
-        borrowing->interface->known.getTypeLayout->index) // Its last words are the room, and the nodes that it took.
-        return entry_answer(witness)[witness->answer_words - 1] <= key.words[key.count - 1];
-    return !reading.attributes || update_attributes(borrowing, &reading);
+    // The key ends with the room for nodes, and the answer with how many there are.
+    if (key.query == borrowing->interface->known.getTypeLayout->index)
+        return entry_answer(example)[example->answer_words - 1] <= key.words[key.count - 1];
+    return !traits.attributes || update_attributes(borrowing, &traits);
 }
 
 static const struct entry *copy_answer(struct borrowing *borrowing, struct key key)
 {
-    const struct ledger *ledger = &borrowing->lending->ledger;
-    const struct query_rules *rules = &borrowing->lending->rules[key.query];
+    const struct answer_table *table = &borrowing->index->table;
+    const struct query_rules *rules = &borrowing->index->rules[key.query];
     for (unsigned i = 0; i < rules->count; i++) {
         const struct rule *rule = rules->items[i];
-        const struct fact *fact = undisputed(borrowing, topic_of(rules, i, key, &borrowing->scratch));
-        if (!fact || (rule->assumes_access && ledger_find(ledger, side_topic(TOPIC_DENIAL, 0))))
+        const struct fact *fact = consistent_fact(borrowing, reduced_key(rules, i, key, &borrowing->scratch));
+        if (!fact || (rule->assumes_access && answer_table_find(table, derived_key(FACT_DENIAL, 0))))
             continue;
-        struct entry *witness = ledger_entry(ledger, fact->witness, borrowing->arena);
-        enum timing timing = rule->timing ? rule->timing(borrowing->interface, witness) : TIMING_ALWAYS;
-        return holds_now(borrowing, fact, timing) && adapt(borrowing, witness, key) ? witness : NULL;
+        struct entry *example = answer_table_entry(table, fact->example, borrowing->arena);
+        enum timing timing = rule->timing ? rule->timing(borrowing->interface, example) : TIMING_ALWAYS;
+        return holds_now(borrowing, fact, timing) && adapt(borrowing, example, key) ? example : NULL;
     }
     return NULL;
 }
@@ -94,10 +94,10 @@ static bool look_up(struct borrowing *borrowing, const struct query *query, uint
 static bool derive_can_inline(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
     *answer = borrowing->interface->constants.INLINE_PASS;
-    const struct fact *definition = undisputed(borrowing, side_topic(TOPIC_DEFINITION, key[1]));
-    if (!definition || !undisputed(borrowing, side_topic(TOPIC_INLINABLE, key[1])))
+    const struct fact *definition = consistent_fact(borrowing, derived_key(FACT_DEFINITION, key[1]));
+    if (!definition || !consistent_fact(borrowing, derived_key(FACT_INLINABLE, key[1])))
         return false;
-    const struct entry *info = ledger_entry(&borrowing->lending->ledger, definition->witness, borrowing->arena);
+    const struct entry *info = answer_table_entry(&borrowing->index->table, definition->example, borrowing->arena);
     return !entry_value(borrowing->interface, info, PART_ANSWER, "EHcount") ||
            entry_value(borrowing->interface, info, PART_ANSWER, "scope") ==
                entry_value(borrowing->interface, borrowing->context->entries[0], PART_ANSWER, "scope");
@@ -106,7 +106,7 @@ static bool derive_can_inline(struct borrowing *borrowing, const uint64_t *key, 
 static bool derive_init_class(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
     uint64_t field = key[0], method = key[1], class, attributes;
-    const struct fact *fact = undisputed(borrowing, side_topic(TOPIC_INITIALIZED, field ? field : key[2]));
+    const struct fact *fact = consistent_fact(borrowing, derived_key(FACT_INITIALIZED, field ? field : key[2]));
     bool initialized = fact && seen_by_now(borrowing, fact);
     *answer = initialized ? borrowing->interface->constants.CORINFO_INITCLASS_INITIALIZED
                           : borrowing->interface->constants.CORINFO_INITCLASS_NOT_REQUIRED;
@@ -126,14 +126,14 @@ static bool is_generic(const struct borrowing *borrowing, const struct entry *in
 // some intrinsics other IL for each instantiation.
 static bool derive_same_definition(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
-    const struct ledger *ledger = &borrowing->lending->ledger;
+    const struct answer_table *table = &borrowing->index->table;
     const struct fact *facts[2];
     bool is_ordinary = false;
     *answer = key[0] == key[1];
     for (int i = 0; i < 2; i++) {
         uint64_t intrinsic;
-        facts[i] = undisputed(borrowing, side_topic(TOPIC_DEFINITION, key[i]));
-        if (facts[i] && !is_generic(borrowing, ledger_entry(ledger, facts[i]->witness, borrowing->arena)))
+        facts[i] = consistent_fact(borrowing, derived_key(FACT_DEFINITION, key[i]));
+        if (facts[i] && !is_generic(borrowing, answer_table_entry(table, facts[i]->example, borrowing->arena)))
             return true;
         is_ordinary |= look_up(borrowing, borrowing->interface->known.isIntrinsic, key[i], &intrinsic) && !intrinsic;
     }
@@ -142,10 +142,10 @@ static bool derive_same_definition(struct borrowing *borrowing, const uint64_t *
 
 static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer)
 {
-    const struct borrow_index *lending = borrowing->lending;
-    bool has_both_ends = lending->hint_range_count == MAX_HINT_RANGES;
-    for (unsigned i = 0; i < lending->hint_range_count; i++) {
-        const struct hint_range *range = &lending->hint_ranges[i];
+    const struct borrow_index *index = borrowing->index;
+    bool has_both_ends = index->hint_range_count == MAX_HINT_RANGES;
+    for (unsigned i = 0; i < index->hint_range_count; i++) {
+        const struct hint_range *range = &index->hint_ranges[i];
         *answer = range->hint;
         if ((range->low <= *key || (has_both_ends && i == 0)) &&
             (*key <= range->high || (has_both_ends && i == MAX_HINT_RANGES - 1)))
@@ -156,37 +156,41 @@ static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64
 
 static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer)
 {
-    const struct borrow_index *lending = borrowing->lending;
+    const struct borrow_index *index = borrowing->index;
     const struct {
         const struct query *query;
         uint32_t key_words;
         bool (*derive)(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer);
-    } ways[] = {{lending->interface->known.canInline, 2, derive_can_inline},
-                {lending->interface->known.haveSameMethodDefinition, 2, derive_same_definition},
-                {lending->interface->known.initClass, 3, derive_init_class},
-                {lending->interface->known.getRelocTypeHint, 1, derive_hint}};
+    } ways[] = {{index->interface->known.canInline, 2, derive_can_inline},
+                {index->interface->known.haveSameMethodDefinition, 2, derive_same_definition},
+                {index->interface->known.initClass, 3, derive_init_class},
+                {index->interface->known.getRelocTypeHint, 1, derive_hint}};
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (ways[i].query->index == key.query && ways[i].query->plain_answer && ways[i].key_words == key.count)
             return ways[i].derive(borrowing, key.words, answer);
     return false;
 }
 
-struct borrowed_answer borrow_index_answer(const struct borrow_index *lending, const struct context *context,
-                                           uint32_t index, struct key key, struct arena *arena)
+struct borrowed_answer borrow_index_answer(const struct borrow_index *index, const struct context *context,
+                                           uint32_t context_number, struct key key, struct arena *arena)
 {
-    struct borrowing borrowing = {
-        lending,       lending->interface, context, map_get(&lending->times, index), context_is_mortal(context),
-        .arena = arena};
-    const struct entry *question = entry_of_words(key, NULL, 0, arena);
-    struct key restated = entry_key(restate(&lending->rules[key.query], question, explicit_context(context), arena));
-    const struct entry *found = copy_answer(&borrowing, restated);
-    struct borrowed_answer loan = {0};
+    struct borrowing borrowing = {index,
+                                  index->interface,
+                                  context,
+                                  map_get(&index->times, context_number),
+                                  context_is_collectible(context),
+                                  .arena = arena};
+    const struct entry *asked = entry_of_words(key, NULL, 0, arena);
+    struct key explicit_form =
+        entry_key(with_explicit_context(&index->rules[key.query], asked, explicit_context(context), arena));
+    const struct entry *found = copy_answer(&borrowing, explicit_form);
+    struct borrowed_answer borrowed = {0};
     uint64_t answer;
     if (found)
-        loan = (struct borrowed_answer){entry_of_words(key, entry_answer(found), found->answer_words, arena),
-                                        borrowing.made_up};
-    else if (derive(&borrowing, restated, &answer))
-        loan = (struct borrowed_answer){entry_of_words(key, &answer, 1, arena), true};
+        borrowed = (struct borrowed_answer){entry_of_words(key, entry_answer(found), found->answer_words, arena),
+                                            borrowing.made_up};
+    else if (derive(&borrowing, explicit_form, &answer))
+        borrowed = (struct borrowed_answer){entry_of_words(key, &answer, 1, arena), true};
     buffer_free(&borrowing.scratch);
-    return loan;
+    return borrowed;
 }

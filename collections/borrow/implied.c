@@ -1,4 +1,5 @@
-// An implied entry is noted like a recorded one, so a recorded answer that differs from it stops both from being lent.
+// Finds the answers that an entry implies. They are indexed like recorded ones, so a recorded answer that differs stops
+// both from being borrowed.
 #include "collections/borrow/implied.h"
 
 #include "jitiface/context/walk.h"
@@ -9,7 +10,7 @@ enum {
 };
 
 struct implying {
-    const struct borrow_index *lending;
+    const struct borrow_index *index;
     const struct entry *entry;
     entry_list found;
     struct arena *arena;
@@ -34,49 +35,49 @@ static void imply(struct implying *implying, const struct query *query, uint64_t
 
 static uint64_t value_of(const struct implying *implying, enum entry_part part, const char *name)
 {
-    return entry_value(implying->lending->interface, implying->entry, part, name);
+    return entry_value(implying->index->interface, implying->entry, part, name);
 }
 
 // The methods of an array have the flag, and yet are no intrinsics.
 static void imply_by_method_flags(struct implying *implying, uint64_t method, uint64_t flags, bool may_be_of_array)
 {
-    bool flagged = flags & implying->lending->interface->constants.CORINFO_FLG_INTRINSIC;
+    bool flagged = flags & implying->index->interface->constants.CORINFO_FLG_INTRINSIC;
     if (!flagged || !may_be_of_array)
-        imply(implying, implying->lending->interface->known.isIntrinsic, method, flagged);
+        imply(implying, implying->index->interface->known.isIntrinsic, method, flagged);
 }
 
 static void imply_by_class_flags(struct implying *implying, uint64_t class, uint64_t flags)
 {
-    const struct borrow_index *lending = implying->lending;
-    imply(implying, lending->interface->known.isValueClass, class,
-          (flags & lending->interface->constants.CORINFO_FLG_VALUECLASS) != 0);
-    imply(implying, lending->interface->known.isIntrinsicType, class,
-          (flags & lending->interface->constants.CORINFO_FLG_INTRINSIC_TYPE) != 0);
+    const struct borrow_index *index = implying->index;
+    imply(implying, index->interface->known.isValueClass, class,
+          (flags & index->interface->constants.CORINFO_FLG_VALUECLASS) != 0);
+    imply(implying, index->interface->known.isIntrinsicType, class,
+          (flags & index->interface->constants.CORINFO_FLG_INTRINSIC_TYPE) != 0);
 }
 
 static void imply_by_call(struct implying *implying)
 {
-    const struct borrow_index *lending = implying->lending;
+    const struct borrow_index *index = implying->index;
     uint64_t target = value_of(implying, PART_ANSWER, "hMethod"),
              flags = value_of(implying, PART_ANSWER, "methodFlags");
-    imply(implying, lending->interface->known.getMethodAttribs, target, flags);
+    imply(implying, index->interface->known.getMethodAttribs, target, flags);
     imply_by_method_flags(implying, target, flags, true);
     // With a constraint, which makes the key longer, the token need not name the target.
     const struct entry *entry = implying->entry;
-    if (entry->key_words != lending->interface->known.getCallInfo->key.items[0].body + 4U)
+    if (entry->key_words != index->interface->known.getCallInfo->key.items[0].body + 4U)
         return;
     uint64_t class = value_of(implying, PART_KEY, "hClass"),
              class_flags = value_of(implying, PART_ANSWER, "classFlags");
     imply_by_method_flags(implying, value_of(implying, PART_KEY, "hMethod"), flags,
-                          class_flags & lending->interface->constants.CORINFO_FLG_ARRAY);
-    imply(implying, lending->interface->known.getClassAttribs, class, class_flags);
+                          class_flags & index->interface->constants.CORINFO_FLG_ARRAY);
+    imply(implying, index->interface->known.getClassAttribs, class, class_flags);
     imply_by_class_flags(implying, class, class_flags);
 }
 
 // A token that defines a member names the class that it is in.
 static void imply_by_token(struct implying *implying)
 {
-    const struct interface *interface = implying->lending->interface;
+    const struct interface *interface = implying->index->interface;
     uint64_t table = value_of(implying, PART_KEY, "token") >> 24;
     if (table == FIELD_DEFINITION)
         imply(implying, interface->known.getFieldClass, value_of(implying, PART_ANSWER, "hField"),
@@ -89,33 +90,32 @@ static void imply_by_token(struct implying *implying)
 // Each instantiation of a class has static fields of its own.
 static void imply_by_field(struct implying *implying)
 {
-    if (value_of(implying, PART_ANSWER, "fieldFlags") &
-        implying->lending->interface->constants.CORINFO_FLG_FIELD_STATIC)
-        imply(implying, implying->lending->interface->known.getFieldClass, value_of(implying, PART_KEY, "hField"),
+    if (value_of(implying, PART_ANSWER, "fieldFlags") & implying->index->interface->constants.CORINFO_FLG_FIELD_STATIC)
+        imply(implying, implying->index->interface->known.getFieldClass, value_of(implying, PART_KEY, "hField"),
               value_of(implying, PART_KEY, "hClass"));
 }
 
-entry_list implied_entries(const struct borrow_index *lending, const struct entry *entry, struct arena *arena)
+entry_list implied_entries(const struct borrow_index *index, const struct entry *entry, struct arena *arena)
 {
-    struct implying implying = {lending, entry, .arena = arena};
+    struct implying implying = {index, entry, .arena = arena};
     bool is_plain = entry->key_words == 1 && entry->answer_words == 1;
     if (entry->status != ENTRY_ANSWERED)
         return implying.found;
-    if (entry->query == lending->interface->known.getCallInfo->index)
+    if (entry->query == index->interface->known.getCallInfo->index)
         imply_by_call(&implying);
-    else if (entry->query == lending->interface->known.getFieldInfo->index)
+    else if (entry->query == index->interface->known.getFieldInfo->index)
         imply_by_field(&implying);
-    else if (entry->query == lending->interface->known.resolveToken->index)
+    else if (entry->query == index->interface->known.resolveToken->index)
         imply_by_token(&implying);
-    else if (entry->query == lending->interface->known.getMethodAttribs->index && is_plain)
+    else if (entry->query == index->interface->known.getMethodAttribs->index && is_plain)
         imply_by_method_flags(&implying, entry->words[0], entry->words[1], true);
-    else if (entry->query == lending->interface->known.getClassAttribs->index && is_plain)
+    else if (entry->query == index->interface->known.getClassAttribs->index && is_plain)
         imply_by_class_flags(&implying, entry->words[0], entry->words[1]);
     return implying.found;
 }
 
 // A request is the method's information and then its flags. getMethodInfo's answer begins with its result, twice.
-const struct entry *implied_method_info(const struct borrow_index *lending, const struct context *context,
+const struct entry *implied_method_info(const struct borrow_index *index, const struct context *context,
                                         uint64_t explicit, struct arena *arena)
 {
     enum {
@@ -129,7 +129,7 @@ const struct entry *implied_method_info(const struct borrow_index *lending, cons
     answer[0] = answer[1] = true;
     memcpy(answer + FLAGS_WORDS, entry_answer(request), (request->answer_words - FLAGS_WORDS) * sizeof *answer);
     const struct entry *entry =
-        entry_of_words(key_of_words(lending->interface->known.getMethodInfo->index, key, COUNT_OF(key)), answer,
+        entry_of_words(key_of_words(index->interface->known.getMethodInfo->index, key, COUNT_OF(key)), answer,
                        request->answer_words, arena);
-    return entry_is_well_formed(lending->interface, entry) ? entry : NULL;
+    return entry_is_well_formed(index->interface, entry) ? entry : NULL;
 }

@@ -6,19 +6,19 @@
 #include "collections/borrow/rules.h"
 #include "support/map.h"
 
-// Topics that are no query's own.
-enum side_topic {
-    TOPIC_MARKED,      // A JIT marked this method as a bad inlinee.
-    TOPIC_NO_INLINE,   // This method's attributes forbid inlining, or not.
-    TOPIC_INLINABLE,   // What canInline said of this callee, where it passed.
-    TOPIC_INITIALIZED, // This class, as a context value, or this field's class, has run its constructor.
-    TOPIC_DEFINITION,  // What all instantiations of this method have in common.
-    TOPIC_DENIAL,      // The runtime denied some access.
+// Facts about a method or a class that are not the answer to any one query.
+enum derived_fact {
+    FACT_MARKED,      // A JIT marked this method as a bad inlinee.
+    FACT_NO_INLINE,   // This method's attributes forbid inlining, or not.
+    FACT_INLINABLE,   // What canInline said of this callee, where it passed.
+    FACT_INITIALIZED, // This class, as a context value, or this field's class, has run its constructor.
+    FACT_DEFINITION,  // What all instantiations of this method have in common.
+    FACT_DENIAL,      // The runtime denied some access.
 };
 
-static inline struct hash side_topic(enum side_topic topic, uint64_t subject)
+static inline struct hash derived_key(enum derived_fact reduced, uint64_t subject)
 {
-    return hash_bytes((uint64_t[]){UINT64_MAX - topic, subject}, 2 * sizeof subject);
+    return hash_bytes((uint64_t[]){UINT64_MAX - reduced, subject}, 2 * sizeof subject);
 }
 
 enum {
@@ -28,8 +28,8 @@ enum {
 struct borrow_index {
     const struct interface *interface;
     const struct query_rules *rules;
-    struct ledger ledger;
-    struct buffer adopted; // Where the ledger lies, if it was not filled here.
+    struct answer_table table;
+    struct buffer adopted; // Where the table lies, if it was not filled here.
     struct map times;      // By context number.
 
     // The runtime gives one relocation hint for a range of addresses, and another for those on either side. There are

@@ -1,5 +1,5 @@
-// The table of rules, and the walks that apply it. A query with no row here is lent by its whole key, as far as the
-// lifetime in its meaning allows.
+// The table of rules for borrowing, and the walks that apply it. A query with no row here is borrowed by its whole key,
+// as far as the lifetime in its meaning allows.
 #include "collections/borrow/rules.h"
 
 #include "jitiface/context/walk.h"
@@ -26,7 +26,7 @@ static enum timing static_field_timing(const struct interface *interface, const 
                : TIMING_FINAL;
 }
 
-// A method is called through a cell until its last code exists.
+// A method is called through an indirection cell until its final code exists.
 static enum timing entry_point_timing(const struct interface *interface, const struct entry *entry)
 {
     struct visit access = entry_find(interface, entry, PART_ANSWER, "accessType");
@@ -66,7 +66,7 @@ static const struct rule rules_by_name[] = {
     {KNOWN(getStaticFieldCurrentClass), "", "speculative", false, content_timing},
     {KNOWN(getMethodAttribs), "", "", false, NULL},
     {KNOWN(getTypeLayout), "count", "return", false, NULL},
-    // A process that has given one answer to all of these has only that one.
+    // If a process gave one answer for all methods or classes, that answer holds for any other.
     {KNOWN(getPgoInstrumentationResults), "method", "count", false, NULL},
     {KNOWN(getPgoInstrumentationResults), "", "", false, profile_timing},
     {KNOWN(getExactClasses), "base room", "", false, NULL},
@@ -139,7 +139,7 @@ static void choose_rules(const struct interface *interface, struct query_rules *
             rules->items[rules->count++] = &rules_by_name[i];
     if (traits->lifetime == LIFETIME_PROCESS)
         rules->items[rules->count++] = &whole_key;
-    else if (traits->lifetime == LIFETIME_MOMENT && !rules->count)
+    else if (traits->lifetime == LIFETIME_VOLATILE && !rules->count)
         rules->items[rules->count++] = &whole_key_between;
 }
 
@@ -158,7 +158,7 @@ const struct query_rules *rules_prepare(const struct interface *interface, struc
 struct answer_reader {
     const struct interface *interface;
     const struct query_rules *rules;
-    struct reading reading;
+    struct entry_traits traits;
     bool calls_stub;
 };
 
@@ -173,21 +173,21 @@ static bool is_set(const struct visit *visit)
 static void read_word(void *state, const struct visit *visit)
 {
     struct answer_reader *reader = state;
-    struct reading *reading = &reader->reading;
+    struct entry_traits *traits = &reader->traits;
     unsigned role = reader->rules->answer_roles[visit->step - reader->rules->query->answer.items];
-    reading->is_private |= visit_is_private(visit);
+    traits->is_private |= visit_is_private(visit);
     if (role && is_set(visit)) {
-        reading->unfit_rules |= role % ROLE_ACCESS;
-        reading->denies_access |= (role & ROLE_ACCESS) != 0;
+        traits->unfit_rules |= role % ROLE_ACCESS;
+        traits->denies_access |= (role & ROLE_ACCESS) != 0;
     }
     if (role & ROLE_ATTRIBUTES)
-        reading->attributes = visit->word;
+        traits->attributes = visit->word;
     else if (role & ROLE_METHOD)
-        reading->method = *visit->word;
+        traits->method = *visit->word;
     else if (role & ROLE_CALL_KIND)
         reader->calls_stub = *visit->word == reader->interface->constants.CORINFO_VIRTUALCALL_STUB;
     else if (role & ROLE_CELL && reader->calls_stub)
-        reading->cell = visit->word;
+        traits->cell = visit->word;
 }
 
 static void check_key_word(void *found, const struct visit *visit)
@@ -195,15 +195,15 @@ static void check_key_word(void *found, const struct visit *visit)
     *(bool *)found |= visit_is_private(visit);
 }
 
-struct reading read_answer(const struct interface *interface, const struct query_rules *rules,
-                           const struct entry *entry)
+struct entry_traits entry_traits_of(const struct interface *interface, const struct query_rules *rules,
+                                    const struct entry *entry)
 {
     struct answer_reader reader = {.interface = interface, .rules = rules};
     if (rules->query->traits.hook == HOOK_ATTRIBUTES && entry->key_words)
-        reader.reading.method = entry->words[0];
-    entry_walk(interface, entry, PART_KEY, check_key_word, &reader.reading.is_private);
+        reader.traits.method = entry->words[0];
+    entry_walk(interface, entry, PART_KEY, check_key_word, &reader.traits.is_private);
     entry_walk(interface, entry, PART_ANSWER, read_word, &reader);
-    return reader.reading;
+    return reader.traits;
 }
 
 struct blanking {
@@ -219,7 +219,7 @@ static void blank_word(void *state, const struct visit *visit)
         *visit->word = 0;
 }
 
-struct hash topic_of(const struct query_rules *rules, unsigned rule, struct key key, struct buffer *scratch)
+struct hash reduced_key(const struct query_rules *rules, unsigned rule, struct key key, struct buffer *scratch)
 {
     scratch->size = 0;
     uint64_t *words = buffer_extend(scratch, (1 + key.count) * sizeof *words);
@@ -243,40 +243,41 @@ uint64_t explicit_context(const struct context *context)
     return 0;
 }
 
-struct restating {
+struct substitution {
     const struct entry *original;
     struct entry *copy;
     uint64_t explicit;
     struct arena *arena;
 };
 
-static void restate_word(void *state, const struct visit *visit)
+static void substitute_word(void *state, const struct visit *visit)
 {
-    struct restating *restating = state;
+    struct substitution *substitution = state;
     if (visit->event != VISIT_VALUE || visit->step->kind != VALUE_CONTEXT || *visit->word != ROOT_CONTEXT)
         return;
-    restating->copy = restating->copy ? restating->copy : entry_copy(restating->original, restating->arena);
-    restating->copy->words[visit->word - restating->original->words] = restating->explicit;
+    substitution->copy =
+        substitution->copy ? substitution->copy : entry_copy(substitution->original, substitution->arena);
+    substitution->copy->words[visit->word - substitution->original->words] = substitution->explicit;
 }
 
-const struct entry *restate(const struct query_rules *rules, const struct entry *entry, uint64_t explicit,
-                            struct arena *arena)
+const struct entry *with_explicit_context(const struct query_rules *rules, const struct entry *entry, uint64_t explicit,
+                                          struct arena *arena)
 {
-    struct restating restating = {entry, NULL, explicit, arena};
+    struct substitution substitution = {entry, NULL, explicit, arena};
     if (explicit)
-        plan_walk(&rules->query->key, entry->words, entry->key_words, restate_word, &restating);
-    if (restating.copy)
-        entry_rehash(restating.copy);
-    return restating.copy ? restating.copy : entry;
+        plan_walk(&rules->query->key, entry->words, entry->key_words, substitute_word, &substitution);
+    if (substitution.copy)
+        entry_rehash(substitution.copy);
+    return substitution.copy ? substitution.copy : entry;
 }
 
-// The recorder leaves this answer in the context of a method that can be unloaded.
+// The recorder adds this answer to the context of a collectible method.
 static bool shows_collectible_class(const struct query *type_pointer, const struct entry *entry)
 {
     return entry->query == type_pointer->index && entry->answer_words == 1 && !*entry_answer(entry);
 }
 
-bool context_is_mortal(const struct context *context)
+bool context_is_collectible(const struct context *context)
 {
     const struct interface *interface = context->process->interface;
     for (uint32_t i = 0; i < context->count; i++) {

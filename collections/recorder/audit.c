@@ -1,5 +1,5 @@
 // Gets the recorder into a process. The dynamic loader loads this through LD_AUDIT and shows it every dlsym, and a
-// runtime finds its JIT's two entry points with dlsym, whatever the JIT's file is called. We hand it stand-ins.
+// runtime finds its JIT's two entry points with dlsym, whatever the JIT's file is called. We return wrappers.
 //
 // This module lives in a namespace of its own, with its own C library, and exceptions must pass through the recorder.
 // So the recorder is a second module, loaded into the program's namespace when a JIT first starts.
@@ -95,7 +95,7 @@ static void *get_compiler(struct hooked_jit *jit)
 }
 
 #define EACH_JIT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define DEFINE_STAND_INS(n) \
+#define DEFINE_WRAPPERS(n) \
     static void start_##n(void *host) \
     { \
         start(&jits[n], host); \
@@ -104,13 +104,13 @@ static void *get_compiler(struct hooked_jit *jit)
     { \
         return get_compiler(&jits[n]); \
     }
-#define NAME_STAND_INS(n) {start_##n, get_compiler_##n},
+#define NAME_WRAPPERS(n) {start_##n, get_compiler_##n},
 
-EACH_JIT(DEFINE_STAND_INS)
+EACH_JIT(DEFINE_WRAPPERS)
 static const struct {
     void (*startup)(void *host);
     void *(*get_compiler)(void);
-} stand_ins[MAX_HOOKED_JITS] = {EACH_JIT(NAME_STAND_INS)};
+} wrappers[MAX_HOOKED_JITS] = {EACH_JIT(NAME_WRAPPERS)};
 
 static unsigned index_of(const struct link_map *module)
 {
@@ -213,7 +213,7 @@ uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook, uintptr
         jits[index].startup = (void (*)(void *))sym->st_value;
     else
         jits[index].get_compiler = (void *(*)(void))sym->st_value;
-    return is_startup ? (uintptr_t)stand_ins[index].startup : (uintptr_t)stand_ins[index].get_compiler;
+    return is_startup ? (uintptr_t)wrappers[index].startup : (uintptr_t)wrappers[index].get_compiler;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 

@@ -1,6 +1,7 @@
-// An extra compile is a replay of the context so far, so its output and its notices go nowhere. Where that replay would
-// miss, the runtime is asked. It is repeated until it needs the runtime no more, since only a recorded answer is
-// adjusted for the compile's own marks; the last round is then just what a diff run will do.
+// Runs the extra compiles of `record -with`. Each is a replay of the context so far, so its output and its
+// notifications go nowhere. Where that replay would miss, the runtime is asked. The compile is repeated until it needs
+// the runtime no more, since only a recorded answer is adjusted for the compile's own bad-inlinee marks; the last round
+// is then just what a diff run will do.
 #include "collections/recorder/extra_jits.h"
 
 #include "collections/recorder/extra_settings.h"
@@ -20,7 +21,7 @@ enum {
     USUAL_BYTES = 16 << 20, // Few compiles take more.
 };
 
-// After `extra_jits_plan`, these change only in guarded calls, or atomically.
+// After `extra_jits_plan`, these change only in trapped calls, or atomically.
 struct extra_jits {
     struct process process;
     struct extra_jit {
@@ -73,12 +74,12 @@ struct extra_compile {
     const char *stopped; // Why we made the JIT leave the compile; or NULL.
     bool out_of_memory;
 
-    // The question that the runtime is being asked.
+    // The query that the runtime is being asked.
     struct call call;
     bool answered;
 };
 
-// These belong to the guarded call that is running.
+// These belong to the trapped call that is running.
 static struct extra_compile *running;
 static const struct host_methods *usual_host;
 
@@ -99,7 +100,7 @@ static void stop_if_due(void *state, const struct call *call, const struct entry
 {
     (void)entry;
     struct extra_compile *compile = state;
-    if (call->query->traits.role == ROLE_QUERY && !compile->stopped && guard_is_late())
+    if (call->query->traits.role == ROLE_QUERY && !compile->stopped && fault_trap_is_late())
         stop(compile, PAST_TIME_LIMIT);
 }
 
@@ -136,7 +137,7 @@ static void limit_memory(struct host *host)
 }
 
 // The arrays of a signature that was answered from the context last only as long as this compile.
-static void make_arrays_last(const struct step *step, size_t count, uint8_t *base)
+static void copy_arrays_to_heap(const struct step *step, size_t count, uint8_t *base)
 {
     for (const struct step *end = step + count; step < end; step += step->code == STEP_CONDITION ? 1 : 1 + step->body) {
         uint8_t *pointer =
@@ -150,11 +151,11 @@ static void make_arrays_last(const struct step *step, size_t count, uint8_t *bas
 }
 
 // The runtime keeps the signature that the call passes. getMethodSig's answer has its whole plan.
-static void make_signature_last(const struct call *call)
+static void copy_signature_to_heap(const struct call *call)
 {
     const struct step *signature = call->interface->known.getMethodSig->answer.items;
     if (ARGUMENT(call, sig) && call->interface->known.getMethodSig->answer.count)
-        make_arrays_last(signature + 1, signature->body, POINTER_ARGUMENT(call, sig));
+        copy_arrays_to_heap(signature + 1, signature->body, POINTER_ARGUMENT(call, sig));
 }
 
 static void ask_trapped(void *state)
@@ -188,10 +189,10 @@ static bool answer_live(const struct context *context, const struct call *call)
     if (traits->acts || (traits->only_ahead_of_time && !ahead_of_time))
         return improvise_answer(context, call);
     if (traits->keeps_signature)
-        make_signature_last(call);
+        copy_signature_to_heap(call);
     compile->call = *call;
     compile->answered = false;
-    guard_step_outside(ask_runtime, compile);
+    fault_trap_unlock_while(ask_runtime, compile);
     running = compile;
     if (!compile->answered)
         throw_exception(THROWN_BY_RUNTIME);
@@ -264,7 +265,7 @@ static const char *compile_until_settled(struct extra_compile *compile, bool lif
             compile->compilation = (struct compilation){0};
             compile->allocated = 0;
             const char *jumped =
-                guard_run(compile_while_memory_lasts, compile, compile->recording->jit->plan.limits.microseconds);
+                fault_trap_run(compile_while_memory_lasts, compile, compile->recording->jit->plan.limits.microseconds);
             if (jumped || compile->out_of_memory)
                 return jumped ? jumped : OUT_OF_MEMORY;
         } while (compile->recording->entries.count == compile->context.count && !compile->stopped &&

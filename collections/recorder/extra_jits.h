@@ -1,4 +1,4 @@
-// Compiles each recorded method again with the JITs and settings of `record -with`, to add their questions to its
+// Compiles each recorded method again with the JITs and settings of `record -with`, to add their queries to its
 // context.
 #pragma once
 

@@ -1,4 +1,4 @@
-// docs/architecture.md says why each of these is asked.
+// Makes the recorder's extra queries. docs/architecture.md says why each is needed.
 #include "collections/recorder/extra_queries.h"
 
 #include "collections/recorder/queries.h"
@@ -47,13 +47,13 @@ void ask_before_gc_layout(struct recording *recording, uint64_t class)
     ask(&asking, is_value ? interface->known.getClassSize : interface->known.getHeapClassSize, ARGUMENTS(class));
 }
 
-// A class's type object is pinned unless the class can be unloaded. A shared class has none, so its parts must tell.
-// Leaves the telling answer in the context.
+// A class's RuntimeType object is frozen unless the class is collectible. A shared generic class has none, so its type
+// arguments and its definition decide. The null answer for a collectible class is added to the context.
 static bool is_collectible(const struct asking *asking, uint64_t class, unsigned depth)
 {
     const struct known_queries *queries = &asking->interface->known;
-    struct map *lasting = &asking->recording->ahead.lasting_classes;
-    if (!class || depth > MAX_TYPE_DEPTH || map_get(lasting, class))
+    struct map *non_collectible = &asking->recording->state.non_collectible_classes;
+    if (!class || depth > MAX_TYPE_DEPTH || map_get(non_collectible, class))
         return false;
     bool collectible = false;
     if (!(peek(asking, queries->getClassAttribs, ARGUMENTS(class)) &
@@ -71,7 +71,7 @@ static bool is_collectible(const struct asking *asking, uint64_t class, unsigned
             collectible = is_collectible(asking, peek(asking, queries->getTypeDefinition, ARGUMENTS(class)), depth + 1);
     }
     if (!collectible)
-        map_put(lasting, class, true);
+        map_put(non_collectible, class, true);
     return collectible;
 }
 
@@ -98,9 +98,9 @@ static void ask_vector_layouts(const struct asking *asking)
     for (size_t i = 0, asked = recording->entries.count; i < asked; i++) {
         const struct entry *entry = recording->entries.items[i];
         if (entry->query != queries->isIntrinsicType->index || entry->answer_words != 1 || !*entry_answer(entry) ||
-            map_get(&recording->ahead.laid_out_classes, entry->words[0]))
+            map_get(&recording->state.laid_out_classes, entry->words[0]))
             continue;
-        map_put(&recording->ahead.laid_out_classes, entry->words[0], true);
+        map_put(&recording->state.laid_out_classes, entry->words[0], true);
         uint64_t count = LAYOUT_NODES;
         void *nodes = arena_allocate(&recording->arena, count, node_size);
         if (node_size && peek(asking, queries->isValueClass, ARGUMENTS(entry->words[0])))
@@ -108,7 +108,7 @@ static void ask_vector_layouts(const struct asking *asking)
     }
 }
 
-// A JIT asks for it to match a method against a list such as JitDisasm=assembly!*, and to head a listing.
+// A JIT needs the assembly's name to match a list such as JitDisasm=assembly!*, and to head a listing.
 static void ask_assembly_name(void *state)
 {
     const struct asking *asking = state;
@@ -124,25 +124,25 @@ static void ask_assembly_name(void *state)
     }
 }
 
-static void ask_for_lending(void *state)
+static void ask_for_borrowing(void *state)
 {
     const struct asking *asking = state;
     struct recording *recording = asking->recording;
     marks_add_to_context(recording);
-    vector_each (callee, &recording->ahead.marks.made) {
+    vector_each (callee, &recording->state.marks.made) {
         ask(asking, asking->interface->known.canInline, ARGUMENTS(asking->method, callee->method));
         recording->text.size = 0;
         name_method(&recording->namer, callee->method, false, &recording->text);
     }
-    if (interface_supports(asking->interface, FOR_BORROWING) && !(recording->ahead.marks.module & 1) &&
+    if (interface_supports(asking->interface, FOR_BORROWING) && !(recording->state.marks.module & 1) &&
         !method_is_collectible(asking))
         ask_vector_layouts(asking);
 }
 
-void ask_ahead(struct recording *recording, const void *info)
+void ask_extra_queries(struct recording *recording, const void *info)
 {
     struct asking asking = asking_for(recording, info, recording->method);
-    if (!recording->ahead.ahead_of_time)
-        recording_run_trapped(recording, ask_for_lending, &asking);
+    if (!recording->state.ahead_of_time)
+        recording_run_trapped(recording, ask_for_borrowing, &asking);
     recording_run_trapped(recording, ask_assembly_name, &asking);
 }

@@ -1,4 +1,4 @@
-// A setting has an effect if the JIT reads it, or if it turns an instruction set off.
+// Checks an extra compile's setting. It has an effect if the JIT reads it, or if it turns an instruction set off.
 #include "collections/recorder/extra_settings.h"
 
 #include "jitiface/jit/instruction_sets.h"

@@ -1,4 +1,5 @@
-// Our handlers stand in front of the runtime's, and pass on every signal that is not of a guarded call.
+// Traps a call's signals. Our handlers are chained before the runtime's, and pass on every signal that is not of a
+// trapped call.
 //
 // A timer can interrupt malloc, and a jump from there would keep its lock from the program for ever. So the timer first
 // sets a flag, and later jumps only from outside the C library and the allocator, unless the call never leaves them.
@@ -23,7 +24,7 @@ enum {
     LAST_TICK = 300,
 };
 
-static const int guarded_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, TIMER_SIGNAL};
+static const int trapped_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, TIMER_SIGNAL};
 static struct sigaction earlier_actions[NSIG];
 
 // The code of the C library, and that of malloc, which may be another's.
@@ -31,18 +32,18 @@ static struct code_range {
     uintptr_t within, start, size;
 } locking_code[2];
 
-struct guarded_call {
-    sigjmp_buf way_out;
+struct trapped_call {
+    sigjmp_buf jump_buffer;
     timer_t timer;
     bool timed;
     struct itimerspec time_left;
     volatile sig_atomic_t late_ticks, signal_number;
 };
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-// These two belong to the thread that has the turn. A handler cannot use thread-local data of a loaded library.
-static struct guarded_call *volatile current;
-static volatile pid_t guarded_thread;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// These two belong to the thread that holds the lock. A handler cannot use thread-local data of a loaded library.
+static struct trapped_call *volatile current;
+static volatile pid_t trapped_thread;
 
 static void pass_on(int number, siginfo_t *info, void *machine)
 {
@@ -65,15 +66,15 @@ static bool may_hold_a_lock(const ucontext_t *machine)
 
 static void handle(int number, siginfo_t *info, void *machine)
 {
-    bool our_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &turn;
+    bool our_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &lock;
     bool from_within = info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid());
-    bool guarded = guarded_thread == gettid();
-    if (!our_timer && !(guarded && from_within && number != TIMER_SIGNAL)) {
+    bool trapped = trapped_thread == gettid();
+    if (!our_timer && !(trapped && from_within && number != TIMER_SIGNAL)) {
         pass_on(number, info, machine);
-    } else if (guarded &&
+    } else if (trapped &&
                (!our_timer || ++current->late_ticks > (may_hold_a_lock(machine) ? LAST_TICK : GRACE_TICKS))) {
         current->signal_number = number;
-        siglongjmp(current->way_out, 1);
+        siglongjmp(current->jump_buffer, 1);
     }
 }
 
@@ -92,7 +93,7 @@ static int find_code(struct dl_phdr_info *module, size_t size, void *state)
 
 static void reset_after_fork(void)
 {
-    turn = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 // Each handler keeps the mask and the stack that the runtime chose for it.
@@ -103,67 +104,67 @@ static void install_handlers(void)
     for (size_t i = 0; i < COUNT_OF(locking_code); i++)
         dl_iterate_phdr(find_code, &locking_code[i]);
     pthread_atfork(NULL, NULL, reset_after_fork);
-    for (size_t i = 0; i < COUNT_OF(guarded_signals); i++) {
-        struct sigaction *earlier = &earlier_actions[guarded_signals[i]];
-        sigaction(guarded_signals[i], NULL, earlier);
+    for (size_t i = 0; i < COUNT_OF(trapped_signals); i++) {
+        struct sigaction *earlier = &earlier_actions[trapped_signals[i]];
+        sigaction(trapped_signals[i], NULL, earlier);
         struct sigaction action = *earlier;
         action.sa_sigaction = handle;
         action.sa_flags |= SA_SIGINFO | SA_RESTART;
-        sigaction(guarded_signals[i], &action, NULL);
+        sigaction(trapped_signals[i], &action, NULL);
     }
 }
 
-static void take_turn(struct guarded_call *call)
+static void lock_call(struct trapped_call *call)
 {
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&lock);
     current = call;
-    guarded_thread = gettid();
+    trapped_thread = gettid();
     if (call->timed)
         timer_settime(call->timer, 0, &call->time_left, NULL);
 }
 
-static void end_turn(struct guarded_call *call)
+static void unlock_call(struct trapped_call *call)
 {
-    guarded_thread = 0;
+    trapped_thread = 0;
     if (call->timed)
         timer_settime(call->timer, 0, &(struct itimerspec){0}, &call->time_left);
     call->time_left.it_value.tv_nsec |= 1; // No time at all would leave the timer off.
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&lock);
 }
 
 // The clock is the wall's, since a JIT can also hang asleep.
-static void create_timer(struct guarded_call *call, uint64_t microseconds)
+static void create_timer(struct trapped_call *call, uint64_t microseconds)
 {
     struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL, .sigev_value.sival_ptr = &turn};
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL, .sigev_value.sival_ptr = &lock};
     event._sigev_un._tid = gettid();
     call->time_left = (struct itimerspec){{0, TICK_NANOSECONDS},
                                           {(time_t)(microseconds / 1000000), (long)(microseconds % 1000000 * 1000)}};
     call->timed = microseconds && timer_create(CLOCK_MONOTONIC, &event, &call->timer) == 0;
 }
 
-static void run_in_turn(struct guarded_call *call, void (*function)(void *), void *argument)
+static void run_locked(struct trapped_call *call, void (*function)(void *), void *argument)
 {
-    if (!sigsetjmp(call->way_out, false)) {
-        take_turn(call);
+    if (!sigsetjmp(call->jump_buffer, false)) {
+        lock_call(call);
         function(argument);
     }
-    end_turn(call);
+    unlock_call(call);
 }
 
-const char *guard_run(void (*function)(void *), void *argument, uint64_t microseconds)
+const char *fault_trap_run(void (*function)(void *), void *argument, uint64_t microseconds)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
-    sigset_t guarded, mask;
-    sigemptyset(&guarded);
-    for (size_t i = 0; i < COUNT_OF(guarded_signals); i++)
-        sigaddset(&guarded, guarded_signals[i]);
-    struct guarded_call call = {0};
+    sigset_t trapped, mask;
+    sigemptyset(&trapped);
+    for (size_t i = 0; i < COUNT_OF(trapped_signals); i++)
+        sigaddset(&trapped, trapped_signals[i]);
+    struct trapped_call call = {0};
     create_timer(&call, microseconds);
-    pthread_sigmask(SIG_UNBLOCK, &guarded, &mask);
+    pthread_sigmask(SIG_UNBLOCK, &trapped, &mask);
     void *recovery = recovery_save();
-    run_in_turn(&call, function, argument);
+    run_locked(&call, function, argument);
     recovery_restore(recovery);
     if (call.timed)
         timer_delete(call.timer);
@@ -173,19 +174,19 @@ const char *guard_run(void (*function)(void *), void *argument, uint64_t microse
                                                 : sigdescr_np(call.signal_number);
 }
 
-bool guard_is_late(void)
+bool fault_trap_is_late(void)
 {
     return current->late_ticks;
 }
 
-static void step_back_in(struct guarded_call *const *call)
+static void lock_again(struct trapped_call *const *call)
 {
-    take_turn(*call);
+    lock_call(*call);
 }
 
-void guard_step_outside(void (*function)(void *), void *argument)
+void fault_trap_unlock_while(void (*function)(void *), void *argument)
 {
-    __attribute__((cleanup(step_back_in))) struct guarded_call *call = current;
-    end_turn(call);
+    __attribute__((cleanup(lock_again))) struct trapped_call *call = current;
+    unlock_call(call);
     function(argument);
 }

@@ -30,7 +30,7 @@ static struct known_mark *find_known_mark(const struct recording *recording, uin
 
 void marks_begin(struct recording *recording, const void *method_info)
 {
-    struct mark_notes *notes = &recording->ahead.marks;
+    struct mark_notes *notes = &recording->state.marks;
     notes->asked.count = notes->attempts.count = notes->made.count = notes->seen.count = 0;
     notes->module = field_read(recording->interface->fields.CORINFO_METHOD_INFO_scope, method_info);
 }
@@ -52,7 +52,7 @@ static bool is_about_own_compile(const struct interface *interface, const struct
 static void copy_answers(const struct recording *recording, struct known_mark *mark)
 {
     const struct interface *interface = recording->interface;
-    const struct mark_notes *notes = &recording->ahead.marks;
+    const struct mark_notes *notes = &recording->state.marks;
     size_t end = notes->asked.count, copied = 0;
     for (size_t i = notes->attempts.count; i-- && copied < 2;) {
         struct inline_attempt attempt = notes->attempts.items[i];
@@ -88,7 +88,7 @@ static void remember_mark(void *state)
         return;
     uint32_t can_inline =
         (uint32_t)recording_peek(recording, interface->known.canInline, ARGUMENTS(recording->method, method));
-    vector_push(&recording->ahead.marks.made, (struct marked_callee){method, can_inline});
+    vector_push(&recording->state.marks.made, (struct marked_callee){method, can_inline});
     struct known_mark *mark = allocate_zeroed(1, sizeof *mark), **bucket = bucket_of(recording, method);
     *mark = (struct known_mark){.method = method, .can_inline = can_inline};
     copy_answers(recording, mark);
@@ -98,22 +98,22 @@ static void remember_mark(void *state)
 
 void marks_before_notification(struct recording *recording, const struct call *call)
 {
-    struct mark_notes *notes = &recording->ahead.marks;
+    struct mark_notes *notes = &recording->state.marks;
     if (call->query->traits.hook == HOOK_BEGIN_INLINING)
         vector_push(&notes->attempts, (struct inline_attempt){ARGUMENT(call, inlinee), notes->asked.count});
     else if (call->query->traits.hook == HOOK_MARK &&
              ARGUMENT(call, marks) & call->interface->constants.CORINFO_FLG_BAD_INLINEE &&
-             interface_supports(call->interface, FOR_MARKS) && !recording->ahead.ahead_of_time)
+             interface_supports(call->interface, FOR_MARKS) && !recording->state.ahead_of_time)
         recording_run_trapped(recording, remember_mark, &(struct marking){recording, ARGUMENT(call, method)});
 }
 
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry)
 {
-    struct mark_notes *notes = &recording->ahead.marks;
+    struct mark_notes *notes = &recording->state.marks;
     const struct interface *interface = call->interface;
     if (entry && notes->attempts.count)
         vector_push(&notes->asked, entry);
-    if (!call->query->traits.hook || !recording->ahead.may_inline)
+    if (!call->query->traits.hook || !recording->state.may_inline)
         return;
     struct method_attributes said = call_attributes(call);
     bool is_call = call->query->traits.hook == HOOK_CALL_INFO;
@@ -131,7 +131,7 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
                         mark, is_call ? field_read(interface->fields.CORINFO_CALL_INFO_contextHandle, info) : 0});
 }
 
-// What holds for the whole process is copied, and so is what the runtime said of a token. A question of a few plain
+// What holds for the whole process is copied, and so is what the runtime said of a token. A query of a few plain
 // words is asked again.
 static void add_answer(struct recording *recording, const struct entry *entry)
 {
@@ -139,7 +139,7 @@ static void add_answer(struct recording *recording, const struct entry *entry)
     if (answers_find(&recording->answers, entry_key(entry))->entry)
         return;
     if (query->traits.lifetime == LIFETIME_PROCESS ||
-        (query->traits.lifetime == LIFETIME_MOMENT && query->traits.subject)) {
+        (query->traits.lifetime == LIFETIME_VOLATILE && query->traits.subject)) {
         recording->words.size = 0;
         buffer_append(&recording->words, entry->words, entry_size(entry) - sizeof *entry);
         recording_add_entry(recording, entry_key(entry), entry->status);
@@ -163,7 +163,7 @@ static void ask_about_call(struct recording *recording, uint64_t method, uint64_
 static void add_mark(struct recording *recording, struct seen_mark seen)
 {
     const struct known_mark *mark = seen.mark;
-    bool holds = !mark->module || mark->module == recording->ahead.marks.module;
+    bool holds = !mark->module || mark->module == recording->state.marks.module;
     recording_keep(recording, recording->interface->marked_earlier,
                    (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
     for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at)))
@@ -174,14 +174,14 @@ static void add_mark(struct recording *recording, struct seen_mark seen)
 
 void marks_add_to_context(struct recording *recording)
 {
-    struct mark_notes *notes = &recording->ahead.marks;
+    struct mark_notes *notes = &recording->state.marks;
     while (notes->seen.count && recording->interface->marked_earlier)
         add_mark(recording, notes->seen.items[--notes->seen.count]);
 }
 
 void marks_note_remade(struct recording *recording, uint32_t extra, const mark_uses *uses)
 {
-    vector_each (made, &recording->ahead.marks.made) {
+    vector_each (made, &recording->state.marks.made) {
         const struct mark_use *use = find_mark_use(uses, made->method);
         struct known_mark *mark = use && use->made ? find_known_mark(recording, made->method) : NULL;
         if (mark)

@@ -9,7 +9,7 @@ struct mark_table {
     struct known_mark *buckets[4096];
 };
 
-// One compile's part.
+// What one compile has asked, marked and seen.
 struct mark_notes {
     VECTOR(const struct entry *) asked; // The answers that the JIT has got, in order and with repeats.
     VECTOR(struct inline_attempt {
@@ -30,7 +30,7 @@ struct mark_notes {
 struct recording;
 
 void marks_begin(struct recording *recording, const void *method_info);
-// Call it before each notice is passed on.
+// Call it before each notification is passed on.
 void marks_before_notification(struct recording *recording, const struct call *call);
 // Call it for each answer of the runtime's. `entry` may be NULL.
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry);

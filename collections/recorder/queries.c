@@ -1,7 +1,9 @@
-// The ICorJitInfo that a recorded JIT calls: passes each call to the runtime, and keeps each new question or answer.
+// The ICorJitInfo that a recorded JIT calls: passes each call to the runtime, and keeps each new query or answer.
 //
-// The runtime reports failures as C++ exceptions, which unwind through here. Cleanup functions notice them.
+// The runtime reports failures as C++ exceptions, which unwind through here. Cleanup functions record them.
 #include "collections/recorder/queries.h"
+
+#include "collections/recorder/extra_queries.h"
 
 // Nothing lies this high, so no handle or address is one of these.
 #define ARGUMENT_NUMBERS (UINT64_C(1) << 56)
@@ -47,7 +49,7 @@ static void forward(struct recording *recording, const struct call *call)
 // a key holds a number in place of either.
 static bool read_key(struct recording *recording, const struct call *call, struct key *key)
 {
-    const struct ahead_state *state = &recording->ahead;
+    const struct query_state *state = &recording->state;
     if (!call_key(call, &recording->words, key))
         return false;
     uint64_t *words = (uint64_t *)recording->words.bytes;
@@ -78,12 +80,12 @@ static void number_argument_pointers(struct recording *recording, const struct c
                 continue;
             words[i] = ARGUMENT_NUMBERS | (uint64_t)key.hash << 3;
             size_t known = 0;
-            while (known < recording->ahead.argument_pointers.count &&
-                   recording->ahead.argument_pointers.items[known].pointer != pointer)
+            while (known < recording->state.argument_pointers.count &&
+                   recording->state.argument_pointers.items[known].pointer != pointer)
                 known++;
-            if (known == recording->ahead.argument_pointers.count)
-                vector_push(&recording->ahead.argument_pointers, (struct argument_pointer){.pointer = pointer});
-            recording->ahead.argument_pointers.items[known].number = words[i];
+            if (known == recording->state.argument_pointers.count)
+                vector_push(&recording->state.argument_pointers, (struct argument_pointer){.pointer = pointer});
+            recording->state.argument_pointers.items[known].number = words[i];
         }
     }
 }
@@ -94,7 +96,7 @@ static const struct entry *keep_answer(struct recording *recording, const struct
         lose_to_size(recording, call);
         return NULL;
     }
-    if (recording->ahead.ahead_of_time && !call->query->plain_answer)
+    if (recording->state.ahead_of_time && !call->query->plain_answer)
         number_argument_pointers(recording, call, key);
     return recording_add_entry(recording, key, ENTRY_ANSWERED);
 }
@@ -104,8 +106,8 @@ static void take_flags(struct recording *recording, const struct call *call)
 {
     const struct interface *interface = recording->interface;
     uint64_t flags = field_read(interface->fields.CORJIT_FLAGS_corJitFlags, POINTER_ARGUMENT(call, flags));
-    recording->ahead.ahead_of_time = jit_flags_are_ahead_of_time(interface, flags);
-    recording->ahead.may_inline = !recording->ahead.ahead_of_time && !jit_flags_forbid_inlining(interface, flags);
+    recording->state.ahead_of_time = jit_flags_are_ahead_of_time(interface, flags);
+    recording->state.may_inline = !recording->state.ahead_of_time && !jit_flags_forbid_inlining(interface, flags);
 }
 
 // With `reuse`, the runtime is asked only if the context has no answer yet. Returns false where that answer is a throw.
@@ -138,7 +140,7 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     if (query->traits.role == ROLE_QUERY) {
         if (query->traits.comparison.compared)
             capture_before(&recording->capture, &call);
-        // Even a stable question must reach the runtime each time: asking it can add a fixup to an image.
+        // Even a stable query must reach the runtime each time: asking it can add a fixup to an image.
         if (!ask(recording, &call, query->traits.snapshot))
             ask(recording, &call, false);
         return frame[0];
@@ -149,7 +151,7 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     // A method that was to be compiled quickly is now optimized after all.
     if (query->traits.hook == HOOK_MARK &&
         ARGUMENT(&call, marks) & recording->interface->constants.CORINFO_FLG_SWITCHED_TO_OPTIMIZED)
-        recording->ahead.may_inline = !recording->ahead.ahead_of_time;
+        recording->state.may_inline = !recording->state.ahead_of_time;
     capture_before(&recording->capture, &call);
     forward(recording, &call);
     capture_after(&recording->capture, &call);
@@ -162,7 +164,7 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
 static bool repeat_can_inline(struct recording *recording, const struct call *call)
 {
     struct key key;
-    vector_each (callee, &recording->ahead.marks.made) {
+    vector_each (callee, &recording->state.marks.made) {
         if (callee->method != ARGUMENT(call, callee) || !call_key(call, &recording->words, &key) ||
             answers_find(&recording->answers, key)->entry)
             continue;
@@ -268,14 +270,9 @@ void recording_ask_names(struct recording *recording, size_t first, const struct
     recording_run_trapped(recording, name_everything, &(struct wanted_names){recording, first, output});
 }
 
-bool recording_is_ahead_of_time(const struct recording *recording)
-{
-    return recording->ahead.ahead_of_time;
-}
-
 void recording_ask_before_compile(struct recording *recording, const uint64_t *frame)
 {
-    struct ahead_state *state = &recording->ahead;
+    struct query_state *state = &recording->state;
     state->ahead_of_time = state->may_inline = false;
     state->argument_pointers.count = 0;
     state->jit = state->jit.size ? state->jit : library_at(recording->jit->real_compiler);
@@ -290,5 +287,5 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
 void recording_ask_after_compile(struct recording *recording, const uint64_t *frame)
 {
     recording_ask_names(recording, 0, &recording->capture.output);
-    ask_ahead(recording, as_pointer(frame[2]));
+    ask_extra_queries(recording, as_pointer(frame[2]));
 }

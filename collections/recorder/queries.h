@@ -11,7 +11,7 @@ bool recording_ask_for_name(struct namer *namer, const struct query *query, uint
 void recording_ask_before_compile(struct recording *recording, const uint64_t *frame);
 void recording_ask_after_compile(struct recording *recording, const uint64_t *frame);
 
-// For questions that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
+// For queries that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
 void runtime_run_trapped(const struct recording *recording, void (*function)(void *), void *argument);
 // The same, inside `recording_try`.
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
@@ -24,9 +24,7 @@ bool recording_ask_again(struct recording *recording, const struct query *query,
 uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame);
 // The frame of a call with these arguments.
 #define ARGUMENTS(...) ((uint64_t[1 + REGISTER_ARGUMENTS]){0, __VA_ARGS__})
-// Keeps the question and the answer that the frame holds, without asking.
+// Keeps the query and the answer that the frame holds, without asking.
 void recording_keep(struct recording *recording, const struct query *query, uint64_t *frame);
 // Asks for the names of the output's inlinees, and of the addresses in the entries from `first` on.
 void recording_ask_names(struct recording *recording, size_t first, const struct output *output);
-
-bool recording_is_ahead_of_time(const struct recording *recording);

@@ -1,4 +1,5 @@
-// Whatever goes wrong here, the program runs on with its real JIT.
+// Wraps a recorded JIT's ICorJitHost and ICorJitCompiler. Whatever goes wrong here, the program runs on with its real
+// JIT.
 #include "collections/recorder/recorded_jit.h"
 
 #include "collections/recorder/extra_jits.h"

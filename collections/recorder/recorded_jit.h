@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collections/recorder/entry.h"
-#include "collections/recorder/extra_queries.h"
+#include "collections/recorder/marks.h"
 #include "collections/spool/extras.h"
 #include "collections/spool/writer.h"
 #include "jitiface/jit/host.h"
@@ -27,7 +27,7 @@ struct recorded_jit {
         struct recorded_jit *jit;
     } host;
 
-    pthread_mutex_t lock; // Guards the rest.
+    pthread_mutex_t lock; // Protects the rest.
     struct arena arena;
     struct settings settings;
     bool announced;          // The target is known, and the spool has been told of the process.

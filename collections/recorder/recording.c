@@ -143,7 +143,7 @@ static struct recording *take_recording(struct recorded_jit *jit)
     return NULL;
 }
 
-static void aim(struct recording *recording, const uint64_t *frame)
+static void set_method(struct recording *recording, const uint64_t *frame)
 {
     recording->runtime = as_pointer(frame[1]);
     recording->method = field_read(recording->interface->fields.CORINFO_METHOD_INFO_ftn, as_pointer(frame[2]));
@@ -159,7 +159,7 @@ static void note_loss(struct recording *recording)
 static void note_unrecorded_compile(struct recorded_jit *jit, const uint64_t *frame, int error)
 {
     struct recording recording = empty_recording(jit);
-    aim(&recording, frame);
+    set_method(&recording, frame);
     if (error == ENOMEM)
         recording_lose(&recording, OUT_OF_MEMORY);
     lose_to_spool(&recording, error);
@@ -185,7 +185,7 @@ static void begin(void *state)
 static void summarize(struct recording *recording, uint32_t result, uint32_t native_size)
 {
     struct output *output = &recording->capture.output;
-    output->ahead_of_time = recording_is_ahead_of_time(recording);
+    output->ahead_of_time = recording->state.ahead_of_time;
     struct error error;
     enum outcome outcome = result == recording->interface->constants.CORJIT_SKIPPED   ? OUTCOME_SKIPPED
                            : result                                                   ? OUTCOME_REJECTED
@@ -216,7 +216,7 @@ static void release_memory(struct recording *recording)
     vector_free(&recording->entries);
     buffer_free(&recording->words);
     arena_free(&recording->arena);
-    recording->ahead = (struct ahead_state){0};
+    recording->state = (struct query_state){0};
     recording->out_of_memory = false;
 }
 
@@ -259,7 +259,7 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame)
     }
     ON_LEAVING(finish) struct recording *recording = taken;
     struct incoming call = {recording, frame, interface->compile_slot};
-    aim(recording, frame);
+    set_method(recording, frame);
     recording_try(recording, begin, &call);
     uint64_t read_before = __atomic_load_n(&jit->settings_asked, __ATOMIC_RELAXED);
     frame[1] = as_word(recording);

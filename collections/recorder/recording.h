@@ -5,11 +5,25 @@
 #include "jitiface/capture/capture.h"
 #include "jitiface/context/names.h"
 
-// Two causes of a loss.
+// Two causes for dropping a context.
 #define OUT_OF_MEMORY "the recorder ran out of memory"
 #define CANNOT_WRITE "cannot write to the spool"
 
 #define ON_LEAVING(function) __attribute__((cleanup(function)))
+
+// What the recorder keeps track of while it passes queries on.
+struct query_state {
+    bool ahead_of_time, may_inline; // As the compile's flags say.
+    struct address_range jit;       // Where the JIT's library is loaded.
+    struct mark_notes marks;
+    // Each pointer to one of a call's arguments that came back in an answer, with the number that stands for it.
+    VECTOR(struct argument_pointer {
+        uint64_t pointer;
+        uint64_t number;
+    }) argument_pointers;
+    struct map non_collectible_classes; // Each is checked only once.
+    struct map laid_out_classes;        // The vector types whose layouts have been asked for.
+};
 
 // A compile can start another on the same thread, so each takes one of these from the JIT's idle list.
 struct recording {
@@ -19,7 +33,7 @@ struct recording {
     const struct interface *interface;
     void *runtime;
     struct journal journal;
-    struct answers answers; // Each question's latest answer.
+    struct answers answers; // Each query's latest answer.
     VECTOR(const struct entry *) entries;
     struct buffer words, text;
     struct arena arena;
@@ -30,7 +44,7 @@ struct recording {
     int loss_error;   // The errno that goes with that, or 0.
     bool out_of_memory;
     const uint64_t *forwarded; // The frame of the last call that the runtime has returned from.
-    struct ahead_state ahead;
+    struct query_state state;
     struct recording *next_idle;
 };
 
@@ -40,9 +54,9 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame);
 // Adds `recording->words`, which begin with the key, unless the query had this same answer the last time. NULL where
 // there is no room.
 const struct entry *recording_add_entry(struct recording *recording, struct key key, enum entry_status status);
-// Gives the context up. The cause must last until the compile ends.
+// Drops the context. `cause` must stay valid until the compile ends.
 void recording_lose(struct recording *recording, const char *cause);
-// Runs the function, and gives the context up if that runs out of memory. Does nothing once that has happened.
+// Runs the function, and drops the context if that runs out of memory. Does nothing once that has happened.
 void recording_try(struct recording *recording, void (*function)(void *), void *argument);
 // Tells `replay record` of something that happened to this method.
 void recording_note(struct recording *recording, struct event event);

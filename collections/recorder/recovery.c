@@ -1,5 +1,5 @@
-// Each thread's innermost jump target is kept under a pthread key, since the first use of a loaded library's
-// thread-local data allocates.
+// Turns a failed allocation into a longjmp. Each thread's innermost jump buffer is kept under a pthread key, since the
+// first use of a loaded library's thread-local data allocates.
 #include "collections/recorder/recovery.h"
 
 #include "support/memory.h"

@@ -1,7 +1,8 @@
-// glibc sizes static TLS after it has loaded a program's libraries, unless there is an audit module: then it does so
-// before, and a library such as jemalloc no longer fits. A tunable adds room, but no one value serves, since the room
-// comes out of every thread's stack. So a process that needs more is executed again with just that much. None of its
-// own code has run by then. The tunable comes in a last variable, which is removed before the program can see it.
+// Makes room for static TLS. glibc sizes it after it has loaded a program's libraries, unless there is an audit module:
+// then it does so before, and a library such as jemalloc no longer fits. A tunable adds room, but no one value serves,
+// since the room comes out of every thread's stack. So a process that needs more is executed again with just that much.
+// None of its own code has run by then. The tunable comes in a last variable, which is removed before the program can
+// see it.
 #include "collections/recorder/static_tls.h"
 
 #include <dlfcn.h>

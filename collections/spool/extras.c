@@ -1,4 +1,4 @@
-// Writes and reads the plan.
+// Writes and reads the plan of extra compiles.
 #include "collections/spool/extras.h"
 
 #include "support/file.h"

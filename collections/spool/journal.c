@@ -1,5 +1,5 @@
-// A journal grows by mapping its file again at twice the size, so it takes address space in proportion to its context.
-// No descriptor stays open in the recorded program.
+// Maps and grows a journal's file. It is mapped again at twice the size, so it takes address space in proportion to its
+// context. No descriptor stays open in the recorded program.
 #include "collections/spool/journal.h"
 
 #include <errno.h>

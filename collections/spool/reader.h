@@ -1,4 +1,4 @@
-// The other end of the spool: gives back what recorded processes wrote, however they ended.
+// Reads the spool: gives back the contexts that recorded processes wrote, however those processes ended.
 #pragma once
 
 #include "collections/spool/format.h"

@@ -1,5 +1,6 @@
-// Writers claim a slot by an atomic count and take no lock, since any of them can be killed. Two that race may make two
-// notes of one kind of event. The audit module uses this file too, so it calls only the C library.
+// Writes and reads a recording's status. Writers claim a slot by an atomic count and take no lock, since any of them
+// can be killed. Two that race may make two notes of one kind of event. The audit module uses this file too, so it
+// calls only the C library.
 #include "collections/spool/status.h"
 
 #include <errno.h>

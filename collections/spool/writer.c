@@ -1,4 +1,4 @@
-// Each write opens its file afresh: the program may close or reuse any descriptor that we kept.
+// Writes the spool's files. Each write opens its file afresh, since the program may close or reuse any descriptor.
 #include "collections/spool/writer.h"
 
 #include "support/clock.h"

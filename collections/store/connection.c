@@ -51,9 +51,9 @@ static struct connection *least_recently_used(void)
     return oldest;
 }
 
-void store_file_of_image(struct store_file *file, const char *path, void *mapping, size_t size)
+void store_file_of_mapping(struct store_file *file, const char *path, void *mapping, size_t size)
 {
-    *file = (struct store_file){path, ++file_count, .mapping = mapping, .mapping_size = size, .is_image = true};
+    *file = (struct store_file){path, ++file_count, .mapping = mapping, .mapping_size = size, .is_in_memory = true};
 }
 
 bool store_file_open(struct store_file *file, const char *path, struct error *error)
@@ -84,7 +84,7 @@ void store_file_close(struct store_file *file)
 
 static bool is_at_its_path(const struct store_file *file, struct stat *now)
 {
-    return !file->is_image && stat(file->path, now) == 0 && now->st_dev == file->status.st_dev &&
+    return !file->is_in_memory && stat(file->path, now) == 0 && now->st_dev == file->status.st_dev &&
            now->st_ino == file->status.st_ino;
 }
 
@@ -106,20 +106,21 @@ static bool map_whole_file(struct store_file *file)
         return false;
     file->mapping = whole;
     file->mapping_size = size;
-    return file->is_image = true;
+    file->is_in_memory = true;
+    return true;
 }
 
 // The path is looked at after the opening, so that no other file can slip in between.
 static void open_database(struct store_file *file, struct database *database)
 {
     struct stat now;
-    if (!file->is_image)
+    if (!file->is_in_memory)
         database_open(database, file->path, file->path, SQLITE_OPEN_READONLY);
     if (is_at_its_path(file, &now) && !database->failed)
         return;
     database_close(database);
     database_open(database, "", file->path, SQLITE_OPEN_READWRITE);
-    if (!(file->is_image || map_whole_file(file)) ||
+    if (!(file->is_in_memory || map_whole_file(file)) ||
         sqlite3_deserialize(database->handle, "main", file->mapping, (int64_t)file->mapping_size,
                             (int64_t)file->mapping_size, SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
         database->failed = !fail(&database->error, "cannot read %s any more; was it replaced or deleted?", file->path);

@@ -10,9 +10,9 @@ struct store_file {
     const char *path;
     uint64_t number; // Tells its connection from those of others.
     struct stat status;
-    void *mapping; // Of the file's first page, which keeps the file in being and needs no descriptor; or of `image`.
+    void *mapping; // Of the file's first page, which keeps the inode alive and needs no descriptor; or of all of it.
     size_t mapping_size;
-    bool is_image; // The mapping holds all of the database, and the path is not used.
+    bool is_in_memory; // The mapping holds all of the database, and the path is not used.
 };
 
 struct connection {
@@ -24,7 +24,7 @@ struct connection {
 // Close it even where this fails.
 bool store_file_open(struct store_file *file, const char *path, struct error *error);
 // Takes over a mapping that holds a whole database.
-void store_file_of_image(struct store_file *file, const char *path, void *mapping, size_t size);
+void store_file_of_mapping(struct store_file *file, const char *path, void *mapping, size_t size);
 void store_file_close(struct store_file *file);
 // Whether something has written into the file since it was opened.
 bool store_file_has_changed(const struct store_file *file);

@@ -7,7 +7,7 @@
 
 enum {
     HEADER_WORDS = sizeof(struct entry) / sizeof(uint64_t),
-    RECENT = SUPPLY_ZERO,
+    RECENT = WORDS_ZERO,
     PREFETCH_WORDS = 8,
     SLACK_WORDS = UINT8_MAX + 1,
 };
@@ -18,7 +18,7 @@ struct column {
     const uint64_t *values;
 };
 
-struct shape {
+struct entry_template {
     const uint8_t *codes;
     uint32_t key_codes, answer_codes;
     uint64_t from_ask;
@@ -31,16 +31,16 @@ struct decoder {
     struct reader fixed[FIXED_STREAMS];
     struct column *columns;
     uint64_t column_count, list_count;
-    // Where each supply's next word is. All lie in `pack->words`, and none can move on further than the entries do, so
+    // Where each source's next word is. All lie in `pack->words`, and none can move on further than the entries do, so
     // no index can leave that memory, and none is checked.
-    const uint64_t **supplies;
-    VECTOR(struct shape) shapes;
+    const uint64_t **sources;
+    VECTOR(struct entry_template) templates;
     uint64_t *next, *end; // In `pack->words`.
 };
 
 static inline uint64_t take_value(struct decoder *decoder, uint64_t column)
 {
-    const uint64_t **next = &decoder->supplies[SUPPLY_COLUMNS + column];
+    const uint64_t **next = &decoder->sources[WORDS_COLUMNS + column];
     return *next < decoder->columns[column].values + decoder->columns[column].count ? *(*next)++ : UINT64_MAX;
 }
 
@@ -51,28 +51,30 @@ static inline struct word_code code_at(const uint8_t *codes, size_t index)
     return code;
 }
 
-static bool read_shape(struct decoder *decoder)
+static bool read_template(struct decoder *decoder)
 {
-    struct reader *reader = &decoder->fixed[STREAM_SHAPES];
+    struct reader *reader = &decoder->fixed[STREAM_TEMPLATES];
     uint64_t query = reader_varint(reader), status = reader_varint(reader);
-    struct shape shape = {.query = (uint16_t)query, .status = (uint16_t)status, .from_ask = reader_varint(reader)};
-    shape.key_codes = (uint32_t)reader_varint(reader);
-    shape.answer_codes = (uint32_t)reader_varint(reader);
-    shape.codes = reader_take(reader, ((size_t)shape.key_codes + shape.answer_codes) * sizeof(struct word_code));
-    arena_push(&decoder->pack->arena, &decoder->shapes, shape);
+    struct entry_template template = {
+        .query = (uint16_t)query, .status = (uint16_t)status, .from_ask = reader_varint(reader)};
+    template.key_codes = (uint32_t)reader_varint(reader);
+    template.answer_codes = (uint32_t)reader_varint(reader);
+    template.codes =
+        reader_take(reader, ((size_t) template.key_codes + template.answer_codes) * sizeof(struct word_code));
+    arena_push(&decoder->pack->arena, &decoder->templates, template);
     bool valid = query < decoder->query_count && status <= ENTRY_UNDESCRIBED && !reader->failed;
-    for (size_t i = 0; shape.codes && i < (size_t)shape.key_codes + shape.answer_codes; i++)
-        valid &= code_at(shape.codes, i).supply < SUPPLY_COLUMNS + decoder->column_count;
+    for (size_t i = 0; template.codes && i < (size_t) template.key_codes + template.answer_codes; i++)
+        valid &= code_at(template.codes, i).source < WORDS_COLUMNS + decoder->column_count;
     return valid;
 }
 
 // These return the word after the last that they wrote, or NULL.
 static uint64_t *read_bytes(struct decoder *decoder, struct word_code code, uint64_t *word, size_t words_to_leave)
 {
-    if (code.supply < SUPPLY_COLUMNS || code.addend >= sizeof *word)
+    if (code.source < WORDS_COLUMNS || code.addend >= sizeof *word)
         return NULL;
-    uint64_t count = take_value(decoder, code.supply - SUPPLY_COLUMNS);
-    struct reader *stream = &decoder->columns[code.supply - SUPPLY_COLUMNS].rest;
+    uint64_t count = take_value(decoder, code.source - WORDS_COLUMNS);
+    struct reader *stream = &decoder->columns[code.source - WORDS_COLUMNS].rest;
     const void *bytes = count <= MAX_PACK_BYTES ? reader_take(stream, count * code.addend) : NULL;
     size_t words = packed_words(count, code.addend);
     if (!bytes || 1 + words + words_to_leave > (size_t)(decoder->end - word))
@@ -88,7 +90,7 @@ __attribute__((always_inline)) static inline uint64_t *read_words(struct decoder
 {
     if (count > (size_t)(decoder->end - word))
         return NULL;
-    const uint64_t **supplies = decoder->supplies;
+    const uint64_t **sources = decoder->sources;
     for (size_t i = 0; i < count; i++) {
         struct word_code code = code_at(codes, i);
         if (code.index == INDEX_BYTES) {
@@ -96,27 +98,31 @@ __attribute__((always_inline)) static inline uint64_t *read_words(struct decoder
                 return NULL;
             continue;
         }
-        const uint64_t *next = supplies[code.supply];
+        const uint64_t *next = sources[code.source];
         __builtin_prefetch(next + PREFETCH_WORDS); // There are too many columns for the processor to follow.
         *word++ = next[code.index] + code.addend;
-        supplies[code.supply] = next + (code.supply >= SUPPLY_COLUMNS);
+        sources[code.source] = next + (code.source >= WORDS_COLUMNS);
     }
     return word;
 }
 
-static const struct entry *read_entry(struct decoder *decoder, const struct shape *shape)
+static const struct entry *read_entry(struct decoder *decoder, const struct entry_template *template)
 {
     if (decoder->end - decoder->next < HEADER_WORDS)
         return NULL;
     struct entry *entry = (struct entry *)decoder->next;
-    decoder->supplies[SUPPLY_RECENT] = entry->words;
-    uint64_t *answer = read_words(decoder, shape->codes, shape->key_codes, entry->words);
-    const uint8_t *answer_codes = shape->codes + shape->key_codes * sizeof(struct word_code);
-    uint64_t *end = answer ? read_words(decoder, answer_codes, shape->answer_codes, answer) : NULL;
+    decoder->sources[WORDS_RECENT] = entry->words;
+    uint64_t *answer = read_words(decoder, template->codes, template->key_codes, entry->words);
+    const uint8_t *answer_codes = template->codes + template->key_codes * sizeof(struct word_code);
+    uint64_t *end = answer ? read_words(decoder, answer_codes, template->answer_codes, answer) : NULL;
     if (!end)
         return NULL;
-    *entry = (struct entry){
-        0, shape->query, shape->status, (uint32_t)(answer - entry->words), (uint32_t)(end - answer), shape->from_ask};
+    *entry = (struct entry){0,
+                            template->query,
+                            template->status,
+                            (uint32_t)(answer - entry->words),
+                            (uint32_t)(end - answer),
+                            template->from_ask};
     entry_rehash(entry);
     decoder->next = end;
     return entry;
@@ -133,11 +139,12 @@ static uint32_t read_reference(struct decoder *decoder, uint32_t previous)
         uint64_t index = take_value(decoder, 0);
         return index < pack->entries.count ? (uint32_t)index + 1 : 0;
     }
-    if (reference == REFERENCE_NEW_SHAPE && !read_shape(decoder))
+    if (reference == REFERENCE_NEW_TEMPLATE && !read_template(decoder))
         return 0;
-    uint64_t shape = reference == REFERENCE_NEW_SHAPE ? decoder->shapes.count - 1 : reference - REFERENCE_SHAPE;
+    uint64_t template =
+        reference == REFERENCE_NEW_TEMPLATE ? decoder->templates.count - 1 : reference - REFERENCE_TEMPLATE;
     const struct entry *entry =
-        shape < decoder->shapes.count ? read_entry(decoder, &decoder->shapes.items[shape]) : NULL;
+        template <decoder->templates.count ? read_entry(decoder, &decoder->templates.items[template]) : NULL;
     if (!entry)
         return 0;
     vector_push(&pack->entries, entry);
@@ -178,9 +185,9 @@ static bool read_list(struct decoder *decoder, const struct process *process)
         list[position] = pack->entries.items[number - 1];
         struct recent {
             const uint64_t *words[RECENT - 2];
-        } older = *(struct recent *)&decoder->supplies[SUPPLY_RECENT + 1];
-        *(struct recent *)&decoder->supplies[SUPPLY_RECENT + 2] = older;
-        decoder->supplies[SUPPLY_RECENT + 1] = list[position]->words;
+        } older = *(struct recent *)&decoder->sources[WORDS_RECENT + 1];
+        *(struct recent *)&decoder->sources[WORDS_RECENT + 2] = older;
+        decoder->sources[WORDS_RECENT + 1] = list[position]->words;
         pack->successors.items[previous] = previous ? number : 0;
         previous = number;
     }
@@ -207,7 +214,7 @@ static bool read_column(struct decoder *decoder, uint64_t number, uint64_t *valu
     column->first = first;
     column->rest = rest;
     column->values = values;
-    decoder->supplies[SUPPLY_COLUMNS + number] = values;
+    decoder->sources[WORDS_COLUMNS + number] = values;
     for (uint64_t i = 0, last = 0; column->kind == COLUMN_DELTAS && i < column->count; i++)
         values[i] = last += unzigzag(values[i]);
     if (column->kind < COLUMN_KNOWN)
@@ -249,7 +256,7 @@ static bool read_head(struct decoder *decoder)
         decoder->column_count > MAX_COLUMNS)
         return false;
     decoder->columns = arena_new(&pack->arena, struct column, decoder->column_count);
-    decoder->supplies = arena_new(&pack->arena, const uint64_t *, SUPPLY_COLUMNS + decoder->column_count);
+    decoder->sources = arena_new(&pack->arena, const uint64_t *, WORDS_COLUMNS + decoder->column_count);
     for (uint64_t i = 0; i < decoder->column_count; i++) {
         decoder->columns[i].kind = reader_varint(&reader);
         decoder->columns[i].count = (uint32_t)reader_varint(&reader);
@@ -261,8 +268,8 @@ static bool read_head(struct decoder *decoder)
     vector_reserve(&pack->entries, entry_count);
     vector_push(&pack->successors, 0); // Nothing is known to begin a list.
     decoder->next = buffer_extend(&pack->words, (1 + value_count + entry_words + SLACK_WORDS) * sizeof(uint64_t));
-    for (size_t i = 0; i <= SUPPLY_ZERO; i++)
-        decoder->supplies[i] = decoder->next;
+    for (size_t i = 0; i <= WORDS_ZERO; i++)
+        decoder->sources[i] = decoder->next;
     *decoder->next++ = 0;
     for (uint64_t i = 0; i < decoder->column_count; decoder->next += decoder->columns[i++].count)
         if (!read_column(decoder, i, decoder->next))
@@ -299,7 +306,7 @@ bool pack_decode(struct pack *pack, const struct process *process, const void *d
     return fail(error, "its data cannot be decoded");
 }
 
-bool pack_has_spare_entries(const void *data, size_t size, uint32_t context_count)
+bool pack_has_borrowable_answers(const void *data, size_t size, uint32_t context_count)
 {
     uint8_t head[sizeof(uint64_t)];
     ZSTD_DStream *stream = ZSTD_createDStream();

@@ -24,17 +24,17 @@ struct column {
 struct pack_encoder {
     struct buffer fixed[FIXED_STREAMS];
     VECTOR(struct column) columns;
-    struct map column_numbers, shape_numbers, entry_numbers, dictionaries[DICTIONARIES];
+    struct map column_numbers, template_numbers, entry_numbers, dictionaries[DICTIONARIES];
     VECTOR(const struct entry *) entries;
     VECTOR(uint32_t) successors;
-    VECTOR(const struct buffer *) shapes;
+    VECTOR(const struct buffer *) templates;
     struct arena arena;
     uint64_t list_count, context_count, reference_count, entry_bytes;
 
     // Of the entry being encoded.
     const struct entry *const *list;
     uint32_t position;
-    struct buffer codes, shape;
+    struct buffer codes, template;
 };
 
 struct pack_encoder *pack_encoder_new(void)
@@ -66,9 +66,9 @@ static void put_number(struct column *column, uint64_t number)
         buffer_varint(column->kind == COLUMN_BYTES ? &column->first : &column->rest, number >> 7);
 }
 
-static inline void put_code(struct pack_encoder *encoder, uint64_t supply, uint64_t index, uint64_t addend)
+static inline void put_code(struct pack_encoder *encoder, uint64_t source, uint64_t index, uint64_t addend)
 {
-    struct word_code code = {(uint16_t)supply, (uint8_t)index, (uint8_t)addend};
+    struct word_code code = {(uint16_t)source, (uint8_t)index, (uint8_t)addend};
     memcpy(buffer_extend(&encoder->codes, sizeof code), &code, sizeof code);
 }
 
@@ -77,7 +77,7 @@ static struct column *put_column_code(struct pack_encoder *encoder, const struct
 {
     uint32_t column = column_for(encoder, as_word(step) * MAX_COLUMNS + kind, kind);
     bool bytes = kind == COLUMN_BYTES;
-    put_code(encoder, SUPPLY_COLUMNS + column, bytes ? INDEX_BYTES : 0, bytes ? step->size : 0);
+    put_code(encoder, WORDS_COLUMNS + column, bytes ? INDEX_BYTES : 0, bytes ? step->size : 0);
     return &encoder->columns.items[column];
 }
 
@@ -89,7 +89,7 @@ static bool put_copy(struct pack_encoder *encoder, const uint64_t *word, uint64_
         size_t count = back ? (size_t)entry->key_words + entry->answer_words : (size_t)(word - entry->words);
         for (uint32_t index = 0; index < MIN(count, LOOK_WORDS); index++) {
             if (*word - entry->words[index] <= distance) {
-                put_code(encoder, SUPPLY_RECENT + back, index, *word - entry->words[index]);
+                put_code(encoder, WORDS_RECENT + back, index, *word - entry->words[index]);
                 return true;
             }
         }
@@ -101,7 +101,7 @@ static bool put_copy(struct pack_encoder *encoder, const uint64_t *word, uint64_
 static void put_wide_word(struct pack_encoder *encoder, const struct step *step, const uint64_t *word)
 {
     bool tagged = step->kind == VALUE_CONTEXT && *word & 1;
-    if (put_copy(encoder, word, tagged, SUPPLY_ZERO - 1) ||
+    if (put_copy(encoder, word, tagged, WORDS_ZERO - 1) ||
         (step->kind == VALUE_CURSOR && put_copy(encoder, word, NEAR, 0)))
         return;
     // One handle turns up under several types.
@@ -115,7 +115,7 @@ static void put_wide_word(struct pack_encoder *encoder, const struct step *step,
         return;
     }
     struct column *column = &encoder->columns.items[dictionary];
-    put_code(encoder, SUPPLY_COLUMNS + dictionary, 0, 0);
+    put_code(encoder, WORDS_COLUMNS + dictionary, 0, 0);
     put_number(column, zigzag(*word - column->last));
     column->last = *word;
     map_put(&encoder->dictionaries[kind], *word, column->count);
@@ -129,7 +129,7 @@ struct visiting {
 static void put_conditions(struct visiting *visiting, const uint64_t *end)
 {
     for (; visiting->next < end; visiting->next++)
-        put_code(visiting->encoder, SUPPLY_ZERO, 0, *visiting->next);
+        put_code(visiting->encoder, WORDS_ZERO, 0, *visiting->next);
 }
 
 static void put_visit(void *state, const struct visit *visit)
@@ -147,7 +147,7 @@ static void put_visit(void *state, const struct visit *visit)
         buffer_append(&column->rest, visit->bytes, visit->size);
         visiting->next += packed_words(visit->size, 1);
     } else if (*visit->word <= 1 || (visit->event == VISIT_OPEN && *visit->word <= UINT8_MAX)) {
-        put_code(encoder, SUPPLY_ZERO, 0, *visit->word);
+        put_code(encoder, WORDS_ZERO, 0, *visit->word);
     } else if (*visit->word < SMALL || visit->event == VISIT_OPEN) {
         put_number(put_column_code(encoder, step, COLUMN_NUMBERS), *visit->word);
     } else {
@@ -157,8 +157,8 @@ static void put_visit(void *state, const struct visit *visit)
 
 static void put_new_entry(struct pack_encoder *encoder, const struct interface *interface, const struct entry *entry)
 {
-    struct buffer *shape = &encoder->shape;
-    shape->size = encoder->codes.size = 0;
+    struct buffer *template = &encoder->template;
+    template->size = encoder->codes.size = 0;
     struct visiting visiting = {encoder, entry->words};
     entry_walk(interface, entry, PART_KEY, put_visit, &visiting);
     put_conditions(&visiting, entry_answer(entry));
@@ -168,20 +168,20 @@ static void put_new_entry(struct pack_encoder *encoder, const struct interface *
     const uint64_t head[] = {entry->query, entry->status, entry->from_ask, key_size / sizeof(struct word_code),
                              (encoder->codes.size - key_size) / sizeof(struct word_code)};
     for (size_t i = 0; i < COUNT_OF(head); i++)
-        buffer_varint(shape, head[i]);
-    buffer_append(shape, encoder->codes.bytes, encoder->codes.size);
+        buffer_varint(template, head[i]);
+    buffer_append(template, encoder->codes.bytes, encoder->codes.size);
 
-    uint64_t hash = hash_bytes(shape->bytes, shape->size).low, number = map_get(&encoder->shape_numbers, hash);
-    const struct buffer *known = number ? encoder->shapes.items[number - 1] : NULL;
-    if (known && known->size == shape->size && same_bytes(known->bytes, shape->bytes, shape->size)) {
-        buffer_varint(&encoder->fixed[STREAM_REFERENCES], REFERENCE_SHAPE + number - 1);
+    uint64_t hash = hash_bytes(template->bytes, template->size).low, number = map_get(&encoder->template_numbers, hash);
+    const struct buffer *known = number ? encoder->templates.items[number - 1] : NULL;
+    if (known && known->size == template->size && same_bytes(known->bytes, template->bytes, template->size)) {
+        buffer_varint(&encoder->fixed[STREAM_REFERENCES], REFERENCE_TEMPLATE + number - 1);
         return;
     }
-    struct buffer copy = {arena_copy(&encoder->arena, shape->bytes, shape->size), shape->size, 0};
-    vector_push(&encoder->shapes, arena_copy(&encoder->arena, &copy, sizeof copy));
-    map_put(&encoder->shape_numbers, hash, encoder->shapes.count);
-    buffer_varint(&encoder->fixed[STREAM_REFERENCES], REFERENCE_NEW_SHAPE);
-    buffer_append(&encoder->fixed[STREAM_SHAPES], shape->bytes, shape->size);
+    struct buffer copy = {arena_copy(&encoder->arena, template->bytes, template->size), template->size, 0};
+    vector_push(&encoder->templates, arena_copy(&encoder->arena, &copy, sizeof copy));
+    map_put(&encoder->template_numbers, hash, encoder->templates.count);
+    buffer_varint(&encoder->fixed[STREAM_REFERENCES], REFERENCE_NEW_TEMPLATE);
+    buffer_append(&encoder->fixed[STREAM_TEMPLATES], template->bytes, template->size);
 }
 
 // From 1, or 0 where the pack does not hold it yet.
@@ -243,8 +243,8 @@ void pack_add_context(struct pack_encoder *encoder, const struct context *contex
     buffer_append(&encoder->fixed[STREAM_DIGESTS], &recorded->digest, sizeof recorded->digest);
 }
 
-void pack_add_spare_entries(struct pack_encoder *encoder, const struct interface *interface,
-                            const struct entry *const *entries, uint32_t count)
+void pack_add_borrowable_answers(struct pack_encoder *encoder, const struct interface *interface,
+                                 const struct entry *const *entries, uint32_t count)
 {
     VECTOR(const struct entry *) unseen = {0};
     for (uint32_t i = 0; i < count; i++)
@@ -314,14 +314,14 @@ void pack_encoder_finish(struct pack_encoder *encoder, struct buffer *data)
     for (size_t i = 0; i < DICTIONARIES; i++)
         map_free(&encoder->dictionaries[i]);
     map_free(&encoder->column_numbers);
-    map_free(&encoder->shape_numbers);
+    map_free(&encoder->template_numbers);
     map_free(&encoder->entry_numbers);
     vector_free(&encoder->columns);
     vector_free(&encoder->entries);
     vector_free(&encoder->successors);
-    vector_free(&encoder->shapes);
+    vector_free(&encoder->templates);
     buffer_free(&encoder->codes);
-    buffer_free(&encoder->shape);
+    buffer_free(&encoder->template);
     arena_free(&encoder->arena);
     free(encoder);
 }

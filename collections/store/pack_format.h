@@ -1,9 +1,9 @@
 // The numbers of the pack format, which its encoder and decoder share. docs/formats.md lays it out.
 //
-// Most words of a new entry are constants, or repeat a word of the last few entries. An entry's "shape" says where each
-// of its words comes from, and few shapes recur very often. What a shape cannot say goes into columns of like values,
-// which zstd then compresses. Columns are decoded ahead, each in a loop of its own, so that every word of an entry then
-// takes the same few instructions, with no branch to mispredict.
+// Most words of a new entry are constants, or repeat a word of the last few entries. An entry's "template" says where
+// each of its words comes from, and few templates recur very often. What a template cannot say goes into columns of
+// like values, which zstd then compresses. Columns are decoded ahead, each in a loop of its own, so that every word of
+// an entry then takes the same few instructions, with no branch to mispredict.
 #pragma once
 
 #include <stdint.h>
@@ -12,27 +12,27 @@ enum fixed_stream {
     STREAM_HEADS,      // What each list is, and a context's summary.
     STREAM_DIGESTS,    // Raw, since they do not compress.
     STREAM_REFERENCES, // One `enum reference` for each entry of each list.
-    STREAM_SHAPES,     // Each shape, where it is first used.
+    STREAM_TEMPLATES,  // Each template, where it is first used.
     FIXED_STREAMS,
 };
 
 enum reference {
-    REFERENCE_SUCCESSOR, // The entry that last followed the previous one.
-    REFERENCE_EARLIER,   // By its number, from column 0.
-    REFERENCE_NEW_SHAPE, // A new entry, of a new shape.
-    REFERENCE_SHAPE,     // From here up: a new entry, of a shape by its number.
+    REFERENCE_SUCCESSOR,    // The entry that last followed the previous one.
+    REFERENCE_EARLIER,      // By its number, from column 0.
+    REFERENCE_NEW_TEMPLATE, // A new entry, of a new template.
+    REFERENCE_TEMPLATE,     // From here up: a new entry, of a template by its number.
 };
 
-// One word of a shape: `addend`, plus the word at `index` in a supply.
+// One word of a template: `addend`, plus the word at `index` in a word source.
 struct word_code {
-    uint16_t supply;
+    uint16_t source;
     uint8_t index, addend;
 };
 
-enum supply_number {
-    SUPPLY_RECENT = 0, // This entry so far, and then each of the 15 before it in the list.
-    SUPPLY_ZERO = 16,
-    SUPPLY_COLUMNS, // From here up: the next value of a column.
+enum word_source {
+    WORDS_RECENT = 0, // This entry so far, and then each of the 15 before it in the list.
+    WORDS_ZERO = 16,
+    WORDS_COLUMNS, // From here up: the next value of a column.
 };
 
 // An `index` of this with a column stands for an array of bytes instead. The column has its count and its bytes, and

@@ -1,6 +1,7 @@
-// The first page is the same in every store, and a table's inner pages follow from its leaves. So the leaves are found
-// by a scan, told apart by the columns of their rows, and given new inner pages after the end of the file. That matters
-// most for a file that was cut short, since SQLite moves the top of a growing table towards the end.
+// Rebuilds the b-trees of a damaged store in memory. The first page is the same in every store, and a table's inner
+// pages follow from its leaves. So the leaves are found by a scan, told apart by the columns of their rows, and given
+// new inner pages after the end of the file. That matters most for a file that was cut short, since SQLite moves the
+// top of a growing table towards the end.
 //
 // https://www.sqlite.org/fileformat2.html gives the layout of pages.
 #include "collections/store/rebuild_btree.h"
@@ -118,13 +119,13 @@ static void write_inner_page(uint8_t *page, const struct child *children, size_t
     put_number(page + 8, 4, children[count - 1].page);
 }
 
-static uint8_t *page_at(uint8_t *image, uint32_t number)
+static uint8_t *page_at(uint8_t *bytes, uint32_t number)
 {
-    return image + (number - (size_t)1) * PAGE_BYTES;
+    return bytes + (number - (size_t)1) * PAGE_BYTES;
 }
 
 // Each level replaces the list with that of its own pages.
-static void build_table(uint8_t *image, uint32_t root, child_list *level, uint32_t *pages)
+static void build_table(uint8_t *bytes, uint32_t root, child_list *level, uint32_t *pages)
 {
     vector_each (leaf, level)
         if (leaf->page == root)
@@ -134,24 +135,24 @@ static void build_table(uint8_t *image, uint32_t root, child_list *level, uint32
         size_t count = 0;
         for (size_t i = 0; i < level->count; i += CHILDREN) {
             size_t children = MIN(CHILDREN, level->count - i);
-            write_inner_page(page_at(image, ++*pages), level->items + i, children);
+            write_inner_page(page_at(bytes, ++*pages), level->items + i, children);
             level->items[count++] = (struct child){*pages, level->items[i + children - 1].last_id};
         }
         level->count = count;
     }
-    write_inner_page(page_at(image, root), level->items, level->count);
+    write_inner_page(page_at(bytes, root), level->items, level->count);
 }
 
 // Returns how many pages there are then.
-static uint32_t build_tables(uint8_t *image, uint32_t pages)
+static uint32_t build_tables(uint8_t *bytes, uint32_t pages)
 {
     child_list leaves[COUNT_OF(tables)] = {0};
     for (uint32_t number = FIRST_ROOT; number <= pages; number++)
-        sort_leaf(page_at(image, number), number, leaves);
+        sort_leaf(page_at(bytes, number), number, leaves);
     pages = MAX(pages, FIRST_ROOT + (uint32_t)COUNT_OF(tables));
     for (uint32_t i = 0; i < COUNT_OF(tables); i++) {
         if (leaves[i].count)
-            build_table(image, FIRST_ROOT + i, &leaves[i], &pages);
+            build_table(bytes, FIRST_ROOT + i, &leaves[i], &pages);
         vector_free(&leaves[i]);
     }
     return pages;
@@ -166,15 +167,15 @@ static uint32_t map_file(struct store_file *view, const char *path)
     struct stat status;
     size_t size = fstat(file, &status) == 0 ? align_up((uint64_t)status.st_size, PAGE_BYTES) : 0;
     size_t room = size + size / (CHILDREN / 2) + (size_t)CHILDREN * PAGE_BYTES;
-    void *image = mmap(NULL, room, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
-    if (image != MAP_FAILED)
-        store_file_of_image(view, path, image, room);
-    bool mapped = image != MAP_FAILED && mmap(image, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, 0) == image;
+    void *bytes = mmap(NULL, room, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
+    if (bytes != MAP_FAILED)
+        store_file_of_mapping(view, path, bytes, room);
+    bool mapped = bytes != MAP_FAILED && mmap(bytes, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, 0) == bytes;
     (void)close(file);
     return mapped ? (uint32_t)(size / PAGE_BYTES) : 0;
 }
 
-static bool write_first_page(uint8_t *image)
+static bool write_first_page(uint8_t *bytes)
 {
     struct database database;
     database_open(&database, "", "", SQLITE_OPEN_READWRITE);
@@ -184,18 +185,18 @@ static bool write_first_page(uint8_t *image)
     database_close(&database);
     if (!empty)
         return false;
-    memcpy(image, empty, PAGE_BYTES);
+    memcpy(bytes, empty, PAGE_BYTES);
     sqlite3_free(empty);
     return true;
 }
 
-bool image_open(struct store_file *file, const char *path)
+bool store_file_open_rebuilt(struct store_file *file, const char *path)
 {
     uint32_t pages = map_file(file, path);
-    uint8_t *image = file->mapping;
-    uint32_t format = pages ? get_number(image + FORMAT_OFFSET, 4) : 0;
-    if (!pages || (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT) || !write_first_page(image))
+    uint8_t *bytes = file->mapping;
+    uint32_t format = pages ? get_number(bytes + FORMAT_OFFSET, 4) : 0;
+    if (!pages || (format > STORE_FORMAT && format <= LAST_LIKELY_FORMAT) || !write_first_page(bytes))
         return false;
-    put_number(image + STORE_PAGE_COUNT_OFFSET, 4, build_tables(image, pages));
+    put_number(bytes + STORE_PAGE_COUNT_OFFSET, 4, build_tables(bytes, pages));
     return true;
 }

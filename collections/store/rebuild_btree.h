@@ -4,4 +4,4 @@
 #include "collections/store/connection.h"
 
 // As `store_file_open`, for such a view. Fails for a file that seems to have a later format.
-bool image_open(struct store_file *file, const char *path);
+bool store_file_open_rebuilt(struct store_file *file, const char *path);

@@ -1,6 +1,6 @@
-// A store says most things twice, so one copy can stand in for the other: a context's hash vouches for its entries,
-// target and settings, and a pack gives its rows again. Rows are looked up one by one, since a scan would end at the
-// first bad page.
+// Reads a damaged store. A store says most things twice, so one copy can stand in for the other: a context's hash
+// vouches for its entries, target and settings, and a pack gives its rows again. Rows are looked up one by one, since a
+// scan would end at the first bad page.
 #include "collections/store/salvage.h"
 
 #include "collections/store/rebuild_btree.h"
@@ -51,8 +51,10 @@ static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
 {
     for (int64_t next = *id + 1; next <= *id + LONGEST_GAP; next++) {
         database_bind(database_of(store), row, "i", next);
-        if (step_despite_damage(store, row))
-            return *id = next, true;
+        if (step_despite_damage(store, row)) {
+            *id = next;
+            return true;
+        }
     }
     return false;
 }
@@ -132,8 +134,10 @@ static bool guess_pack(struct salvage *salvage, struct store *store, sqlite3_stm
     struct context_row first;
     database_bind(database_of(store), row, "i", id);
     struct stored_pack stored = step_despite_damage(store, row) ? pack_in_row(store, row) : (struct stored_pack){0};
-    if (!store_read_row(store, store->context_count + 1, &first, &store->arena, &error))
-        return salvage_note(salvage, error.message), false;
+    if (!store_read_row(store, store->context_count + 1, &first, &store->arena, &error)) {
+        salvage_note(salvage, error.message);
+        return false;
+    }
     stored = (struct stored_pack){id, first.process, .hash = stored.hash};
     map_put(&salvage->suspect_packs, (uint64_t)id, true);
     struct buffer data = {0};
@@ -217,7 +221,7 @@ bool salvage_open(struct salvage *salvage, struct store *store, const char *path
     store_close(store);
     *store = (struct store){.path = path};
     salvage_note(salvage, error->message);
-    if (!image_open(&store->file, path) || database_of(store)->failed)
+    if (!store_file_open_rebuilt(&store->file, path) || database_of(store)->failed)
         return false;
     salvage_descriptions(store);
     salvage_processes(store);
@@ -230,8 +234,10 @@ static bool matches_its_row(struct salvage *salvage, struct store *store, const 
 {
     struct error error;
     struct context_row row;
-    if (!store_read_row(store, index, &row, arena, &error))
-        return salvage_note(salvage, error.message), false;
+    if (!store_read_row(store, index, &row, arena, &error)) {
+        salvage_note(salvage, error.message);
+        return false;
+    }
     return row.process == context->process && context_check(context, &error) &&
            hash_equal(context_hash(context), row.hash);
 }

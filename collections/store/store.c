@@ -1,4 +1,4 @@
-// Opening reads all the small tables and checks that they agree, so that a row that has vanished is noticed too.
+// Reads a store. Opening reads all the small tables and checks that they agree, so that a missing row is noticed too.
 #include "collections/store/store.h"
 
 #include "collections/store/rows.h"
@@ -203,7 +203,7 @@ bool fail_in_pack(const struct store *store, const struct stored_pack *stored, s
     if (store_file_has_changed(&store->file))
         return fail_within(error, "%s was overwritten while it was being read, or is damaged", store->path);
     if (!stored->count)
-        return fail_within(error, "%s is damaged: a pack of answers for lending", store->path);
+        return fail_within(error, "%s is damaged: a pack of answers for borrowing", store->path);
     return fail_within(error, "%s is damaged: the pack of contexts %u-%u", store->path, stored->first,
                        stored->first + stored->count - 1);
 }

@@ -1,5 +1,5 @@
-// Opening a store has checked its small tables. This checks the rest: SQLite's own structure, each pack, each row
-// against the context that it describes, and the placements.
+// Checks what opening a store has not: SQLite's own structure, each pack, each row against the context that it
+// describes, and the placements.
 #include "collections/store/verify.h"
 
 #include "collections/store/schema.h"

@@ -1,4 +1,4 @@
-// All writing happens in one transaction. A store holds a program's IL, strings and static values, so only its owner
+// Writes a store, all in one transaction. A store holds a program's IL, strings and static values, so only its owner
 // may read it.
 #include "collections/store/writer.h"
 
@@ -14,7 +14,7 @@ enum {
     PRIVATE = 0600,
     DESCRIPTION_LEVEL = 12,
     PLACEMENT_ROW_BYTES = 64 << 10,
-    SPARE_ENTRIES_AT_ONCE = 4096, // Between these, a full pack can end.
+    BORROWABLE_AT_ONCE = 4096, // Between these, a full pack can end.
 };
 
 struct known_context {
@@ -72,16 +72,17 @@ static bool create_empty(const char *path, struct error *error)
 {
     struct new_file file;
     struct database database = {0};
-    bool created = new_file_open(&file, path, PRIVATE, error) &&
-                   create_tables(&database, file.temporary, path, error) &&
-                   (database_run(&database, "COMMIT"), database_check(&database, error));
+    bool created = new_file_open(&file, path, PRIVATE, error) && create_tables(&database, file.temporary, path, error);
+    if (created)
+        database_run(&database, "COMMIT");
+    created = created && database_check(&database, error);
     database_close(&database);
     created = created && commit_new_store(&file, error);
     new_file_discard(&file);
     return created;
 }
 
-// Two recordings may get here at once, so they take turns by a lock on the folder.
+// Two recordings may get here at once, so each locks the folder first.
 static bool create_if_absent(const char *path, struct error *error)
 {
     if (access(path, F_OK) == 0)
@@ -274,16 +275,18 @@ static struct pack_encoder *pack_with_room(struct store_writer *writer)
 {
     if (writer->pack && pack_is_full(writer->pack))
         write_pack(writer);
-    return writer->pack = writer->pack ? writer->pack : pack_encoder_new();
+    if (!writer->pack)
+        writer->pack = pack_encoder_new();
+    return writer->pack;
 }
 
-bool store_writer_add_spare(struct store_writer *writer, const struct process *process,
-                            const struct entry *const *entries, uint32_t count, struct error *error)
+bool store_writer_add_borrowable(struct store_writer *writer, const struct process *process,
+                                 const struct entry *const *entries, uint32_t count, struct error *error)
 {
     switch_to(writer, process);
-    for (uint32_t done = 0; done < count; done += SPARE_ENTRIES_AT_ONCE)
-        pack_add_spare_entries(pack_with_room(writer), process->interface, entries + done,
-                               MIN(count - done, SPARE_ENTRIES_AT_ONCE));
+    for (uint32_t done = 0; done < count; done += BORROWABLE_AT_ONCE)
+        pack_add_borrowable_answers(pack_with_room(writer), process->interface, entries + done,
+                                    MIN(count - done, BORROWABLE_AT_ONCE));
     return database_check(&writer->database, error);
 }
 
@@ -327,15 +330,15 @@ bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pac
                             const struct context_row *rows, uint32_t *indices)
 {
     switch_to(writer, stored->process);
-    bool has_twins = false;
+    bool has_duplicates = false;
     for (uint32_t i = 0; i < stored->count; i++) {
         indices[i] = index_of(writer, rows[i].hash);
-        has_twins |= indices[i] != 0;
+        has_duplicates |= indices[i] != 0;
     }
     uint64_t key = stored->hash.low + (uint64_t)writer->process;
     if (map_get(&writer->copied_packs, key) == (stored->hash.high | 1))
         return true;
-    if (has_twins)
+    if (has_duplicates)
         return false;
     write_pack(writer);
     for (uint32_t i = 0; i < stored->count; i++)

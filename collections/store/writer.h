@@ -16,9 +16,9 @@ struct store_writer *store_writer_replace_if(const char *path, replace_check *ma
 // Adds a well-formed context unless the store has one with the same hash, and gives its index either way. Adding each
 // process's contexts together makes the store smaller. The process must last until the commit.
 bool store_writer_add(struct store_writer *writer, const struct context *context, uint32_t *index, struct error *error);
-// Keeps answers of a process for lending, though no context in the store holds them.
-bool store_writer_add_spare(struct store_writer *writer, const struct process *process,
-                            const struct entry *const *entries, uint32_t count, struct error *error);
+// Keeps answers of a process for borrowing, though no context in the store holds them.
+bool store_writer_add_borrowable(struct store_writer *writer, const struct process *process,
+                                 const struct entry *const *entries, uint32_t count, struct error *error);
 bool store_writer_place(struct store_writer *writer, const struct process *process, struct placement placement,
                         struct error *error);
 // Adds another store's pack without decoding it, and gives the index of each of its contexts. Returns false, and adds
@@ -28,7 +28,8 @@ bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pac
 // Writes what has been gathered, after which the processes given so far need last no longer.
 void store_writer_flush(struct store_writer *writer);
 
-// Whether the context of that index, which may be 0 for none, came from this process and not from a twin in another.
+// Whether the context of that index, which may be 0 for none, came from this process and not from an equal one in
+// another.
 bool store_writer_has_from(const struct store_writer *writer, uint32_t index, const struct process *process);
 // How many contexts the store has with those added so far.
 uint32_t store_writer_count(const struct store_writer *writer);

@@ -35,7 +35,7 @@ static bool holds_spare_answers(struct store *store, const struct map *wanted)
         bool ends_process = i + 1 == store->packs.count || pack[1].process != pack->process;
         found = !pack->count || ((ends_process || map_get(wanted, as_word(pack))) &&
                                  store_read_pack_data(store, pack, &data, &ignored) &&
-                                 pack_has_spare_entries(data.bytes, data.size, pack->count));
+                                 pack_has_borrowable_answers(data.bytes, data.size, pack->count));
     }
     buffer_free(&data);
     return found;

@@ -92,7 +92,7 @@ static bool copy_whole(struct transfer *transfer, const struct stored_pack *stor
         !store_read_pack_data(store, stored, &transfer->data, &failure))
         return false;
     if (!keeps_spare_answers(transfer) &&
-        pack_has_spare_entries(transfer->data.bytes, transfer->data.size, stored->count))
+        pack_has_borrowable_answers(transfer->data.bytes, transfer->data.size, stored->count))
         return false;
     arena_reset(&transfer->scratch);
     struct context_row *rows = arena_new(&transfer->scratch, struct context_row, stored->count + 1);

@@ -12,7 +12,7 @@ const struct field *field_of(enum architecture architecture, enum relocation_kin
     return table && kind < RELOCATION_KIND_COUNT && table[kind].size ? &table[kind] : NULL;
 }
 
-void field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits)
+void relocation_field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits)
 {
     for (size_t i = 0; i < MIN(field->size, room); i++) {
         uint64_t mask = field->mask >> (8 * i);

@@ -32,7 +32,7 @@ extern const struct field arm32_fields[RELOCATION_KIND_COUNT];
 const struct field *field_of(enum architecture architecture, enum relocation_kind kind);
 
 // Replaces the field at `bytes`, of which `room` exist.
-void field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits);
+void relocation_field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits);
 
 // Whole words, which all targets have.
 bool encode_absolute32(const struct patch *patch, uint64_t *bits);

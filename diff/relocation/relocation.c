@@ -94,7 +94,7 @@ static bool apply(struct relocator *relocator, const struct relocation *relocati
     if (!fits)
         return fail(error, "the %s relocation at 0x%" PRIx64 " cannot hold 0x%" PRIx64 "%+" PRId64,
                     relocation_kind_name(relocation->kind), patch.site, relocation->target, relocation->addend);
-    field_write(field, bytes, field->size, bits);
+    relocation_field_write(field, bytes, field->size, bits);
     return true;
 }
 

@@ -123,6 +123,6 @@ void sites_fill(struct sites sites, enum architecture architecture, uint8_t *byt
     vector_each (site, &sites) {
         const struct field *field = field_of(architecture, site->kind);
         if (field && site->at < size)
-            field_write(field, bytes + site->at, size - site->at, bits);
+            relocation_field_write(field, bytes + site->at, size - site->at, bits);
     }
 }

@@ -1,4 +1,4 @@
-// One function for each output hook.
+// Copies the JIT's output from its calls, with one function for each hook.
 #include "jitiface/capture/capture.h"
 
 #include "jitiface/capture/implied_relocations.h"
@@ -320,6 +320,6 @@ bool capture_finish(struct capture *capture, uint32_t native_size, struct error 
     expect(capture, "the entry point is off by", OUTPUT_ALLOC, *capture->entry_point, output->blocks.items[0].address);
     add_implied_relocations(output, capture->jit, capture->replayed, capture->arena);
     if (!output->ahead_of_time)
-        forget_image_notifications(output);
+        forget_ahead_of_time_notifications(output);
     return true;
 }

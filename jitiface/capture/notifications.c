@@ -52,17 +52,17 @@ void forget_failed_inline(struct output *output, const struct interface *interfa
     size_t kept = MIN(first, output->notifications.count);
     for (size_t i = kept; i < output->notifications.count; i++) {
         const struct notification *notification = &output->notifications.items[i];
-        if (!notification->unordered || notification->in_images || is_mark(notification, interface))
+        if (!notification->unordered || notification->only_ahead_of_time || is_mark(notification, interface))
             output->notifications.items[kept++] = *notification;
     }
     output->notifications.count = kept;
 }
 
-void forget_image_notifications(struct output *output)
+void forget_ahead_of_time_notifications(struct output *output)
 {
     size_t kept = 0;
     vector_each (notification, &output->notifications)
-        if (!notification->in_images)
+        if (!notification->only_ahead_of_time)
             output->notifications.items[kept++] = *notification;
     output->notifications.count = kept;
 }

@@ -1,4 +1,4 @@
-// The calls whose arguments are compared word by word, as their description says, and need no hook for that.
+// Captures the calls whose arguments are compared word by word, as their meaning says, with no hook of their own.
 #pragma once
 
 #include "jitiface/context/marshal.h"
@@ -13,4 +13,4 @@ void forget_last_mark(struct output *output, const struct interface *interface, 
 // The code does not need what was loaded for an inline that failed. `first` is the count from before it began.
 void forget_failed_inline(struct output *output, const struct interface *interface, size_t first);
 // Drops those that a live runtime does not act on.
-void forget_image_notifications(struct output *output);
+void forget_ahead_of_time_notifications(struct output *output);

@@ -1,4 +1,5 @@
-// The blocks follow one another, with a gap so that the end of one is never the start of the next.
+// Places a replayed compile's blocks one after another, with a gap so that the end of one is never the start of the
+// next.
 #include "jitiface/capture/placement.h"
 
 #include "support/process/host_x64.h"

@@ -1,4 +1,5 @@
-// Open addressing with linear probing. The table is kept sparse, since a wrong probe costs a cache miss.
+// The hash table of a compile's answers, with linear probing. It is kept sparse, since a wrong probe costs a cache
+// miss.
 #include "jitiface/context/answers.h"
 
 enum {
@@ -61,7 +62,7 @@ static void chain_later_answers(struct answers *answers, const struct context *c
 void answers_load(struct answers *answers, const struct context *context)
 {
     // The entries have left the caches since their pack was decoded. Fetched together, they cost a fraction of what
-    // they would cost one question at a time.
+    // they would cost one query at a time.
     for (uint32_t i = 0; i < context->count; i++) {
         __builtin_prefetch(context->entries[i]);
         __builtin_prefetch((const char *)context->entries[i] + CACHE_LINE - sizeof(uint64_t));

@@ -1,4 +1,4 @@
-// The table that finds a question's answer during one compile. All zeroes is an empty one, and it can be reused.
+// The hash table that finds a key's answer during one compile. All zeroes is an empty one, and it can be reused.
 #pragma once
 
 #include "jitiface/context/context.h"
@@ -6,7 +6,7 @@
 struct answer_cell {
     const struct entry *entry; // NULL in a free cell.
     uint32_t asks;
-    uint32_t next; // The index in the context of the answer that the question got after this one, or 0.
+    uint32_t next; // The index in the context of the answer that the query got after this one, or 0.
 };
 
 struct answers {

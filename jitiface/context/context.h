@@ -75,7 +75,7 @@ enum tier {
 
 enum context_flag {
     CONTEXT_AHEAD_OF_TIME = 1 << 0,
-    CONTEXT_AMBIGUOUS = 1 << 1,     // Some question got two answers.
+    CONTEXT_AMBIGUOUS = 1 << 1,     // Some query got two answers.
     CONTEXT_THROWS = 1 << 2,        // Some call threw.
     CONTEXT_UNDESCRIBED = 1 << 3,   // The JIT called a method that has no description.
     CONTEXT_LATE_SETTINGS = 1 << 4, // The JIT read a setting during the compile. Only the recorder can tell.
@@ -101,7 +101,7 @@ void context_describe(struct context *context);
 // Whether the entries are all that their descriptions say, and so safe to answer from.
 bool context_check(const struct context *context, struct error *error);
 
-// Covers all that shapes a compile: the description's GUID, the target, the settings and the entries.
+// Covers all that decides a compile: the description's GUID, the target, the settings and the entries.
 struct hash context_hash(const struct context *context);
 
 // Of the entries, in memory.

@@ -1,5 +1,5 @@
-// An entry is one question with one answer, as the words that its query's plans define. It never changes once made, and
-// many contexts may share it.
+// An entry is one call of a query: its key, which is the arguments, and its answer, as the words that the query's plans
+// define. It never changes once made, and many contexts may share it.
 #pragma once
 
 #include "jitiface/description/interface.h"
@@ -19,7 +19,7 @@ struct entry {
     uint16_t query;
     uint16_t status;
     uint32_t key_words, answer_words;
-    uint64_t from_ask; // How often the question had been asked before it got this answer.
+    uint64_t from_ask; // How often the query had been asked before it got this answer.
     uint64_t words[];  // The key, then the answer.
 };
 

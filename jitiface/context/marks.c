@@ -92,8 +92,10 @@ bool marks_restore(inherited_marks *marks, const mark_uses *uses)
     bool any = false;
     vector_each (use, uses) {
         struct inherited_mark *mark = use->made && use->tried ? find_mark(marks, use->method) : NULL;
-        if (mark && !mark->stands)
-            any = mark->stands = true;
+        if (mark && !mark->stands) {
+            mark->stands = true;
+            any = true;
+        }
     }
     return any;
 }

@@ -1,4 +1,4 @@
-// Between a call in memory and an entry's words, in both directions, by the query's plans.
+// Converts between a call's arguments in memory and an entry's words, by the query's plans.
 #pragma once
 
 #include "jitiface/context/answers.h"

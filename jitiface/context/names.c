@@ -1,4 +1,4 @@
-// Asks the questions that the JIT's own printer asks, with the same buffer sizes, so that its disassembly finds the
+// Builds names from the same queries as the JIT's own printer, with the same buffer sizes, so that JitDisasm finds the
 // answers too.
 #include "jitiface/context/names.h"
 
@@ -16,7 +16,7 @@ enum {
     SHOWN_LITERAL_UNITS = 48,
 };
 
-// Once a question fails, the later ones are not asked and answer 0.
+// Once a query fails, the later ones are not asked and answer 0.
 struct naming {
     struct namer *namer;
     const struct interface *interface;
@@ -155,7 +155,7 @@ static void print_literal(struct naming *naming, uint64_t module, uint64_t token
     buffer_text(naming->out, length > SHOWN_LITERAL_UNITS ? "...\"" : "\"");
 }
 
-// What a question is about: the last handle in the parameter that its meaning names, which is the most specific one.
+// What a query is about: the last handle in the parameter that its meaning names, which is the most specific one.
 struct subject {
     const char *parameter;
     enum value_kind kind;

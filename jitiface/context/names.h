@@ -1,6 +1,6 @@
 // Names for a context's method and for the addresses in its code, in the form that the JIT prints.
 //
-// Names come from questions. The recorder asks the runtime, which puts the answers in the context; later, the same
+// Names come from queries. The recorder asks the runtime, which puts the answers in the context; later, the same
 // code asks the context.
 #pragma once
 
@@ -18,7 +18,7 @@ struct namer {
 bool name_method(struct namer *namer, uint64_t method, bool whole, struct buffer *out);
 
 // Calls `found` with each address in the entry's answer, and the name of what it stands for. `text` is scratch space.
-// With no `found`, this only asks the questions.
+// With no `found`, this only asks the queries.
 void name_addresses(struct namer *namer, const struct entry *entry, struct buffer *text,
                     void (*found)(void *state, uint64_t address, const char *name), void *state);
 

@@ -1,4 +1,4 @@
-// Questions and answers as text, on one line: `getClassSize(class=0x7f10a8) -> return=16`.
+// Queries and answers as text, on one line: `getClassSize(class=0x7f10a8) -> return=16`.
 #pragma once
 
 #include "jitiface/context/entry.h"

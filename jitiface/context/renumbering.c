@@ -1,6 +1,6 @@
-// Ahead of time, a handle is a small number that reaches the code through a relocation. In a live process it is a
-// pointer, and the JIT adds offsets to it and writes the sum into the code. So wide values are moved far apart, to
-// where nothing else lies, and any number near one of them can be traced back.
+// Renumbers handles. Ahead of time, a handle is a small number that reaches the code through a relocation. In a live
+// process it is a pointer, and the JIT adds offsets to it and writes the sum into the code. So wide values are moved
+// far apart, to where nothing else lies, and any number near one of them can be traced back.
 #include "jitiface/context/renumbering.h"
 
 #include "jitiface/context/walk.h"
@@ -48,7 +48,7 @@ static void gather(void *state, const struct visit *visit)
                    (struct handle_group){value, value, gathering->found.count, true, kind, gathering->query});
 }
 
-// Of equal values, the most telling kind comes first, and then the first occurrence.
+// Of equal values, the most specific kind comes first, and then the first occurrence.
 static int by_value(const void *a, const void *b)
 {
     const struct handle_group *x = a, *y = b;

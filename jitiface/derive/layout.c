@@ -1,4 +1,5 @@
-// Spelling a type notes the structs and enums that it uses, so describing the interfaces finds all that they reach.
+// Writes classes and structs. Spelling a type notes the structs and enums that it uses, so describing the interfaces
+// finds all that they reach.
 #include "jitiface/derive/layout.h"
 
 #include "support/text.h"

@@ -1,4 +1,4 @@
-// The descriptions at hand: those built in, and files that the user names.
+// Loads descriptions: the built-in ones, and files that the user names.
 #pragma once
 
 #include "jitiface/description/interface.h"

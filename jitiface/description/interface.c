@@ -1,4 +1,4 @@
-// Loads a description: parses both halves, plans each method, and finds what our own code refers to.
+// Loads a description: parses its ABI and its meaning, plans each method, and builds the vtables.
 #include "jitiface/description/interface.h"
 
 #include "jitiface/description/catalog.h"

@@ -12,7 +12,7 @@ struct interface {
     struct hash hash;
     struct abi abi;
     struct meaning meaning;
-    struct meaning current_meaning; // The same; but for a description of an earlier release of replay, also ours.
+    struct meaning current_meaning; // The same, followed by the built-in meaning where the text has an older one.
 
     // One for each slot of ICorJitInfo, and then those that only the recorder asks.
     VECTOR(struct query) queries;
@@ -79,10 +79,14 @@ static inline uint64_t read_number(const void *memory, unsigned width)
 {
     uint64_t wide;
     uint32_t narrow;
-    if (width == sizeof wide)
-        return memcpy(&wide, memory, sizeof wide), wide;
-    if (width == sizeof narrow)
-        return memcpy(&narrow, memory, sizeof narrow), narrow;
+    if (width == sizeof wide) {
+        memcpy(&wide, memory, sizeof wide);
+        return wide;
+    }
+    if (width == sizeof narrow) {
+        memcpy(&narrow, memory, sizeof narrow);
+        return narrow;
+    }
     const uint8_t *bytes = memory;
     return width == 2 ? bytes[0] | (uint64_t)bytes[1] << 8 : width == 1 ? bytes[0] : 0;
 }

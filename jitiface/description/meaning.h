@@ -11,7 +11,7 @@ enum direction {
     DIRECTION_OUT,   // A pointer to what the runtime writes.
     DIRECTION_INOUT, // Both.
     DIRECTION_FILL,  // A pointer to an array that the runtime fills in.
-    DIRECTION_SKIP,  // Neither question nor answer.
+    DIRECTION_SKIP,  // Neither key nor answer.
 };
 
 typedef VECTOR(const char *) name_list;
@@ -40,9 +40,9 @@ enum role {
 
 // How long an answer stays true.
 enum lifetime {
-    LIFETIME_MOMENT,  // It may change at any time.
-    LIFETIME_METHOD,  // It depends on the method being compiled.
-    LIFETIME_PROCESS, // It depends on the key alone, for as long as the key's handles live.
+    LIFETIME_VOLATILE, // It may change at any time.
+    LIFETIME_METHOD,   // It depends on the method being compiled.
+    LIFETIME_PROCESS,  // It depends on the key alone, for as long as the key's handles live.
 };
 
 // X(hook, name, parameters): the methods that need code of their own. Stored descriptions use these names, so each must
@@ -54,8 +54,8 @@ enum lifetime {
     X(HOOK_MISS_TRAP, "miss-trap", "function argument") \
     X(HOOK_ASSERT, "assert", "file line expression") \
     X(HOOK_ALLOCATE, "allocate", "size") \
-    X(HOOK_ALLOCATE_FOR_GOOD, "allocate-for-good", "size") \
-    X(HOOK_FREE_FOR_GOOD, "free-for-good", "memory") \
+    X(HOOK_ALLOCATE_LONG_LIVED, "allocate-for-good", "size") \
+    X(HOOK_FREE_LONG_LIVED, "free-for-good", "memory") \
     X(HOOK_MARK, "mark", "method marks") \
     X(HOOK_ATTRIBUTES, "attributes", "method") \
     X(HOOK_CALL_INFO, "call-info", "_ _ _ _ result") \
@@ -96,7 +96,7 @@ struct traits {
     enum lifetime lifetime;
     enum hook hook;
     bool acts;               // Calling it changes the runtime.
-    bool only_ahead_of_time; // A live runtime dies of the question.
+    bool only_ahead_of_time; // A live runtime crashes if it is asked.
     bool keeps_signature;    // The runtime holds on to the arrays of the signature in its first argument.
     bool snapshot;           // The answer is live memory, so the JIT gets a copy while recording too.
     struct comparison comparison;

@@ -203,7 +203,7 @@ static bool plan_pointer(struct planner *planner, const struct declaration *decl
                           (struct step){planner->for_key ? STEP_ARRAY : STEP_FILL, .offset = offset, .name = name});
     size_t pointee = add_step(planner, (struct step){STEP_POINTEE, .offset = offset, .name = name});
     if (planner->for_key && written_only)
-        return true; // Whether the JIT wants it is part of the question.
+        return true; // Whether the JIT wants it is part of the key.
     if (direction == DIRECTION_OUT && !declaration->count && abi_struct(planner->abi, declaration->type))
         planner->steps.items[pointee].size = size_of(planner, declaration->type);
     planner->steps.items[pointee].written_only = declaration->key_fields.count != 0;

@@ -1,4 +1,4 @@
-// The tokens of both kinds of description.
+// Scans the tokens of a description's ABI and meaning.
 #include "jitiface/description/scanner.h"
 
 #include <ctype.h>

@@ -9,7 +9,7 @@ enum {
     MAX_KEPT_BYTES = 32 << 20,
 };
 
-// Shared by all hosts in the process, so that two JITs take turns with the same warm memory.
+// Shared by all hosts in the process, so that two JITs reuse the same warm memory.
 static struct kept_slab {
     struct kept_slab *next;
     size_t size;

@@ -15,12 +15,12 @@ struct jit {
     // Set by `jit_start`.
     void *compiler;
     struct host hosts[2], *host; // The JIT reads its settings again only when it is given another host.
-    struct hash started_with;    // The settings.
+    struct hash started_with;    // The hash of the settings.
     uint64_t disabled_sets[ARCHITECTURE_COUNT][INSTRUCTION_SET_WORDS];
     const struct interface *disabled_for;
 };
 
-// Those of the JIT that was last opened or given work, which is the one that calls dlopen.
+// The libraries of the JIT that was last opened or given work, which is the one that calls dlopen.
 extern struct libraries *running_libraries;
 
 // A private copy has state of its own even where the library is loaded already.
@@ -32,11 +32,11 @@ bool jit_find_exports(struct jit *jit, struct error *error);
 void jit_close(struct jit *jit);
 
 struct hash jit_settings_hash(struct setting_sources sources);
-// Whether it was started with others. It can read new ones, but keeps some of its first for good.
+// Whether the JIT was started with other settings. It can read JitConfig again, but keeps some first values in statics.
 bool jit_has_other_settings(const struct jit *jit, struct setting_sources sources);
 
 // Starts the JIT, or has it read its settings again if they have changed. The sources must outlive the compiles.
 bool jit_start(struct jit *jit, struct setting_sources sources, struct error *error);
 
-// Of an ICorJitCompiler, in lower case.
+// Gives an ICorJitCompiler's JIT-EE GUID, in lower case.
 void compiler_guid(void *compiler, char guid[GUID_TEXT_SIZE]);

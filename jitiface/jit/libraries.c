@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static struct libraries *all;
-static struct arena arena;      // Like the modules, what is in it stays for good.
+static struct arena arena;      // Like the modules, it is never freed.
 static const char *copied_from; // While a private copy's constructors run, the loader has only its descriptor.
 
 static const struct library *library_of(const struct libraries *libraries, const struct link_map *module)

@@ -15,14 +15,14 @@ struct libraries {
         const char *path;
         struct link_map *module;
         struct hash content;
-    }) loaded; // Those of the system are left out.
+    }) loaded; // System libraries are left out.
 
     VECTOR(struct hash) tried; // The contents of those that a trial run loaded.
-    bool is_settled;           // That is known.
+    bool is_settled;           // The trial run is over, so `tried` is complete.
     bool has_untried;          // The JIT has run others, so its `content` does not tell what it does.
     struct timespec opened;
 
-    bool failed; // One is shared, has changed or is out of our reach.
+    bool failed; // A library is shared, has changed or cannot be intercepted.
     struct error error;
     struct libraries *next; // Of all in the process.
 };
@@ -32,7 +32,7 @@ bool jit_open_apart(struct jit *jit, const char *path, struct error *error);
 // Another JIT of the same libraries, that has not been started. Where they are `failed`, it shares some of its state.
 bool jit_open_again(struct jit *jit, const struct jit *original, struct error *error);
 
-// Fails where they are `failed`.
+// Fails where `failed` is set, with its cause.
 bool libraries_check(const struct libraries *libraries, struct error *error);
 
 // After a trial run in a worker, the parent loads what the JIT opened there, and makes that part of its `content`.

@@ -1,4 +1,4 @@
-// The only C++ in the product.
+// Throws and catches the exception that ends a compile early. This is the only C++ in the product.
 #include "jitiface/jit/throw.h"
 
 void throw_exception(enum thrown reason)

@@ -217,9 +217,9 @@ static uint64_t serve_notification(struct session *session, const struct call *c
     case HOOK_ALLOCATE:
     case HOOK_GC_INFO:
         return as_word(arena_allocate(session->arena, frame[1], 1));
-    case HOOK_ALLOCATE_FOR_GOOD:
+    case HOOK_ALLOCATE_LONG_LIVED:
         return as_word(allocate_zeroed(frame[1], 1));
-    case HOOK_FREE_FOR_GOOD:
+    case HOOK_FREE_LONG_LIVED:
         free(as_pointer(frame[1]));
         return 0;
     case HOOK_MARK:

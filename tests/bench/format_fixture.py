@@ -3,7 +3,7 @@
     ./dev bench format_fixture
 
 Run it once for each format, when that is first released. It holds methods of our own programs: optimized and tiered
-ones with their placements and answers for lending, and some that were compiled ahead of time for arm64.
+ones with their placements and answers to borrow, and some that were compiled ahead of time for arm64.
 """
 import contextlib
 import sqlite3

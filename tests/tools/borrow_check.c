@@ -1,11 +1,11 @@
-// Checks lending against a recording that was made with -with, whose extra answers are the truth.
+// Checks borrowing against a recording that was made with -with, whose extra answers are the truth.
 //
 //   borrow_check hide TRUTH.db HIDDEN.db             copies the recording without its extra answers
 //   borrow_check compare TRUTH.db HIDDEN.db JIT [K=V...]
 //
-// `compare` compiles each context from the truth, and again from its own answers and what the hidden store lends. Where
-// nothing is lent, it notes that and goes on with the truth, to show every question that stands in the way. With
-// BORROW_CHECK_VERBOSE set, it prints each such question, and each answer that differs from the truth.
+// `compare` compiles each context from the truth, and again from its own answers and what it borrows from the hidden
+// store. Where nothing is borrowed, it notes that and goes on with the truth, to show every question that stands in the
+// way. With BORROW_CHECK_VERBOSE set, it prints each such question, and each answer that differs from the truth.
 #include "collections/borrow/borrow_index.h"
 #include "collections/selection/markers.h"
 #include "diff/relocation/relocation.h"
@@ -56,7 +56,7 @@ static void hide(const char *path)
 }
 
 static struct {
-    struct borrow_index *lending;
+    struct borrow_index *borrowable;
     struct answers truths;
     struct markers markers;
     uint32_t index;
@@ -79,14 +79,14 @@ static void show(const char *what, const struct interface *interface, const stru
 }
 
 // The runtime makes a new cell at each ask, so there is no right address for one.
-static const struct entry *with_true_cell(const struct interface *interface, const struct entry *lent,
+static const struct entry *with_true_cell(const struct interface *interface, const struct entry *borrowed,
                                           const struct entry *true_entry)
 {
     const char *name = "stubLookup.constLookup.handle";
-    if (interface->queries.items[lent->query].traits.hook != HOOK_CALL_INFO ||
-        entry_value(interface, lent, PART_ANSWER, "kind") != VIRTUALCALL_STUB)
-        return lent;
-    struct entry *copy = entry_copy(lent, &checking.arena);
+    if (interface->queries.items[borrowed->query].traits.hook != HOOK_CALL_INFO ||
+        entry_value(interface, borrowed, PART_ANSWER, "kind") != VIRTUALCALL_STUB)
+        return borrowed;
+    struct entry *copy = entry_copy(borrowed, &checking.arena);
     uint64_t *cell = entry_find(interface, copy, PART_ANSWER, name).word;
     if (cell)
         *cell = entry_value(interface, true_entry, PART_ANSWER, name);
@@ -115,15 +115,15 @@ static const struct entry *borrow(void *unused, const struct context *context, s
     (void)unused;
     const struct interface *interface = context->process->interface;
     const struct entry *true_entry = answers_find(&checking.truths, key)->entry;
-    const struct entry *lent =
+    const struct entry *borrowed =
         context_can_borrow(context)
-            ? borrow_index_answer(checking.lending, context, checking.index, key, &checking.arena).entry
+            ? borrow_index_answer(checking.borrowable, context, checking.index, key, &checking.arena).entry
             : NULL;
     struct query_counts *counts = &checking.queries[key.query % MAX_QUERIES];
     counts->name = interface->queries.items[key.query].name;
     if (!true_entry)
-        return lent;
-    if (!lent) {
+        return borrowed;
+    if (!borrowed) {
         show("refused", interface, true_entry);
         counts->refused++;
         counts->blocked_contexts += counts->last_blocked != checking.index;
@@ -131,14 +131,14 @@ static const struct entry *borrow(void *unused, const struct context *context, s
         checking.blocked = true;
         return true_entry;
     }
-    lent = with_true_cell(interface, lent, true_entry);
-    bool right = entries_answer_alike(lent, without_own_mark(interface, true_entry));
+    borrowed = with_true_cell(interface, borrowed, true_entry);
+    bool right = entries_answer_alike(borrowed, without_own_mark(interface, true_entry));
     *(right ? &counts->right : &counts->wrong) += 1;
     if (!right) {
-        show("lent", interface, lent);
+        show("borrowed", interface, borrowed);
         show("true", interface, true_entry);
     }
-    return lent;
+    return borrowed;
 }
 
 static struct compilation compile(struct jit *jit, const struct context *context, const struct replay_options *how)
@@ -170,17 +170,17 @@ static void check_context(struct jit *jit, const struct settings *settings, stru
     own.count = own.own_count;
     how.borrow = borrow;
     checking.blocked = false;
-    struct compilation lent = compile(jit, &own, &how);
+    struct compilation borrowed = compile(jit, &own, &how);
     totals.contexts++;
-    if (!lent.borrowed.count)
+    if (!borrowed.borrowed.count)
         return;
     how.borrow = NULL;
     struct summary expected = compile(jit, &context, &how).summary;
     totals.in_need++;
-    totals.cured += !checking.blocked && lent.summary.outcome != OUTCOME_MISS;
+    totals.cured += !checking.blocked && borrowed.summary.outcome != OUTCOME_MISS;
     // A miss makes no claim.
-    if (expected.outcome != OUTCOME_MISS && lent.summary.outcome != OUTCOME_MISS &&
-        !same_bytes(&expected, &lent.summary, sizeof expected)) {
+    if (expected.outcome != OUTCOME_MISS && borrowed.summary.outcome != OUTCOME_MISS &&
+        !same_bytes(&expected, &borrowed.summary, sizeof expected)) {
         totals.disagreeing++;
         printf("#%u disagrees\n", checking.index);
     }
@@ -200,8 +200,8 @@ static void compare(const char *jit_path, char **words)
     vector_each (stored, &truth.packs) {
         const struct process *process = store_pack_of(&hidden, stored->first)->process;
         if (process != loaded) {
-            borrow_index_free(checking.lending);
-            need((checking.lending = borrow_index_load(&hidden, loaded = process, &error)));
+            borrow_index_free(checking.borrowable);
+            need((checking.borrowable = borrow_index_load(&hidden, loaded = process, &error)));
         }
         need(store_read_pack(&truth, stored, &pack, &error));
         for (uint32_t i = 0; i < stored->count; i++) {

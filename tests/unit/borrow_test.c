@@ -1,4 +1,4 @@
-// What is lent and what is refused, on made-up processes. Context N is compiled at time N.
+// What is borrowed and what is refused, on made-up processes. Context N is compiled at time N.
 #include "tests/unit/helpers/testing.h"
 
 #include "collections/borrow/implied.h"
@@ -65,7 +65,7 @@ static void empty_contexts(void)
 
 static int set_up(__attribute__((unused)) void **state)
 {
-    world = (struct world){.paths = {"/tmp/lending-XXXXXX", "/tmp/lending-XXXXXX"}};
+    world = (struct world){.paths = {"/tmp/borrow-XXXXXX", "/tmp/borrow-XXXXXX"}};
     for (size_t i = 0; i < COUNT_OF(world.paths); i++)
         (void)close(mkstemp(world.paths[i]));
     const char *net10 = builtin_abi_for("7a8cbc56-9e19-4321-80b9-a0d2c578c945");
@@ -108,60 +108,60 @@ static void save(struct store *store, const char *path, uint64_t kept, struct st
     assert_true(store_writer_commit(writer, &world.error) && store_open(store, path, &world.error));
 }
 
-static uint64_t lent_by(struct store *store, uint32_t index, uint32_t stored_index, struct key key)
+static uint64_t borrowed_from(struct store *store, uint32_t index, uint32_t stored_index, struct key key)
 {
-    struct borrow_index *lending = borrow_index_load(store, store->processes.items, &world.error);
-    assert_non_null(lending);
+    struct borrow_index *borrowable = borrow_index_load(store, store->processes.items, &world.error);
+    assert_non_null(borrowable);
     const struct entry *entry =
-        borrow_index_answer(lending, &world.contexts[index], stored_index, key, &world.arena).entry;
-    borrow_index_free(lending);
+        borrow_index_answer(borrowable, &world.contexts[index], stored_index, key, &world.arena).entry;
+    borrow_index_free(borrowable);
     assert_true(!entry || entry_has_key(entry, key));
     return entry ? *entry_answer(entry) : REFUSED;
 }
 
-static uint64_t lent(uint32_t index, struct key key)
+static uint64_t borrowed(uint32_t index, struct key key)
 {
     struct store store;
     save(&store, world.paths[0], UINT64_MAX, NULL);
-    uint64_t answer = lent_by(&store, index, index, key);
+    uint64_t answer = borrowed_from(&store, index, index, key);
     store_close(&store);
     return answer;
 }
 
-TEST(a_question_with_two_answers_is_never_lent)
+TEST(a_question_with_two_answers_is_never_borrowed)
 {
     struct key size = question("getClassSize", CLASS, 0, 0);
     told(3, size, 16);
     told(5, size, 16);
-    assert_int_equal(lent(1, size), 16);
+    assert_int_equal(borrowed(1, size), 16);
     told(9, size, 24);
-    assert_int_equal(lent(4, size), REFUSED);
+    assert_int_equal(borrowed(4, size), REFUSED);
 }
 
-TEST(dynamic_and_collectible_methods_lend_nothing_and_borrow_only_from_the_past)
+TEST(dynamic_and_collectible_methods_give_nothing_and_borrow_only_from_the_past)
 {
     struct key size = question("getClassSize", CLASS, 0, 0);
     set_request(2, DYNAMIC_SCOPE);
     told(2, size, 8);
     told(3, question("getRuntimeTypePointer", CLASS, 0, 0), 0);
     told(3, size, 8);
-    assert_int_equal(lent(4, size), REFUSED);
+    assert_int_equal(borrowed(4, size), REFUSED);
     told(5, size, 16);
     set_request(1, DYNAMIC_SCOPE);
     set_request(6, DYNAMIC_SCOPE);
-    assert_int_equal(lent(4, size), 16);
-    assert_int_equal(lent(1, size), REFUSED);
-    assert_int_equal(lent(6, size), 16);
+    assert_int_equal(borrowed(4, size), 16);
+    assert_int_equal(borrowed(1, size), REFUSED);
+    assert_int_equal(borrowed(6, size), 16);
 }
 
-TEST(an_answer_that_can_change_is_lent_only_between_two_sightings)
+TEST(an_answer_that_can_change_is_borrowed_only_between_two_sightings)
 {
     struct key helper = question("getSharedCCtorHelper", CLASS, 0, 0);
     told(3, helper, 7);
     told(6, helper, 7);
-    assert_int_equal(lent(2, helper), REFUSED);
-    assert_int_equal(lent(4, helper), 7);
-    assert_int_equal(lent(7, helper), REFUSED);
+    assert_int_equal(borrowed(2, helper), REFUSED);
+    assert_int_equal(borrowed(4, helper), 7);
+    assert_int_equal(borrowed(7, helper), REFUSED);
 }
 
 TEST(a_borrowed_answer_shows_no_mark)
@@ -171,8 +171,8 @@ TEST(a_borrowed_answer_shows_no_mark)
     told(4, attributes, 8);
     told(4, question("setMethodAttribs", METHOD, interface->constants.CORINFO_FLG_BAD_INLINEE, 0), 0);
     told(6, attributes, 8 | interface->constants.CORINFO_FLG_DONT_INLINE);
-    assert_int_equal(lent(3, attributes), 8);
-    assert_int_equal(lent(7, attributes), 8);
+    assert_int_equal(borrowed(3, attributes), 8);
+    assert_int_equal(borrowed(7, attributes), 8);
 }
 
 static void told_method_info(uint32_t index, uint64_t method, uint32_t handlers, uint64_t scope)
@@ -201,7 +201,7 @@ TEST(a_callee_with_handlers_is_inlinable_only_in_its_own_module)
         empty_contexts();
         told(4, question("canInline", 0x9020, METHOD, 0), 0);
         told_method_info(4, METHOD, cases[i].handlers, cases[i].scope);
-        assert_int_equal(lent(5, question("canInline", 0x9028, METHOD, 0)), cases[i].answer);
+        assert_int_equal(borrowed(5, question("canInline", 0x9028, METHOD, 0)), cases[i].answer);
     }
 }
 
@@ -211,10 +211,10 @@ TEST(the_method_being_compiled_is_not_the_same_in_another_context)
     told(2, question("initClass", 0, 0, ROOT_CONTEXT),
          world.process.interface->constants.CORINFO_INITCLASS_INITIALIZED);
     told(3, question("getMethodClass", 0x9018, 0, 0), 2 * CLASS);
-    assert_int_equal(lent(3, question("initClass", 0, 0, ROOT_CONTEXT)), REFUSED);
-    assert_int_equal(lent(3, question("initClass", 0, METHOD, CLASS | 1)),
+    assert_int_equal(borrowed(3, question("initClass", 0, 0, ROOT_CONTEXT)), REFUSED);
+    assert_int_equal(borrowed(3, question("initClass", 0, METHOD, CLASS | 1)),
                      world.process.interface->constants.CORINFO_INITCLASS_INITIALIZED);
-    assert_int_equal(lent(1, question("initClass", 0, METHOD, CLASS | 1)), REFUSED);
+    assert_int_equal(borrowed(1, question("initClass", 0, METHOD, CLASS | 1)), REFUSED);
 }
 
 TEST(a_relocation_hint_is_known_only_between_addresses_that_agree)
@@ -224,9 +224,9 @@ TEST(a_relocation_hint_is_known_only_between_addresses_that_agree)
         told(1 + i, question("getRelocTypeHint", hints[i][0], 0, 0), hints[i][1]);
     const uint64_t expected[][2] = {{50, 0xffff}, {150, REFUSED}, {250, 16}, {350, REFUSED}, {450, 0xffff}};
     for (size_t i = 0; i < COUNT_OF(expected); i++)
-        assert_int_equal(lent(8, question("getRelocTypeHint", expected[i][0], 0, 0)), expected[i][1]);
+        assert_int_equal(borrowed(8, question("getRelocTypeHint", expected[i][0], 0, 0)), expected[i][1]);
     told(5, question("getRelocTypeHint", 200, 0, 0), 0xffff); // As after a jump has overflowed.
-    assert_int_equal(lent(8, question("getRelocTypeHint", 250, 0, 0)), REFUSED);
+    assert_int_equal(borrowed(8, question("getRelocTypeHint", 250, 0, 0)), REFUSED);
 }
 
 static void fill_at_random(const struct key *keys, size_t count, uint64_t *seed)
@@ -241,7 +241,7 @@ static void fill_at_random(const struct key *keys, size_t count, uint64_t *seed)
     }
 }
 
-TEST(a_part_of_a_store_lends_and_refuses_as_the_whole_does)
+TEST(a_part_of_a_store_borrows_and_refuses_as_the_whole_does)
 {
     const struct key keys[] = {
         question("getClassSize", CLASS, 0, 0),
@@ -252,7 +252,7 @@ TEST(a_part_of_a_store_lends_and_refuses_as_the_whole_does)
         question("initClass", 0, METHOD, CLASS | 1),
         question("getRelocTypeHint", 100, 0, 0),
         question("setMethodAttribs", METHOD, world.process.interface->constants.CORINFO_FLG_BAD_INLINEE, 0)};
-    unsigned lent_count = 0;
+    unsigned borrowed_count = 0;
     for (uint64_t round = 0, seed = 7; round < 40; round++) {
         fill_at_random(keys, COUNT_OF(keys), &seed);
         uint32_t index = 1 + (uint32_t)(random_next(&seed) % CONTEXTS);
@@ -261,23 +261,23 @@ TEST(a_part_of_a_store_lends_and_refuses_as_the_whole_does)
         save(&whole, world.paths[0], UINT64_MAX, NULL);
         save(&part, world.paths[1], kept, &whole);
         for (size_t i = 0; i < COUNT_OF(keys) - 1; i++) {
-            uint64_t answer = lent_by(&whole, index, index, keys[i]);
-            assert_int_equal(lent_by(&part, index, 1, keys[i]), answer);
-            lent_count += answer != REFUSED;
+            uint64_t answer = borrowed_from(&whole, index, index, keys[i]);
+            assert_int_equal(borrowed_from(&part, index, 1, keys[i]), answer);
+            borrowed_count += answer != REFUSED;
         }
         store_close(&whole);
         store_close(&part);
     }
-    assert_in_range(lent_count, 40, 240);
+    assert_in_range(borrowed_count, 40, 240);
 }
 
 #define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
-RUN_TESTS(IN_WORLD(a_question_with_two_answers_is_never_lent),
-          IN_WORLD(dynamic_and_collectible_methods_lend_nothing_and_borrow_only_from_the_past),
-          IN_WORLD(an_answer_that_can_change_is_lent_only_between_two_sightings),
+RUN_TESTS(IN_WORLD(a_question_with_two_answers_is_never_borrowed),
+          IN_WORLD(dynamic_and_collectible_methods_give_nothing_and_borrow_only_from_the_past),
+          IN_WORLD(an_answer_that_can_change_is_borrowed_only_between_two_sightings),
           IN_WORLD(a_borrowed_answer_shows_no_mark),
           IN_WORLD(a_callee_with_handlers_is_inlinable_only_in_its_own_module),
           IN_WORLD(the_method_being_compiled_is_not_the_same_in_another_context),
           IN_WORLD(a_relocation_hint_is_known_only_between_addresses_that_agree),
-          IN_WORLD(a_part_of_a_store_lends_and_refuses_as_the_whole_does))
+          IN_WORLD(a_part_of_a_store_borrows_and_refuses_as_the_whole_does))

@@ -15,20 +15,20 @@ static bool holds(const struct pack *pack, const struct entry *entry)
     return count == 1;
 }
 
-// Each context is followed by a spare entry.
+// Each context is followed by a borrowable answer.
 static void round_trip(const struct process *process, uint64_t seed, size_t count, struct pack *pack,
                        struct buffer *data)
 {
     struct context_maker maker = {.state = seed};
     const struct interface *interface = process->interface;
     struct context *contexts = arena_new(&maker.arena, struct context, count);
-    const struct entry **spares = arena_new(&maker.arena, const struct entry *, count);
+    const struct entry **borrowable = arena_new(&maker.arena, const struct entry *, count);
     struct pack_encoder *encoder = pack_encoder_new();
     for (size_t i = 0; i < count; i++) {
         contexts[i] = random_context(&maker, process);
-        spares[i] = random_entry(&maker, interface, interface->known.getClassSize);
+        borrowable[i] = random_entry(&maker, interface, interface->known.getClassSize);
         pack_add_context(encoder, &contexts[i]);
-        pack_add_spare_entries(encoder, interface, &spares[i], 1);
+        pack_add_borrowable_answers(encoder, interface, &borrowable[i], 1);
     }
     data->size = 0;
     pack_encoder_finish(encoder, data);
@@ -36,7 +36,7 @@ static void round_trip(const struct process *process, uint64_t seed, size_t coun
     assert_int_equal(pack->contexts.count, count);
     for (size_t i = 0; i < count; i++) {
         assert_same_context(&contexts[i], &pack->contexts.items[i]);
-        assert_true(holds(pack, spares[i]));
+        assert_true(holds(pack, borrowable[i]));
     }
     arena_free(&maker.arena);
 }

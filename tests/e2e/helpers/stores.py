@@ -40,7 +40,7 @@ def awkward_names():
 
 
 def small(folder, count=8):
-    """Two processes, in a pack each, without answers for lending."""
+    """Two processes, in a pack each, without answers to borrow."""
     parts = [folder / "first.db", folder / "second.db"]
     for part, source in zip(parts, [harness.features(), awkward_names()]):
         harness.replay("copy", "-c", f"1-{count}", "-o", part, source)
