@@ -51,14 +51,6 @@ static bool json_rule(struct buffer *out, char character)
     return true;
 }
 
-static bool html_rule(struct buffer *out, char character)
-{
-    if (!strchr("&<>\"'\n\t", character))
-        return line_rule(out, character);
-    buffer_printf(out, "&#%d;", character);
-    return true;
-}
-
 static bool markdown_rule(struct buffer *out, char character)
 {
     if (!strchr("\\`*_[]<>&|~!#$@\"", character))
@@ -88,11 +80,6 @@ void escape_json(struct buffer *out, const char *text)
     buffer_byte(out, '"');
     escape(out, text, json_rule);
     buffer_byte(out, '"');
-}
-
-void escape_html(struct buffer *out, const char *text)
-{
-    escape(out, text, html_rule);
 }
 
 void escape_markdown(struct buffer *out, const char *text)

@@ -10,8 +10,6 @@ void escape_line(struct buffer *out, const char *text);
 void escape_csv(struct buffer *out, const char *text);
 // A string with its quotes; safe inside an HTML script element too.
 void escape_json(struct buffer *out, const char *text);
-// Element content or a quoted attribute value.
-void escape_html(struct buffer *out, const char *text);
 // Inline text or a table cell of GitHub's Markdown.
 void escape_markdown(struct buffer *out, const char *text);
 // One word of a POSIX shell command, quoted where needed.

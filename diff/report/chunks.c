@@ -17,26 +17,33 @@ enum {
     DEFLATE_LEVEL = 3,
 };
 
-#define ATTACHED \
-    "SELECT data FROM attachments WHERE collection = listed.collection AND context = listed.context AND kind"
+#define ATTACHED "(SELECT data FROM attachments a WHERE (a.collection, a.context, kind) = (c.collection, c.context, ?))"
 
 static const char listed_diffs[] =
-    "SELECT (" ATTACHED " = ?), (" ATTACHED " = ?), (" ATTACHED " = ?), collection, context,"
-    " (" ATTACHED " = '" ATTACHMENT_FINDINGS "'), (" ATTACHED " = '" ATTACHMENT_CALLERS "'), inlinees"
-    " FROM listed JOIN rows USING (collection, context) LEFT JOIN diffs USING (collection, context)"
+    "SELECT " ATTACHED ", " ATTACHED ", " ATTACHED ", " ATTACHED ", collection, context,"
+    " inlines_gained + inlines_lost FROM listed JOIN contexts c USING (row_id) LEFT JOIN diffs USING (id)"
     " WHERE reasons != '' OR findings ORDER BY listed.rowid";
 
-// Each of these makes lines of a JSON array.
-static const char callers[] = "SELECT printf('%,d samples%s: %s', value ->> 0,"
-                              " iif(value ->> 1, printf(', %,d executed ranges', value ->> 1), ''), value ->> 2)"
-                              " FROM json_each(?)";
-static const char inlinees[] = "SELECT printf('+%d -%d %s', value ->> 1, value ->> 2, value ->> 0) FROM json_each(?)"
-                               " ORDER BY abs((value ->> 1) - (value ->> 2)) DESC, key";
+enum column {
+    LISTING,
+    FINDINGS,
+    REPORTED, // One for each side.
+    COLLECTION = REPORTED + SIDES,
+    CONTEXT,
+    INLINES_CHANGED,
+};
 
+#define OF_CONTEXT " WHERE collection = ? AND context = ? "
+
+// Each of these makes lines of text.
+static const char callers[] =
+    "SELECT printf('  %,d samples%s: %s', samples, iif(ranges, printf(', %,d executed ranges', ranges), ''), path)"
+    " FROM callers" OF_CONTEXT;
+static const char inlinees[] = "SELECT printf('  +%d -%d %s', gained, lost, inlinee) FROM inlinee_changes" OF_CONTEXT
+                               "ORDER BY abs(gained - lost) DESC, rank";
 static const char inlines[] =
-    "SELECT '-', value, count(*) FROM diffs, json_each(lost) WHERE collection = ?1 AND context = ?2 GROUP BY value"
-    " UNION ALL"
-    " SELECT '+', value, count(*) FROM diffs, json_each(gained) WHERE collection = ?1 AND context = ?2 GROUP BY value";
+    "SELECT iif(is_gained, '+ ', '- ') || inlinee || iif(count(*) > 1, printf(' (%d calls)', count(*)), '')"
+    " FROM inline_changes" OF_CONTEXT "GROUP BY is_gained, inlinee";
 
 struct writer {
     struct database *database;
@@ -109,54 +116,39 @@ static void append_only_changes(struct writer *writer, char *listing)
 
 static void append_listing(struct writer *writer)
 {
-    const void *packed = sqlite3_column_blob(writer->diff, 0);
-    attachment_unpack(&writer->scratch, packed, (size_t)sqlite3_column_bytes(writer->diff, 0));
+    const void *packed = sqlite3_column_blob(writer->diff, LISTING);
+    attachment_unpack(&writer->scratch, packed, (size_t)sqlite3_column_bytes(writer->diff, LISTING));
     if (writer->written < WHOLE_LISTINGS_BYTES)
         buffer_append(&writer->chunk, writer->scratch.bytes, writer->scratch.size);
     else
         append_only_changes(writer, buffer_string(&writer->scratch));
 }
 
-// Starts a line of text, after its heading if it is the first.
-static void begin_line(struct buffer *out, const char **heading, const char *mark, const char *name)
+// Appends a line of text, after its heading if it is the first.
+static void append_line(struct buffer *out, const char **heading, const char *text)
 {
     if (*heading)
         buffer_printf(out, "%c\t%s\n", MARK_HEADING, *heading);
     *heading = NULL;
-    buffer_printf(out, "%c\t%s ", MARK_TEXT, mark);
-    escape_line(out, name);
+    buffer_printf(out, "%c\t", MARK_TEXT);
+    escape_line(out, *text ? text : " ");
+    buffer_byte(out, '\n');
 }
 
 static void append_findings(struct writer *writer)
 {
-    struct lines lines = lines_of(arena_string(&writer->arena, column_text(writer->diff, 5)));
-    for (const char *line; (line = lines_next(&lines));) {
-        if (lines.number == 1)
-            buffer_printf(&writer->chunk, "%c\tDebug findings\n", MARK_HEADING);
-        buffer_printf(&writer->chunk, "%c\t%s\n", MARK_TEXT, *line ? line : " ");
-    }
+    const char *heading = "Debug findings";
+    struct lines lines = lines_of(arena_string(&writer->arena, column_text(writer->diff, FINDINGS)));
+    for (const char *line; (line = lines_next(&lines));)
+        append_line(&writer->chunk, &heading, line);
 }
 
-static void append_array(struct writer *writer, const char *heading, sqlite3_stmt *lines, int column)
+static void append_query(struct writer *writer, const char *heading, sqlite3_stmt *lines)
 {
-    const char *array = column_text(writer->diff, column);
-    database_bind(writer->database, lines, "t", *array ? array : NULL);
-    while (database_step(writer->database, lines)) {
-        begin_line(&writer->chunk, &heading, " ", column_text(lines, 0));
-        buffer_byte(&writer->chunk, '\n');
-    }
-}
-
-static void append_inlines(struct writer *writer)
-{
-    const char *heading = "Inlines lost and gained";
-    database_bind(writer->database, writer->inlines, "ii", (int64_t)sqlite3_column_int64(writer->diff, 3),
-                  (int64_t)sqlite3_column_int64(writer->diff, 4));
-    while (database_step(writer->database, writer->inlines)) {
-        begin_line(&writer->chunk, &heading, column_text(writer->inlines, 0), column_text(writer->inlines, 1));
-        int calls = sqlite3_column_int(writer->inlines, 2);
-        buffer_printf(&writer->chunk, calls > 1 ? " (%d calls)\n" : "\n", calls);
-    }
+    database_bind(writer->database, lines, "ii", (int64_t)sqlite3_column_int64(writer->diff, COLLECTION),
+                  (int64_t)sqlite3_column_int64(writer->diff, CONTEXT));
+    while (database_step(writer->database, lines))
+        append_line(&writer->chunk, &heading, column_text(lines, 0));
 }
 
 static void append_metrics(struct writer *writer)
@@ -164,36 +156,36 @@ static void append_metrics(struct writer *writer)
     const char *heading = "Metrics that the JITs reported";
     struct row row = {0};
     for (enum side_index side = BASE; side < SIDES; side++) {
-        const void *bytes = sqlite3_column_blob(writer->diff, 1 + side);
-        row_attach(&row, ATTACHMENT_METRICS(side), bytes, (size_t)sqlite3_column_bytes(writer->diff, 1 + side),
+        const void *bytes = sqlite3_column_blob(writer->diff, REPORTED + side);
+        row_attach(&row, ATTACHMENT_METRICS(side), bytes, (size_t)sqlite3_column_bytes(writer->diff, REPORTED + side),
                    &writer->arena);
     }
     reported_totals metrics = {0};
     reported_add_row(&metrics, &row, &writer->arena);
     reported_drop_unmeasured(&metrics, SIDES);
-    vector_each (metric, &metrics) {
-        if (metric->sums[BASE] != metric->sums[DIFF]) {
-            begin_line(&writer->chunk, &heading, " ", metric->name);
-            buffer_printf(&writer->chunk, ": %.2f -> %.2f\n", metric->sums[BASE], metric->sums[DIFF]);
-        }
-    }
+    vector_each (metric, &metrics)
+        if (metric->sums[BASE] != metric->sums[DIFF])
+            append_line(&writer->chunk, &heading,
+                        arena_printf(&writer->arena, "  %s: %.2f -> %.2f", metric->name, metric->sums[BASE],
+                                     metric->sums[DIFF]));
     arena_reset(&writer->arena);
 }
 
 // The diffs, and then the other contexts with findings, come first in the list.
-bool chunks_write(struct view *view, struct new_file *file, struct error *error)
+bool chunks_write(struct database *database, struct new_file *file, struct error *error)
 {
-    struct database *database = &view->results->database;
     struct writer writer = {database, database_prepare(database, listed_diffs), database_prepare(database, inlines),
                             database_prepare(database, callers), .inlinees = database_prepare(database, inlinees)};
-    database_bind(database, writer.diff, "ttt", ATTACHMENT_LISTING, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF));
+    database_bind(database, writer.diff, "tttt", ATTACHMENT_LISTING, ATTACHMENT_FINDINGS, ATTACHMENT_METRICS(BASE),
+                  ATTACHMENT_METRICS(DIFF));
     bool written = true;
     while (written && writer.written < ALL_LISTINGS_BYTES && database_step(database, writer.diff)) {
         append_listing(&writer);
         append_findings(&writer);
-        append_array(&writer, "Called from", writer.callers, 6);
-        append_array(&writer, "Bytes that inlinees gained and lost", writer.inlinees, 7);
-        append_inlines(&writer);
+        append_query(&writer, "Called from", writer.callers);
+        append_query(&writer, "Bytes that inlinees gained and lost", writer.inlinees);
+        if (sqlite3_column_int(writer.diff, INLINES_CHANGED))
+            append_query(&writer, "Inlines lost and gained", writer.inlines);
         append_metrics(&writer);
         buffer_byte(&writer.chunk, '\f');
         writer.next++;

@@ -5,8 +5,8 @@
 // in base 64 as an inert script element, which the page inflates only when it needs it.
 #pragma once
 
-#include "diff/report/view.h"
+#include "diff/results/results.h"
 #include "support/file.h"
 
-// A failure of SQLite's is left in the database for the caller to check.
-bool chunks_write(struct view *view, struct new_file *file, struct error *error);
+// Of the contexts in the table `listed`. A failure of SQLite's is left in the database for the caller to check.
+bool chunks_write(struct database *database, struct new_file *file, struct error *error);

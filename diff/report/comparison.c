@@ -5,6 +5,7 @@
 #include "diff/report/attachments.h"
 #include "diff/verdict.h"
 #include "support/escape.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -24,9 +25,14 @@ void comparison_edit(struct buffer *out, const struct alignment *alignment)
     uint32_t lines = 0;
     vector_each (hunk, &alignment->hunks)
         lines += hunk->count;
-    buffer_printf(out, "\"signature\":\"%s\",\"change\":\"%s\",\"lines\":%u,\"instructions\":[%u,%u]",
-                  hash_text(alignment->signature).digits, code_change_name(alignment->change), lines,
-                  comparison_instructions(alignment, 0), comparison_instructions(alignment, 1));
+    struct json json = {.out = out};
+    json_text(&json, "signature", hash_text(alignment->signature).digits);
+    json_text(&json, "change", code_change_name(alignment->change));
+    json_count(&json, "lines", lines);
+    json_begin(&json, "instructions", '[');
+    for (unsigned side = 0; side < SIDES; side++)
+        json_count(&json, NULL, comparison_instructions(alignment, side));
+    json_end(&json, ']');
 }
 
 static void append_encoding(struct buffer *out, const struct instruction *line)
@@ -56,7 +62,7 @@ static void append_half(struct buffer *out, const struct aligned_row *row, unsig
 }
 
 static void append_rows(struct buffer *out, const struct rows *rows, uint32_t cold_offset,
-                        const struct profile_weight *heat)
+                        const struct profile_weight *weights)
 {
     static const char marks[] = {
         [ROW_SAME] = MARK_SAME, [ROW_CHANGED] = MARK_CHANGED, [ROW_REMOVED] = MARK_REMOVED, [ROW_ADDED] = MARK_ADDED};
@@ -66,7 +72,7 @@ static void append_rows(struct buffer *out, const struct rows *rows, uint32_t co
         buffer_byte(out, marks[row->kind]);
         append_half(out, row, 0);
         append_half(out, row, 1);
-        struct profile_weight weight = heat ? heat[row - rows->items] : (struct profile_weight){0};
+        struct profile_weight weight = weights ? weights[row - rows->items] : (struct profile_weight){0};
         if (weight.samples || weight.ranges)
             buffer_printf(out, "\t%" PRIu64 "\t%" PRIu64, weight.samples, weight.ranges);
         buffer_byte(out, '\n');
@@ -80,20 +86,20 @@ static void note_count(struct instruction *instruction, uint64_t count, const ch
                                          instruction->note ? ", " : "", instruction->note ? instruction->note : "");
 }
 
-void comparison_note_heat(struct alignment *alignment, const struct profile_weight *heat, struct arena *arena)
+void comparison_note_heat(struct alignment *alignment, const struct profile_weight *weights, struct arena *arena)
 {
-    for (size_t i = 0; heat && i < alignment->code.count; i++) {
+    for (size_t i = 0; weights && i < alignment->code.count; i++) {
         for (size_t side = 0; side < 2; side++) {
-            note_count(alignment->code.items[i].sides[side], heat[i].ranges, "run", arena);
-            note_count(alignment->code.items[i].sides[side], heat[i].samples, "sample", arena);
+            note_count(alignment->code.items[i].sides[side], weights[i].ranges, "run", arena);
+            note_count(alignment->code.items[i].sides[side], weights[i].samples, "sample", arena);
         }
     }
 }
 
-void comparison_listing(struct buffer *out, const struct alignment *alignment, const struct profile_weight *heat,
+void comparison_listing(struct buffer *out, const struct alignment *alignment, const struct profile_weight *weights,
                         struct arena *arena)
 {
-    append_rows(out, &alignment->code, alignment->diff->hot_size, heat);
+    append_rows(out, &alignment->code, alignment->diff->hot_size, weights);
     if (alignment->data.count)
         buffer_printf(out, "%c\tData\n", MARK_HEADING);
     append_rows(out, &alignment->data, UINT32_MAX, NULL);

@@ -3,7 +3,6 @@
 
 #include "diff/report/attachments.h"
 #include "diff/report/dasm.h"
-#include "diff/report/view.h"
 #include "support/file.h"
 #include "support/text.h"
 

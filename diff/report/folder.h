@@ -3,6 +3,8 @@
 
 #include "diff/results/results.h"
 
+// In the first line of each of the two files, so that a later report knows them for ours.
+#define REPORT_MARK "<!-- A report of replay. -->"
 #define SUMMARY_FILE "summary.md"
 #define PAGE_FILE "index.html"
 

@@ -1,6 +1,6 @@
 // summary.md, for a comment on a pull request.
 #pragma once
 
-#include "diff/report/view.h"
+#include "diff/results/outline.h"
 
-void markdown_write(struct view *view, struct buffer *out);
+void markdown_write(const struct outline *outline, struct buffer *out);

@@ -1,121 +1,108 @@
-// Writes the page as it goes, so that its size costs no memory.
+// Renders the outline as a page. It is written as it goes, so that its size costs no memory.
 #include "diff/report/page.h"
 
 #include "diff/report/chunks.h"
 #include "diff/report/folder.h"
-#include "support/escape.h"
+#include "support/json.h"
 
 enum {
     FLUSH_BYTES = 1 << 16,
 };
 
+// The contexts that the page lists, with the most important as row 1.
+static const char make_listed[] =
+    "CREATE TEMP TABLE IF NOT EXISTS listed AS SELECT row_id FROM contexts WHERE NOT clean ORDER BY reasons = '',"
+    " reasons = '' AND NOT findings, result != 'Error', samples DESC, iif(reasons = '', NULL, abs(bytes)) DESC, id "
+    "LIMIT 100000";
+
+#define CHANGE_IN(metric) "iif(diffs.bytes IS NULL, NULL, diff_" metric " - base_" metric ")"
+
 // The page's script knows these columns by name.
+// clang-format off
 static const char contexts[] =
-    "SELECT listed.collection, listed.context, name, tier, min_opts AS minOpts,"
-    " CASE WHEN reasons != '' THEN 'diff' WHEN result = 'Miss' THEN 'missed' WHEN result = 'Skipped' THEN 'skipped'"
-    "  WHEN findings AND failure IS NULL THEN 'debug ranges' ELSE 'failed' END AS status, nullif(findings, 0) AS "
-    "findings,"
+    "SELECT collection, context, name, tier, min_opts AS minOpts, status, nullif(findings, 0) AS findings,"
     " nullif(samples, 0) AS samples, iif(samples, samples_on_changes, NULL) AS onChanges,"
-    " iif(reasons = 'outcome', printf('Only the %s side made code.', iif(base_bytes, 'base', 'diff')), failure) AS "
-    "failure, reasons, diffs.change, edit, base_bytes AS base, bytes, diff_count - base_count AS instructions,"
-    " data_bytes AS data, gc_bytes AS gc, json_array_length(gained) AS gained, json_array_length(lost) AS lost"
-    " FROM listed JOIN rows ON rows.rowid = row_id LEFT JOIN diffs USING (collection, context)"
-    " LEFT JOIN edits USING (signature) ORDER BY listed.rowid";
+    " iif(reasons != 'outcome', failure, CASE WHEN base_bytes THEN 'Only the base side made code.'"
+    "  WHEN diff_ActualCodeBytes THEN 'Only the diff side made code.' ELSE 'The sides gave up in different ways.' END)"
+    "  AS failure, reasons, diffs.change, edit, base_bytes AS base, diffs.bytes, diff_count - base_count AS instructions,"
+    " " CHANGE_IN("ReadOnlyDataBytes") " AS data, " CHANGE_IN("GCInfoBytes") " AS gc,"
+    " inlines_gained AS gained, inlines_lost AS lost"
+    " FROM listed JOIN contexts USING (row_id) LEFT JOIN diffs ON diffs.id = contexts.id"
+    " LEFT JOIN (SELECT signature, edit FROM edits) USING (signature) ORDER BY listed.rowid";
+// clang-format on
 
-static void write_texts(const char *const *texts, size_t count, struct buffer *out)
+static void write_outline(const struct outline *outline, struct json *json)
 {
-    buffer_byte(out, '[');
-    for (size_t i = 0; i < count; i++) {
-        buffer_text(out, i ? "," : "");
-        escape_json(out, texts[i]);
-    }
-    buffer_byte(out, ']');
-}
-
-static void write_sections(struct view *view, struct buffer *out)
-{
-    vector_each (section, &view->sections) {
-        buffer_text(out, section == view->sections.items ? "\n{\"head\":" : ",\n{\"head\":");
-        write_texts((const char *[]){section->title, section->gist, section->types}, 3, out);
-        buffer_text(out, ",\"cells\":");
-        write_texts(section->cells.items, section->cells.count, out);
-        buffer_byte(out, '}');
-    }
-}
-
-// Each is its name, its folder of .dasm files, and the command that repeats the run on it.
-static void write_collections(struct view *view, struct buffer *out)
-{
-    for (uint32_t i = 0; i < view->results->collections.count; i++) {
-        buffer_text(out, i ? ",\n" : "\n");
-        const char *texts[] = {view_collection(view, i), folder_of_collection(view->results, i, &view->arena),
-                               view_repro(view, i, 0)};
-        write_texts(texts, COUNT_OF(texts), out);
-    }
-}
-
-static void write_view(struct view *view, struct buffer *out)
-{
-    struct totals totals = results_totals(view->results);
-    buffer_text(out, "\"headline\":");
-    escape_json(out, view->headline);
-    buffer_text(out, ",\n\"remarks\":");
-    write_texts(view->remarks.items, view->remarks.count, out);
-    buffer_printf(out, ",\n\"twoSides\":%d,\"notClean\":%lld,\"totals\":{", view->results->has_diff_columns,
-                  (long long)database_number(&view->results->database, "SELECT count(*) FROM rows WHERE NOT clean"));
-#define TOTAL(name) buffer_printf(out, "\"" #name "\":%llu,", (unsigned long long)totals.name)
+    struct results *results = outline->results;
+    json_text(json, "verdict", outline->verdict);
+    json_text(json, "cure", outline->cure);
+    json_texts(json, "remarks", outline->remarks.items, outline->remarks.count);
+    json_bool(json, "twoSides", results->has_diff_columns);
+    json_count(json, "notClean", database_number(&results->database, "SELECT count(*) FROM rows WHERE NOT clean"));
+    json_begin(json, "totals", '{');
+#define TOTAL(name) json_count(json, #name, outline->totals.name)
     TOTAL(compared), TOTAL(differing), TOTAL(improved), TOTAL(regressed), TOTAL(matching), TOTAL(missed), TOTAL(failed);
 #undef TOTAL
-    out->size--;
-    buffer_text(out, "},\n\"sections\":[");
-    write_sections(view, out);
-    buffer_text(out, "],\n\"collections\":[");
-    write_collections(view, out);
-    buffer_text(out, "],\n");
-}
-
-static void write_value(sqlite3_stmt *row, int column, struct buffer *out)
-{
-    int type = sqlite3_column_type(row, column);
-    if (type == SQLITE_INTEGER)
-        buffer_text(out, column_text(row, column));
-    else if (type == SQLITE_NULL)
-        buffer_text(out, "null");
-    else
-        escape_json(out, column_text(row, column));
+    json_end(json, '}');
+    json_begin(json, "sections", '[');
+    vector_each (section, &outline->sections) {
+        if (!section->types)
+            continue;
+        json_begin(json, NULL, '{');
+        json_text(json, "title", section->title);
+        json_text(json, "subtitle", section->subtitle);
+        json_text(json, "types", section->types);
+        json_texts(json, "cells", section->cells.items, section->cells.count);
+        json_end(json, '}');
+    }
+    json_end(json, ']');
+    json_begin(json, "collections", '[');
+    for (size_t i = 0; i < results->collections.count; i++) {
+        const char *texts[] = {outline_collection(outline, i), folder_of_collection(results, i, outline->arena),
+                               results_command(results, NULL, "", i)};
+        json_texts(json, NULL, texts, COUNT_OF(texts));
+    }
+    json_end(json, ']');
 }
 
 // The names of the columns, and then the rows.
-static bool write_contexts(struct view *view, struct new_file *file, struct buffer *out, struct error *error)
+static bool write_contexts(struct database *database, struct json *json, struct new_file *file, struct error *error)
 {
-    sqlite3_stmt *row = database_prepare(&view->results->database, contexts);
+    database_run(database, make_listed);
+    sqlite3_stmt *row = database_prepare(database, contexts);
     int count = sqlite3_column_count(row);
-    buffer_text(out, "\"contexts\":[");
+    json_begin(json, "contexts", '[');
+    json_begin(json, NULL, '[');
     for (int i = 0; i < count; i++)
-        buffer_printf(out, "%c\"%s\"", i ? ',' : '[', sqlite3_column_name(row, i));
+        json_text(json, NULL, sqlite3_column_name(row, i));
+    json_end(json, ']');
     bool written = true;
-    while (written && database_step(&view->results->database, row)) {
-        for (int i = 0; i < count; i++) {
-            buffer_text(out, i ? "," : "],\n[");
-            write_value(row, i, out);
-        }
-        written = out->size < FLUSH_BYTES || new_file_write(file, out, error);
+    while (written && database_step(database, row)) {
+        json_begin(json, NULL, '[');
+        for (int i = 0; i < count; i++)
+            json_column(json, NULL, row, i);
+        json_end(json, ']');
+        written = json->out->size < FLUSH_BYTES || new_file_write(file, json->out, error);
     }
-    buffer_text(out, "]]");
+    json_end(json, ']');
     sqlite3_finalize(row);
     return written;
 }
 
-bool page_write(struct view *view, struct new_file *file, struct error *error)
+bool page_write(const struct outline *outline, struct new_file *file, struct error *error)
 {
+    struct database *database = &outline->results->database;
     struct buffer out = {0};
+    struct json json = {.out = &out};
     buffer_printf(&out, "<!DOCTYPE html>" REPORT_MARK "\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n");
     buffer_printf(&out, "<style>\n%s</style>\n%s", page_style, page_markup);
-    buffer_text(&out, "<script type=\"application/json\" id=\"data\">{");
-    write_view(view, &out);
-    bool written = write_contexts(view, file, &out, error);
-    buffer_printf(&out, "}</script>\n<script>\n%s</script>\n", page_script);
-    written = written && new_file_write(file, &out, error) && chunks_write(view, file, error);
+    buffer_text(&out, "<script type=\"application/json\" id=\"data\">");
+    json_begin(&json, NULL, '{');
+    write_outline(outline, &json);
+    bool written = write_contexts(database, &json, file, error);
+    json_end(&json, '}');
+    buffer_printf(&out, "</script>\n<script>\n%s</script>\n", page_script);
+    written = written && new_file_write(file, &out, error) && chunks_write(database, file, error);
     buffer_free(&out);
     return written;
 }

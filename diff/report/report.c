@@ -45,15 +45,13 @@ bool report_check_folder(const char *folder, struct error *error)
     return usable;
 }
 
-static bool write_views(struct results *results, struct files *files, struct error *error)
+static bool render(struct results *results, struct files *files, struct error *error)
 {
-    struct view view;
+    struct outline outline = outline_of(results, FOR_REPORT);
     struct buffer summary = {0};
-    view_open(&view, results);
-    markdown_write(&view, &summary);
-    bool written = new_file_write(&files->summary, &summary, error) &&
-                   (!files->page.path || page_write(&view, &files->page, error));
-    view_close(&view);
+    markdown_write(&outline, &summary);
+    bool written = database_check(&results->database, error) && new_file_write(&files->summary, &summary, error) &&
+                   (!files->page.path || page_write(&outline, &files->page, error));
     buffer_free(&summary);
     return written && database_check(&results->database, error);
 }
@@ -76,7 +74,7 @@ static bool withdraw_earlier(const struct files *files, mode_t mode, struct erro
 static bool write_folder(struct results *results, struct files *files, const char *folder, struct error *error)
 {
     mode_t mode = folder_file_mode(results, folder, &results->arena);
-    return open_files(files, folder, mode, error) && write_views(results, files, error) &&
+    return open_files(files, folder, mode, error) && render(results, files, error) &&
            withdraw_earlier(files, mode, error) && folder_replace_dasm(results, folder, mode, error) &&
            new_file_commit(&files->page, error) && new_file_commit(&files->summary, error);
 }
@@ -84,10 +82,10 @@ static bool write_folder(struct results *results, struct files *files, const cha
 bool report_write(struct results *results, const char *folder, struct error *error)
 {
     struct files files = {0};
-    bool written = is_standard_output(folder)
-                       ? output_paths_open(&results->paths, &files.summary, folder, 0666, error) &&
-                             write_views(results, &files, error)
-                       : write_folder(results, &files, folder, error);
+    bool written =
+        is_standard_output(folder)
+            ? output_paths_open(&results->paths, &files.summary, folder, 0666, error) && render(results, &files, error)
+            : write_folder(results, &files, folder, error);
     discard_files(&files);
     return written;
 }

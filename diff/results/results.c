@@ -1,6 +1,7 @@
 // Keeps rows in SQLite and totals in memory.
 #include "diff/results/results.h"
 
+#include "diff/results/outline.h"
 #include "diff/verdict.h"
 
 sqlite3_stmt *results_prepare_insert(struct database *database, const char *table, size_t columns)
@@ -31,7 +32,8 @@ void results_row_columns(struct buffer *out)
 static void create_tables(struct results *results)
 {
     struct buffer sql = {0};
-    buffer_text(&sql, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+    // The schema is all ours, and some versions of SQLite let only a trusted one read JSON.
+    buffer_text(&sql, "PRAGMA trusted_schema = ON; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                       "CREATE TABLE attachments(collection, context, kind, data);"
                       "CREATE TABLE functions(name, base, diff); CREATE TABLE rows(");
     results_row_columns(&sql);
@@ -44,16 +46,12 @@ static void create_tables(struct results *results)
     buffer_free(&sql);
 }
 
-// With one argument, the collection's path.
-static void name_place(sqlite3_context *call, int count, sqlite3_value **values)
+static void collection_path(sqlite3_context *call, int count, sqlite3_value **values)
 {
+    (void)count;
     const struct results *results = sqlite3_user_data(call);
     size_t collection = MIN((size_t)sqlite3_value_int64(values[0]), results->collections.count - 1);
-    const char *name = results->collections.count > 1 ? results_collection_name(results, collection) : "";
-    if (count == 1)
-        sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
-    else
-        sqlite3_result_text(call, sqlite3_mprintf("%s#%lld", name, sqlite3_value_int64(values[1])), -1, sqlite3_free);
+    sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
 }
 
 bool results_open(struct results *results, const struct output_paths *paths, struct error *error)
@@ -66,10 +64,9 @@ bool results_open(struct results *results, const struct output_paths *paths, str
     if (paths->results && !path && !is_standard_output(paths->results))
         return fail(error, "-results: %s is not a regular file", paths->results);
     if (database_open(database, path ? path : "", path ? paths->results : "the temporary file of results",
-                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) {
-        sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, name_place, NULL, NULL);
-        sqlite3_create_function(database->handle, "place", 2, SQLITE_UTF8, results, name_place, NULL, NULL);
-    }
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE))
+        sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, collection_path, NULL,
+                                NULL);
     create_tables(results);
     return database_check(database, error);
 }
@@ -261,6 +258,7 @@ bool results_add_row(struct results *results, const struct row *row, struct erro
 
 bool results_finish(struct results *results, struct error *error)
 {
+    outline_create_views(&results->database);
     database_run(&results->database, "CREATE UNIQUE INDEX rows_in_order ON rows(collection, context);"
                                      "CREATE INDEX attachments_by_row ON attachments(collection, context); COMMIT");
     return database_check(&results->database, error);

@@ -1,4 +1,4 @@
-// A run's results, as a SQLite file. Every summary and report is a view of it.
+// A run's results, as a SQLite file. Every summary and report is made from it.
 #pragma once
 
 #include "diff/results/output_paths.h"
@@ -51,8 +51,7 @@ struct collection_results {
     reported_totals reported[2]; // Over the same contexts as the totals' metrics.
 };
 
-// Besides the tables of docs/formats.md, its SQL has the functions collection_path(collection), and
-// place(collection, context), which gives "#7", or "name.db#7" where there are several collections.
+// docs/formats.md gives the tables and views. Its SQL also has the function collection_path(collection).
 struct results {
     struct database database;
     struct new_file file; // Of -results.
@@ -82,15 +81,11 @@ sqlite3_stmt *results_prepare_insert(struct database *database, const char *tabl
 bool results_are_of(const struct results *results, const char *kind);
 // What the run is about: bytes of code, or for a tpdiff the instructions that the JIT executed.
 uint64_t results_measure(const struct results *results, const struct totals *totals, enum side_index side);
-// The name, base count and diff count of its functions. Those without a name are one row.
-#define CHANGED_FUNCTIONS \
-    "SELECT * FROM (SELECT name, sum(base) AS base, sum(diff) AS diff FROM functions GROUP BY name)" \
-    " WHERE base != diff ORDER BY abs(diff - base) DESC, name"
 
 // Some of the contexts: those of some tiers in a range of collections.
 struct slice {
     size_t first, count;
-    enum {
+    enum tiers {
         FULL_OPTS_TIERS,
         MIN_OPTS_TIERS,
         ALL_TIERS

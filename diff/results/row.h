@@ -1,8 +1,8 @@
 // What became of one context in a run.
 #pragma once
 
+#include "diff/results/attachments.h"
 #include "jitiface/context/context.h"
-#include "jitiface/side.h"
 
 enum result {
     RESULT_SUCCESS, // Code; or no code, for the same reason as in the recording.
@@ -36,10 +36,11 @@ struct attachment {
     size_t size;
 };
 
-// These are passed on to the user, and not kept.
-#define ATTACHMENT_PRINTED(side) ((side) == BASE ? "base printed" : "diff printed")
-// The metrics that a JIT reported: for each, a sized string and a double.
-#define ATTACHMENT_METRICS(side) ((side) == BASE ? "base metrics" : "diff metrics")
+// The summary prints this many diffs, so workers must explain at least the best examples; see `row_example_rank`.
+enum {
+    TERMINAL_EXAMPLES = 2,
+    TERMINAL_HANDFUL = 10, // Where -c or -name selects no more than this, each diff is printed whole.
+};
 
 // Why a query had no answer.
 #define MISS_UNRECORDED "unrecorded"

@@ -1,5 +1,4 @@
 // `replay determinism`: the run, and its part of the summary.
-#include "diff/results/summary_failures.h"
 #include "replay/determinism/check.h"
 #include "support/escape.h"
 
@@ -61,9 +60,6 @@ static void print_coverage(const struct coverage *coverage, uint64_t contexts, s
 
 static bool conclude(void *state, struct run *run, struct buffer *summary, struct error *error)
 {
-    static const struct grouping findings = {"Findings", "reasons != ''", ATTACHMENT_EVIDENCE, ATTACHMENT_REPEAT,
-                                             false};
-    summarize_groups(&run->results, &findings, summary);
     print_coverage(&((struct determinism *)state)->coverage, run->selection.context_count, summary);
     return database_check(&run->results.database, error);
 }

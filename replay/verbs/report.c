@@ -1,6 +1,5 @@
 // Merges results files, and writes from them whatever the run itself could have written.
 #include "diff/report/report.h"
-#include "diff/report/terminal.h"
 #include "diff/results/merge.h"
 #include "diff/results/outputs.h"
 #include "diff/results/summary.h"
@@ -43,7 +42,6 @@ static int run(struct error *error)
     if (options.miss_limit >= 0)
         results.run.miss_limit = options.miss_limit;
     done = done && outputs_open(&outputs, &results, error) && summary_write(&results, &summary, error) &&
-           (results_are_of(&results, "tpdiff") || terminal_write_diffs(&results, &summary, error)) &&
            (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&outputs, &results, error) &&
            log_conclusion(&log, &results, &summary, error);
     int code = done ? results_exit_code(&results) : EXIT_FATAL;

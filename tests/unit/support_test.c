@@ -20,7 +20,6 @@ TEST(text_stays_text)
     check_escape(escape_csv, "M(int,\"x\")", "\"M(int,\"\"x\"\")\"");
     check_escape(escape_csv, "=1+1", "\"'=1+1\"");
     check_escape(escape_json, "</script>\"\xff", "\"\\u003c/script>\\\"\\\\xFF\"");
-    check_escape(escape_html, "<a href='x'>", "&#60;a href=&#39;x&#39;&#62;");
     check_escape(escape_markdown, "a|*b*", "a&#124;&#42;b&#42;");
     check_escape(escape_shell, "it's $x", "'it'\\''s $x'");
     check_escape(escape_shell, "", "''");

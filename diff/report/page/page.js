@@ -106,13 +106,13 @@ function startFilters() {
   };
 }
 
-function sectionTable({head: [, , types], cells}) {
+function sectionTable({types, cells}) {
   const made = element("table");
   cells.forEach((text, i) => {
     const column = i % types.length, isHeading = i < types.length;
-    const isLink = !isHeading && ["Context", "First"].includes(cells[column]);
+    const isLink = !isHeading && "xe".includes(types[column]), style = "tc".includes(types[column]) ? types[column] : "n";
     (column ? made.lastChild : made.appendChild(element("tr")))
-      .append(element(isHeading ? "th" : "td", types[column], isLink ? link(`#${text}`, text) : text));
+      .append(element(isHeading ? "th" : "td", style, isLink ? link(`#${text}`, text) : text));
   });
   return made;
 }
@@ -126,8 +126,9 @@ function toggleSection(section, tab) {
 
 function drawTotals() {
   const totals = report.totals;
-  document.title = byId("headline").textContent = report.headline;
-  byId("remarks").textContent = report.remarks.join(" ");
+  document.title = byId("headline").textContent = report.verdict;
+  byId("remarks").textContent = report.remarks.join(" ") +
+    (report.cure ? ` To record the missed answers: ${report.cure}` : "");
   const tiles = report.twoSides ?
     [["compared", totals.compared], ["differing", totals.differing], ["smaller", totals.improved, "good"],
       ["larger", totals.regressed, "bad"]] :
@@ -135,8 +136,8 @@ function drawTotals() {
   for (const [name, count, className] of [...tiles, ["missed", totals.missed], ["failed", totals.failed, "bad"]])
     byId("tiles").append(element("div", "", element("b", count && className, counted(count)), name));
   for (const section of report.sections) {
-    const [title, gist] = section.head;
-    const tab = button("", () => toggleSection(section, tab), title, gist && element("span", "note", ` ${gist}`));
+    const {title, subtitle} = section;
+    const tab = button("", () => toggleSection(section, tab), title, subtitle ? element("span", "note", ` ${subtitle}`) : "");
     byId("tabs").append(tab);
     tab.ariaExpanded = false;
     if (title === "Overall" && !contexts.length)
