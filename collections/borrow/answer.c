@@ -1,6 +1,7 @@
 // Finds or derives the answer to one query, as it was at the time of the borrowing compile.
-#include "collections/borrow/implied.h"
+#include "collections/borrow/internal.h"
 
+#include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
 
 enum {

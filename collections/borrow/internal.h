@@ -21,11 +21,15 @@ static inline struct hash derived_key(enum derived_fact reduced, uint64_t subjec
     return hash_bytes((uint64_t[]){UINT64_MAX - reduced, subject}, 2 * sizeof subject);
 }
 
+// In a borrowable answer's `from_ask`, beside the time at which it was seen.
+#define STAMP (UINT64_C(1) << 55)
+
 enum {
     MAX_HINT_RANGES = 3,
 };
 
 struct borrow_index {
+    const struct process *process;
     const struct interface *interface;
     const struct query_rules *rules;
     struct answer_table table;
@@ -40,3 +44,7 @@ struct borrow_index {
     unsigned hint_range_count;
     struct arena arena;
 };
+
+// Fills the index from the process's packs, without the contexts that `skips` accepts. That may be NULL.
+bool borrow_index_scan(struct borrow_index *index, struct store *store, const struct process *process,
+                       context_filter *skips, void *state, struct error *error);

@@ -190,18 +190,13 @@ static void read_word(void *state, const struct visit *visit)
         traits->cell = visit->word;
 }
 
-static void check_key_word(void *found, const struct visit *visit)
-{
-    *(bool *)found |= visit_is_private(visit);
-}
-
 struct entry_traits entry_traits_of(const struct interface *interface, const struct query_rules *rules,
                                     const struct entry *entry)
 {
     struct answer_reader reader = {.interface = interface, .rules = rules};
     if (rules->query->traits.hook == HOOK_ATTRIBUTES && entry->key_words)
         reader.traits.method = entry->words[0];
-    entry_walk(interface, entry, PART_KEY, check_key_word, &reader.traits.is_private);
+    reader.traits.is_private = entry_is_private(interface, entry, PART_KEY);
     entry_walk(interface, entry, PART_ANSWER, read_word, &reader);
     return reader.traits;
 }

@@ -1,17 +1,14 @@
-// Fills a borrow index from a process's contexts and borrowable answers, and writes one out as borrowable answers.
+// Fills a borrow index from a process's contexts and borrowable answers.
 //
 // Collectible contexts are left out, so a handle in the index means one thing from when it was first seen. A borrowable
 // answer has no context to show that, so it is used only if `borrow_index_carry` has stamped it.
+#include "collections/borrow/internal.h"
+
 #include "collections/borrow/implied.h"
-
 #include "jitiface/context/walk.h"
-
-// In a borrowable answer's `from_ask`, beside the time at which it was seen.
-#define STAMP (UINT64_C(1) << 55)
 
 struct scan {
     struct borrow_index *index;
-    const struct process *process;
     struct pack pack;
     struct map noted; // For an entry of the pack: 1 + the number of the fact that it confirms when it comes again.
     struct buffer scratch;
@@ -115,7 +112,7 @@ static uint32_t note(struct scan *scan, const struct entry *entry, uint64_t time
 
 static uint32_t note_with_implied(struct scan *scan, const struct entry *entry, uint64_t time)
 {
-    entry_list implied = implied_entries(scan->index, entry, &scan->arena);
+    entry_list implied = implied_entries(scan->index->interface, entry, &scan->arena);
     vector_each (other, &implied)
         note(scan, *other, time);
     return note(scan, entry, time);
@@ -131,7 +128,7 @@ static void note_context(struct scan *scan, const struct context *context, uint6
     }
     arena_reset(&scan->arena);
     uint64_t explicit = explicit_context(context);
-    const struct entry *own_info = implied_method_info(index, context, explicit, &scan->arena);
+    const struct entry *own_info = implied_method_info(index->interface, context, explicit, &scan->arena);
     if (own_info)
         note(scan, own_info, time);
     for (uint32_t i = 1; i < context->count; i++) {
@@ -158,13 +155,6 @@ static void note_pack(struct scan *scan, const struct stored_pack *stored, conte
     vector_each (entry, &scan->pack.entries)
         if ((*entry)->from_ask & STAMP)
             note(scan, *entry, (*entry)->from_ask & ~STAMP);
-}
-
-static void note_time(void *state, const struct process *process, struct placement placement)
-{
-    struct scan *scan = state;
-    if (process == scan->process && placement.time % STAMP && !map_get(&scan->index->times, placement.context))
-        map_put(&scan->index->times, placement.context, placement.time % STAMP);
 }
 
 static int compare_ranges(const void *a, const void *b)
@@ -198,21 +188,10 @@ static void find_hint_ranges(struct borrow_index *index, struct arena *arena)
     index->hint_range_count = count;
 }
 
-struct borrow_index *borrow_index_new(struct store *store, const struct process *process, struct error *error)
+bool borrow_index_scan(struct borrow_index *index, struct store *store, const struct process *process,
+                       context_filter *skips, void *state, struct error *error)
 {
-    struct borrow_index *index = allocate_zeroed(1, sizeof *index);
-    index->interface = process->interface;
-    index->rules = rules_prepare(process->interface, &index->arena);
-    if (store_read_placements(store, note_time, &(struct scan){.index = index, .process = process}, error))
-        return index;
-    borrow_index_free(index);
-    return NULL;
-}
-
-static bool fill(struct borrow_index *index, struct store *store, const struct process *process, context_filter *skips,
-                 void *state, struct error *error)
-{
-    struct scan scan = {.index = index, .process = process};
+    struct scan scan = {.index = index};
     bool read = true;
     vector_each (stored, &store->packs)
         if (read && stored->process == process && (read = store_read_pack(store, stored, &scan.pack, error)))
@@ -223,84 +202,4 @@ static bool fill(struct borrow_index *index, struct store *store, const struct p
     buffer_free(&scan.scratch);
     arena_free(&scan.arena);
     return read;
-}
-
-bool borrow_index_fill(struct borrow_index *index, struct store *store, const struct process *process,
-                       struct error *error)
-{
-    return fill(index, store, process, NULL, NULL, error);
-}
-
-struct borrow_index *borrow_index_load(struct store *store, const struct process *process, struct error *error)
-{
-    struct borrow_index *index = borrow_index_new(store, process, error);
-    if (!index || borrow_index_fill(index, store, process, error))
-        return index;
-    borrow_index_free(index);
-    return NULL;
-}
-
-size_t borrow_index_size(const struct borrow_index *index)
-{
-    return answer_table_size(&index->table);
-}
-
-void borrow_index_free(struct borrow_index *index)
-{
-    if (!index)
-        return;
-    if (!index->adopted.bytes)
-        answer_table_free(&index->table);
-    buffer_free(&index->adopted);
-    map_free(&index->times);
-    arena_free(&index->arena);
-    free(index);
-}
-
-// An ahead-of-time compiler's handles belong to one of its threads, and a context does not say which.
-bool context_can_borrow(const struct context *context)
-{
-    return !(context->flags & CONTEXT_AHEAD_OF_TIME) && interface_supports(context->process->interface, FOR_BORROWING);
-}
-
-static bool is_timed(const struct borrow_index *index, const struct fact *fact)
-{
-    const struct query_rules *rules = &index->rules[fact->query];
-    return rules->count && rules->items[rules->count - 1]->timing;
-}
-
-static bool carry_fact(const struct borrow_index *index, const struct fact *fact, const struct process *process,
-                       struct store_writer *writer, struct arena *arena, struct error *error)
-{
-    const struct {
-        uint32_t offset;
-        uint64_t time;
-    } sightings[] = {{fact->example, fact->first <= fact->last ? fact->first : NO_TIME},
-                     {fact->first < fact->last && is_timed(index, fact) ? fact->example : 0, fact->last},
-                     {fact->conflict, NO_TIME}};
-    const struct entry *entries[COUNT_OF(sightings)];
-    uint32_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(sightings); i++) {
-        if (!sightings[i].offset)
-            continue;
-        struct entry *entry = answer_table_entry(&index->table, sightings[i].offset, arena);
-        entry->from_ask = STAMP | sightings[i].time;
-        entries[count++] = entry;
-    }
-    return store_writer_add_borrowable(writer, process, entries, count, error);
-}
-
-bool borrow_index_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
-                        struct store_writer *writer, struct error *error)
-{
-    struct borrow_index *index = borrow_index_new(store, process, error);
-    bool carried = index && fill(index, store, process, is_kept, state, error);
-    struct arena arena = {0};
-    for (size_t i = 0; carried && i < index->table.facts.count; i++) {
-        arena_reset(&arena);
-        carried = carry_fact(index, &index->table.facts.items[i], process, writer, &arena, error);
-    }
-    arena_free(&arena);
-    borrow_index_free(index);
-    return carried;
 }

@@ -7,14 +7,11 @@
 
 static bool is_instruction_set(const char *name, const struct interface *interface)
 {
-    uint64_t disabled[2][ARCHITECTURE_COUNT][INSTRUCTION_SET_WORDS];
-    for (int on = 0; on < 2; on++) {
-        struct settings settings = {&(struct setting){name, on ? "1" : "0", true}, 1, 1};
-        for (enum architecture architecture = 0; architecture < ARCHITECTURE_COUNT; architecture++)
-            instruction_sets_disabled(interface, architecture, (struct setting_sources){&settings, NULL},
-                                      disabled[on][architecture]);
-    }
-    return !same_bytes(disabled[0], disabled[1], sizeof disabled[0]);
+    for (enum architecture architecture = ARCHITECTURE_UNKNOWN + 1; architecture < ARCHITECTURE_COUNT; architecture++)
+        if (instruction_sets_have_switch(&(struct process){.interface = interface, .target.architecture = architecture},
+                                         name))
+            return true;
+    return false;
 }
 
 bool extra_setting_check(const struct setting *setting, const setting_reads *reads, const struct interface *interface,

@@ -6,10 +6,9 @@
 #include "collections/recorder/fault_trap.h"
 
 #include "collections/recorder/recovery.h"
-#include "support/memory.h"
+#include "jitiface/capture/implied_relocations.h"
 #include "support/process/host_x64.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -27,10 +26,8 @@ enum {
 static const int trapped_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, TIMER_SIGNAL};
 static struct sigaction earlier_actions[NSIG];
 
-// The code of the C library, and that of malloc, which may be another's.
-static struct code_range {
-    uintptr_t within, start, size;
-} locking_code[2];
+// The C library, and the library that has malloc, which may be another.
+static struct address_range libc, allocator;
 
 struct trapped_call {
     sigjmp_buf jump_buffer;
@@ -61,7 +58,7 @@ static void pass_on(int number, siginfo_t *info, void *machine)
 static bool may_hold_a_lock(const ucontext_t *machine)
 {
     uintptr_t at = host_program_counter(&machine->uc_mcontext);
-    return at - locking_code[0].start < locking_code[0].size || at - locking_code[1].start < locking_code[1].size;
+    return range_has(libc, at) || range_has(allocator, at);
 }
 
 static void handle(int number, siginfo_t *info, void *machine)
@@ -78,19 +75,6 @@ static void handle(int number, siginfo_t *info, void *machine)
     }
 }
 
-static int find_code(struct dl_phdr_info *module, size_t size, void *state)
-{
-    (void)size;
-    struct code_range *range = state;
-    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &module->dlpi_phdr[i];
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && range->within - start < segment->p_memsz)
-            *range = (struct code_range){range->within, start, segment->p_memsz};
-    }
-    return range->size != 0;
-}
-
 static void reset_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -99,10 +83,8 @@ static void reset_after_fork(void)
 // Each handler keeps the mask and the stack that the runtime chose for it.
 static void install_handlers(void)
 {
-    locking_code[0].within = (uintptr_t)gettid;
-    locking_code[1].within = (uintptr_t)malloc;
-    for (size_t i = 0; i < COUNT_OF(locking_code); i++)
-        dl_iterate_phdr(find_code, &locking_code[i]);
+    libc = library_at((const void *)gettid);
+    allocator = library_at((const void *)malloc);
     pthread_atfork(NULL, NULL, reset_after_fork);
     for (size_t i = 0; i < COUNT_OF(trapped_signals); i++) {
         struct sigaction *earlier = &earlier_actions[trapped_signals[i]];

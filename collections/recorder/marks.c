@@ -35,19 +35,6 @@ void marks_begin(struct recording *recording, const void *method_info)
     notes->module = field_read(recording->interface->fields.CORINFO_METHOD_INFO_scope, method_info);
 }
 
-static void check_private(void *found, const struct visit *visit)
-{
-    *(bool *)found |= visit_is_private(visit);
-}
-
-static bool is_about_own_compile(const struct interface *interface, const struct entry *entry)
-{
-    bool found = false;
-    entry_walk(interface, entry, PART_KEY, check_private, &found);
-    entry_walk(interface, entry, PART_ANSWER, check_private, &found);
-    return found;
-}
-
 // An attempt's answers end where the next attempt begins; but in the last, those nested in it count too.
 static void copy_answers(const struct recording *recording, struct known_mark *mark)
 {
@@ -65,7 +52,7 @@ static void copy_answers(const struct recording *recording, struct known_mark *m
             if (entry->key_words && entry->words[0] == mark->method &&
                 entry_value(interface, entry, PART_ANSWER, "EHcount"))
                 mark->module = notes->module;
-            if (!is_about_own_compile(interface, entry))
+            if (!entry_is_private(interface, entry, PART_KEY) && !entry_is_private(interface, entry, PART_ANSWER))
                 buffer_append(&mark->answers, entry, entry_size(entry));
         }
         end = copied ? attempt.first_asked : end;

@@ -277,9 +277,9 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
     state->argument_pointers.count = 0;
     state->jit = state->jit.size ? state->jit : library_at(recording->jit->real_compiler);
     recording->capture.jit = state->jit;
-    recording->capture.entry_point = as_pointer(frame[4]);
-    marks_begin(recording, as_pointer(frame[2]));
-    uint64_t request[FRAME_WORDS] = {0, frame[2], as_word(&frame[3])};
+    recording->capture.entry_point = as_pointer(frame[COMPILE_ENTRY_POINT]);
+    marks_begin(recording, as_pointer(frame[COMPILE_METHOD_INFO]));
+    uint64_t request[FRAME_WORDS] = {0, frame[COMPILE_METHOD_INFO], as_word(&frame[COMPILE_FLAGS])};
     recording_keep(recording, recording->interface->request, request);
     recording_run_trapped(recording, name_briefly, recording);
 }
@@ -287,5 +287,5 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
 void recording_ask_after_compile(struct recording *recording, const uint64_t *frame)
 {
     recording_ask_names(recording, 0, &recording->capture.output);
-    ask_extra_queries(recording, as_pointer(frame[2]));
+    ask_extra_queries(recording, as_pointer(frame[COMPILE_METHOD_INFO]));
 }

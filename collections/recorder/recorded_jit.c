@@ -173,7 +173,7 @@ static uint64_t handle_compiler_call(struct object *self, uint64_t *frame, unsig
         jit->spool.process.target.os = (uint32_t)frame[1];
     if (slot == interface->compile_slot && !__atomic_load_n(&jit->spool.status->finished, __ATOMIC_RELAXED)) {
         if (!__atomic_load_n(&jit->announced, __ATOMIC_ACQUIRE))
-            announce(jit, as_pointer(frame[1]));
+            announce(jit, as_pointer(frame[COMPILE_RUNTIME]));
         if (jit->spool.process.target.architecture || __atomic_load_n(&jit->out_of_memory, __ATOMIC_RELAXED))
             return record_compile(jit, frame);
     }

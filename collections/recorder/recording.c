@@ -145,8 +145,9 @@ static struct recording *take_recording(struct recorded_jit *jit)
 
 static void set_method(struct recording *recording, const uint64_t *frame)
 {
-    recording->runtime = as_pointer(frame[1]);
-    recording->method = field_read(recording->interface->fields.CORINFO_METHOD_INFO_ftn, as_pointer(frame[2]));
+    recording->runtime = as_pointer(frame[COMPILE_RUNTIME]);
+    recording->method =
+        field_read(recording->interface->fields.CORINFO_METHOD_INFO_ftn, as_pointer(frame[COMPILE_METHOD_INFO]));
     recording->loss = NULL;
     recording->loss_error = 0;
 }
@@ -204,7 +205,7 @@ static void conclude(void *state)
     const struct incoming *call = state;
     struct recording *recording = call->recording;
     uint32_t result = (uint32_t)call->frame[0];
-    summarize(recording, result, result ? 0 : *(const uint32_t *)as_pointer(call->frame[5]));
+    summarize(recording, result, result ? 0 : *(const uint32_t *)as_pointer(call->frame[COMPILE_NATIVE_SIZE]));
     recording_ask_after_compile(recording, call->frame);
     recording->spooled.own_count = (uint32_t)recording->entries.count;
 }
@@ -262,7 +263,7 @@ uint64_t record_compile(struct recorded_jit *jit, uint64_t *frame)
     set_method(recording, frame);
     recording_try(recording, begin, &call);
     uint64_t read_before = __atomic_load_n(&jit->settings_asked, __ATOMIC_RELAXED);
-    frame[1] = as_word(recording);
+    frame[COMPILE_RUNTIME] = as_word(recording);
     uint64_t result = vtable_call(&interface->compiler_vtable, jit->real_compiler, interface->compile_slot, frame);
     if (__atomic_load_n(&jit->settings_asked, __ATOMIC_RELAXED) != read_before)
         recording->spooled.flags |= CONTEXT_LATE_SETTINGS;

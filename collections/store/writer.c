@@ -420,12 +420,3 @@ void store_writer_abandon(struct store_writer *writer)
     context_names_free(&writer->names);
     free(writer);
 }
-
-bool store_save(const char *path, const struct context *contexts, size_t count, struct error *error)
-{
-    struct store_writer *writer = store_writer_replace(path, error);
-    uint32_t index;
-    for (size_t i = 0; writer && i < count; i++)
-        writer = kept_if(store_writer_add(writer, &contexts[i], &index, error), writer);
-    return writer && store_writer_commit(writer, error);
-}

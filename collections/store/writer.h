@@ -37,6 +37,3 @@ uint32_t store_writer_count(const struct store_writer *writer);
 // Both free the writer. Abandoning NULL does nothing.
 bool store_writer_commit(struct store_writer *writer, struct error *error);
 void store_writer_abandon(struct store_writer *writer);
-
-// A store of just these contexts.
-bool store_save(const char *path, const struct context *contexts, size_t count, struct error *error);

@@ -214,16 +214,25 @@ bool call_answer(const struct call *call, const struct entry *entry, struct aren
            write_steps(&writer, plan->items, plan->count, (uint8_t *)call->frame, entry_answer(entry)) == writer.end;
 }
 
+struct entry *entry_of_words(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena)
+{
+    struct entry header = {key.hash, key.query, ENTRY_ANSWERED, key.count, answer_words, 0};
+    struct entry *entry = arena_allocate(arena, 1, entry_size(&header));
+    *entry = header;
+    copy_bytes(entry->words, key.words, key.count * sizeof *key.words);
+    copy_bytes(entry->words + key.count, answer, answer_words * sizeof *answer);
+    return entry;
+}
+
 struct entry *entry_of_call(const struct call *call, struct arena *arena)
 {
     struct buffer words = {0};
     struct key key;
     struct entry *entry = NULL;
     if (call_key(call, &words, &key) && call_read(call, &call->query->answer, &words)) {
-        entry = arena_allocate(arena, 1, sizeof *entry + words.size);
-        *entry = (struct entry){key.hash, key.query, ENTRY_ANSWERED, key.count,
-                                .answer_words = (uint32_t)(words.size / sizeof(uint64_t)) - key.count};
-        copy_bytes(entry->words, words.bytes, words.size);
+        key.words = (const uint64_t *)words.bytes;
+        entry =
+            entry_of_words(key, key.words + key.count, (uint32_t)(words.size / sizeof(uint64_t)) - key.count, arena);
     }
     buffer_free(&words);
     return entry;

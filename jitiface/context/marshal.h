@@ -44,3 +44,4 @@ bool call_answer(const struct call *call, const struct entry *entry, struct aren
 
 // An entry with the key and the answer that the call now holds, or NULL.
 struct entry *entry_of_call(const struct call *call, struct arena *arena);
+struct entry *entry_of_words(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena);

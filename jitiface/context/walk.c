@@ -128,3 +128,15 @@ bool visit_is_private(const struct visit *visit)
     return kind == VALUE_CONTEXT ? *visit->word == ROOT_CONTEXT
                                  : (kind == VALUE_MODULE || kind == VALUE_OBJECT) && *visit->word & 1;
 }
+
+static void note_if_private(void *found, const struct visit *visit)
+{
+    *(bool *)found |= visit_is_private(visit);
+}
+
+bool entry_is_private(const struct interface *interface, const struct entry *entry, enum entry_part part)
+{
+    bool found = false;
+    entry_walk(interface, entry, part, note_if_private, &found);
+    return found;
+}

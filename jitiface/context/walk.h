@@ -46,3 +46,5 @@ uint64_t entry_value(const struct interface *interface, const struct entry *entr
 
 // Whether the value means something only in its own compile.
 bool visit_is_private(const struct visit *visit);
+// Whether that part of the entry holds such a value.
+bool entry_is_private(const struct interface *interface, const struct entry *entry, enum entry_part part);

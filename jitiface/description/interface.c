@@ -41,8 +41,10 @@ static struct query plan_method(struct interface *interface, const char *name, c
             continue;
         struct error later_problem;
         if (query_plan(&query, method, signature, &interface->meaning, &interface->abi, arena,
-                       has_meaning ? &later_problem : &problem))
+                       has_meaning ? &later_problem : &problem)) {
+            query.line = method;
             return query;
+        }
         has_meaning = true;
     }
     struct method_meaning inferred;
@@ -88,7 +90,7 @@ static bool plan_methods(struct interface *interface, struct error *error)
     const struct abi_class *compiler = abi_class(&interface->abi, "ICorJitCompiler");
     const struct abi_method *compile = abi_method(compiler, "compileMethod");
     const struct abi_method *set_target_os = abi_method(compiler, "setTargetOS");
-    if (!info || !compile || compile->parameters.count != 5 || !set_target_os)
+    if (!info || !compile || compile->parameters.count != COMPILE_NATIVE_SIZE || !set_target_os)
         return fail(error, "ICorJitInfo, or ICorJitCompiler's compileMethod or setTargetOS, is missing or has changed");
     interface->compile_slot = (unsigned)(compile - compiler->methods.items);
     interface->set_target_os_slot = (unsigned)(set_target_os - compiler->methods.items);

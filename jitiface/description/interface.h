@@ -6,6 +6,15 @@
 #include "support/buffer.h"
 #include "support/hash.h"
 
+// The words of compileMethod's frame.
+enum {
+    COMPILE_RUNTIME = 1, // The ICorJitInfo.
+    COMPILE_METHOD_INFO,
+    COMPILE_FLAGS,
+    COMPILE_ENTRY_POINT,
+    COMPILE_NATIVE_SIZE,
+};
+
 struct interface {
     struct arena arena;
     const char *text; // The ABI and the meaning together: all that it takes to load it again.

@@ -22,6 +22,18 @@ static bool note_missing(struct interface *interface, const char *name, const ch
     return true;
 }
 
+// `names` has a space between each two.
+static bool has_parameters(const struct method_meaning *line, const char *names)
+{
+    vector_each (parameter, &line->parameters) {
+        size_t length = strcspn(names, " ");
+        if (strlen(parameter->name) != length || memcmp(parameter->name, names, length) != 0)
+            return false;
+        names += length + (names[length] == ' ');
+    }
+    return !*names;
+}
+
 // NULL where our code can use the query.
 static const char *query_problem(const struct query *query, const char *parameters, struct arena *arena)
 {
@@ -29,7 +41,7 @@ static const char *query_problem(const struct query *query, const char *paramete
         return "is missing";
     if (query->problem)
         return arena_printf(arena, "is undescribed (%s)", query->problem);
-    if (parameters && strcmp(parameters, query->parameter_names) != 0)
+    if (parameters && !(query->line && has_parameters(query->line, parameters)))
         return arena_printf(arena, "does not take (%s)", parameters);
     return NULL;
 }
@@ -54,7 +66,9 @@ static bool resolve_queries(struct interface *interface, struct error *error)
         if (problem && !note_missing(interface, rows[i].name, problem, rows[i].features, error))
             return false;
     }
-    return true;
+    // .NET 8 reaches an assembly's name by way of the module.
+    return !interface->known.getClassAssemblyName->problem || !interface->known.getClassModule->problem ||
+           note_missing(interface, "getClassAssemblyName", "is missing or has changed", FOR_EXTRA_QUERIES, error);
 }
 
 static const struct field_row {

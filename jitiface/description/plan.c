@@ -390,65 +390,6 @@ static bool plan_fallback(struct planner *planner, struct query *query)
     return true;
 }
 
-// NULL for a name that no hook or rule reads.
-static uint8_t *position_named(struct parameter_positions *positions, const char *name)
-{
-    static const char *const names[] = {
-#define X(name) #name,
-        NAMED_PARAMETERS(X)
-#undef X
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (names[i][0] == name[0] && strcmp(names[i], name) == 0)
-            return (uint8_t *)positions + i;
-    return NULL;
-}
-
-// A description with no `digest` line is from when these went by position, so its lines may use other names.
-static bool require_parameters(struct planner *planner, const char *names, struct parameter_positions *positions)
-{
-    char *rest = *names ? arena_string(planner->arena, names) : NULL;
-    for (uint8_t usual = 1; rest; usual++) {
-        const char *name = strsep(&rest, " ");
-        uint8_t *position = position_named(positions, name);
-        if (!position || *position)
-            continue;
-        if (planner->meaning->digest_version || usual > planner->method->parameters.count)
-            return fail(planner->error, "its hook or rule needs a parameter named %s", name);
-        *position = usual;
-    }
-    return true;
-}
-
-static bool find_positions(struct planner *planner, struct query *query)
-{
-    static const char *const hook_parameters[] = {
-#define X(hook, name, parameters) parameters,
-        HOOKS(X)
-#undef X
-    };
-    const struct method_meaning *method = planner->method;
-    struct parameter_positions positions = {0};
-    const char *names = "", *rule_parameters = method->traits.keeps_signature ? "sig" : "";
-    for (size_t i = 0; i < method->parameters.count; i++) {
-        const struct declaration *parameter = &method->parameters.items[i];
-        uint8_t *position = position_named(&positions, parameter->name);
-        if (position)
-            *position = (uint8_t)(i + 1);
-        names = i ? arena_printf(planner->arena, "%s %s", names, parameter->name) : parameter->name;
-        if (parameter->count && strcmp(parameter->count, "@gc-layout") == 0)
-            rule_parameters = "class";
-        if (parameter->count && strcmp(parameter->count, "@pgo-data") == 0)
-            rule_parameters = "_ schema count";
-    }
-    if (!require_parameters(planner, hook_parameters[method->traits.hook], &positions) ||
-        !require_parameters(planner, rule_parameters, &positions))
-        return false;
-    query->position = positions;
-    query->parameter_names = names;
-    return true;
-}
-
 static void find_shortcuts(struct query *query)
 {
     query->plain_key = query->key.count == query->parameter_count && query->key.count <= MAX_PLAIN_KEY;
@@ -474,7 +415,7 @@ bool query_plan(struct query *query, const struct method_meaning *method, const 
     bool planned = (method->parameters.count <= MAX_PARAMETERS || fail(error, "it has too many parameters")) &&
                    (!signature || check_signature(&planner, signature)) && plan_frame(&planner, true, &query->key) &&
                    (planner.for_comparison || plan_frame(&planner, false, &query->answer)) &&
-                   plan_fallback(&planner, query) && find_positions(&planner, query);
+                   plan_fallback(&planner, query) && parameters_find(&query->position, method, meaning, error);
     vector_free(&planner.steps);
     find_shortcuts(query);
     return planned;
@@ -502,7 +443,7 @@ bool query_plan_comparison(struct query *query, const struct method_meaning *met
         .meaning = meaning, .abi = abi, .method = method, .for_comparison = true, .arena = arena, .error = error};
     bool planned = check_signature(&planner, signature) && check_accounted_for(method, error) &&
                    (!method->traits.comparison.compared || plan_frame(&planner, true, &query->compared)) &&
-                   find_positions(&planner, query);
+                   parameters_find(&query->position, method, meaning, error);
     vector_free(&planner.steps);
     if (planned) {
         query->traits.comparison = method->traits.comparison;

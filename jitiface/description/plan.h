@@ -12,7 +12,7 @@
 #pragma once
 
 #include "jitiface/description/abi.h"
-#include "jitiface/description/meaning.h"
+#include "jitiface/description/parameters.h"
 #include "jitiface/description/value.h"
 
 enum __attribute__((packed)) step_code {
@@ -67,22 +67,6 @@ enum {
     MAX_PLAIN_KEY = 3,
 };
 
-// The parameters that hooks and length rules read.
-// clang-format off
-#define NAMED_PARAMETERS(X) \
-    X(addend) X(argument) X(arguments) X(bytes) X(callee) X(class) X(clause) X(cold) X(count) X(data) X(decision) \
-    X(end) X(expression) X(file) X(flags) X(function) X(hot) X(info) X(inlinee) X(inliner) X(key) X(kind) X(line) \
-    X(mappingCount) X(mappings) X(marks) X(memory) X(method) X(nodeCount) X(nodes) X(result) X(schema) X(sig) X(site) \
-    X(size) X(start) X(target) X(value) X(variables) X(writableSite)
-// clang-format on
-
-// Which word of a query's frame holds each; 0 where it has no parameter of that name.
-struct parameter_positions {
-#define X(name) uint8_t name;
-    NAMED_PARAMETERS(X)
-#undef X
-};
-
 struct query {
     struct traits traits;
     // Most keys are just the arguments, and most answers just the result; those need no walk.
@@ -99,9 +83,9 @@ struct query {
     uint64_t fallback_value;
     struct parameter_positions position;
     const char *name;
-    const char *parameter_names; // With a space between them.
-    const char *problem;         // Why it is undescribed.
-    const char *not_accounted;   // What a notification hands over that is neither compared nor ignored for a reason.
+    const struct method_meaning *line; // That of its key and answer; NULL where none was needed or none fits.
+    const char *problem;               // Why it is undescribed.
+    const char *not_accounted; // What a notification hands over that is neither compared nor ignored for a reason.
 };
 
 // `signature` may be NULL for a method that is not called through a vtable.

@@ -1,7 +1,7 @@
 // What is borrowed and what is refused, on made-up processes. Context N is compiled at time N.
 #include "tests/unit/helpers/testing.h"
 
-#include "collections/borrow/implied.h"
+#include "collections/borrow/borrow_index.h"
 #include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/description/catalog.h"

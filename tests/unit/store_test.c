@@ -23,6 +23,15 @@ static struct process processes[2];
 static struct context contexts[COUNT];
 static struct context_maker maker;
 
+static bool save(const char *path, const struct context *first, size_t count)
+{
+    struct store_writer *writer = store_writer_replace(path, &error);
+    uint32_t index;
+    for (size_t i = 0; writer && i < count; i++)
+        assert_true(store_writer_add(writer, &first[i], &index, &error));
+    return writer && store_writer_commit(writer, &error);
+}
+
 static int set_up(void **state)
 {
     (void)state;
@@ -32,7 +41,7 @@ static int set_up(void **state)
         processes[i] = random_process(i + 1);
     for (size_t i = 0; i < COUNT; i++)
         contexts[i] = random_context(&maker, &processes[i / 10 % 2]);
-    return !mkdtemp(folder) || chdir(folder) != 0 || !store_save("a.db", contexts, COUNT, &error);
+    return !mkdtemp(folder) || chdir(folder) != 0 || !save("a.db", contexts, COUNT);
 }
 
 static int tear_down(void **state)
@@ -202,7 +211,7 @@ TEST(each_damage_is_named_and_the_rest_is_saved)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct database database;
-        assert_true(store_save("a.db", contexts, COUNT, &error));
+        assert_true(save("a.db", contexts, COUNT));
         database_open(&database, "a.db", "a.db", SQLITE_OPEN_READWRITE);
         schema_add_checksum(&database);
         database_run(&database, cases[i].sql);
@@ -251,7 +260,7 @@ TEST(a_reader_and_its_children_keep_the_file_that_was_opened)
     struct store_writer *writer = store_writer_append("a.db", &error);
     for (uint32_t i = 0; i < PLACEMENTS; i++)
         assert_true(store_writer_place(writer, &processes[1], placement_number(i), &error));
-    assert_true(store_writer_commit(writer, &error) && store_save("a.db", contexts + 1, 1, &error));
+    assert_true(store_writer_commit(writer, &error) && save("a.db", contexts + 1, 1));
     assert_true(a_child_reads(&stores[1], first_descriptor) && reads_as_written(&stores[1]));
 
     assert_int_equal(unlink("a.db"), 0);
@@ -265,7 +274,7 @@ TEST(a_store_that_is_overwritten_under_a_reader_is_called_that)
     struct store store;
     struct buffer other = {0};
     assert_int_equal(utimensat(AT_FDCWD, "a.db", (struct timespec[2]){0}, 0), 0);
-    assert_true(store_open(&store, "a.db", &error) && store_save("b.db", contexts, 1, &error) &&
+    assert_true(store_open(&store, "a.db", &error) && save("b.db", contexts, 1) &&
                 file_read("b.db", SIZE_MAX, &other, &error));
     int file = open("a.db", O_WRONLY | O_TRUNC | O_CLOEXEC);
     assert_true(write_fully(file, other.bytes, other.size) && close(file) == 0);
