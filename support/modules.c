@@ -9,6 +9,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+struct search {
+    uint64_t address;
+    struct loaded_module found;
+};
+
+static int search_module(struct dl_phdr_info *info, __attribute__((unused)) size_t size, void *state)
+{
+    struct search *search = state;
+    struct loaded_module module = {info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, NULL};
+    vector_each (segment, &module) {
+        if (segment->p_type == PT_LOAD && search->address - module.base - segment->p_vaddr < segment->p_memsz) {
+            search->found = module;
+            search->found.segment = segment;
+        }
+    }
+    return search->found.segment != NULL;
+}
+
+struct loaded_module module_at(uint64_t address)
+{
+    struct search search = {.address = address};
+    dl_iterate_phdr(search_module, &search);
+    return search.found;
+}
+
 bool module_is_runtime(const char *path)
 {
     static const char *const names[] = {
@@ -86,29 +111,20 @@ static bool detach_segment(uint64_t base, const Elf64_Phdr *segment)
            mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, as_pointer(start)) != MAP_FAILED;
 }
 
-// Returns 1 when it is done, and -1 where that fails.
-static int detach_if_wanted(struct dl_phdr_info *module, __attribute__((unused)) size_t size, void *wanted)
+bool module_detach(const struct link_map *handle, struct error *error)
 {
-    if (module->dlpi_addr != ((const struct link_map *)wanted)->l_addr)
-        return 0;
-    const Elf64_Phdr *end = module->dlpi_phdr + module->dlpi_phnum;
-    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < end; segment++)
-        if (segment->p_type == PT_LOAD && segment->p_filesz && !detach_segment(module->dlpi_addr, segment))
-            return -1;
+    struct loaded_module module = module_at(as_word(handle->l_ld));
+    vector_each (segment, &module)
+        if (segment->p_type == PT_LOAD && segment->p_filesz && !detach_segment(module.base, segment))
+            return fail_errno(error, "cannot make a private copy of %s", handle->l_name);
     // What the loader made read-only after relocating it must stay so, or a wild write there would go unnoticed.
     uint64_t page = (uint64_t)getpagesize();
-    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < end; segment++) {
-        uint64_t start = module->dlpi_addr + segment->p_vaddr, first = start / page * page;
+    vector_each (segment, &module) {
+        uint64_t start = module.base + segment->p_vaddr, first = start / page * page;
         if (segment->p_type == PT_GNU_RELRO)
             (void)mprotect(as_pointer(first), (start + segment->p_memsz) / page * page - first, PROT_READ);
     }
-    return 1;
-}
-
-bool module_detach(const struct link_map *module, struct error *error)
-{
-    return dl_iterate_phdr(detach_if_wanted, (void *)module) >= 0 ||
-           fail_errno(error, "cannot make a private copy of %s", module->l_name);
+    return true;
 }
 
 struct hashing {

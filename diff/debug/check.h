@@ -13,7 +13,7 @@ struct debug_finding {
 // Set the namers and the arena, and zero the rest. Each check adds to it.
 struct debug_check {
     struct address_namer addresses;
-    struct method_namer methods;
+    struct address_namer methods;
     struct arena *arena;
 
     VECTOR(struct debug_finding) findings;

@@ -96,7 +96,7 @@ struct edges edges_of(const struct output *output, struct arena *arena)
     return edges;
 }
 
-void method_describe(struct buffer *out, uint64_t method, struct method_namer namer)
+void method_describe(struct buffer *out, uint64_t method, struct address_namer namer)
 {
     const char *name = namer.name_of ? namer.name_of(namer.context, method) : NULL;
     if (name)
@@ -106,7 +106,7 @@ void method_describe(struct buffer *out, uint64_t method, struct method_namer na
 }
 
 void il_place_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
-                       struct method_namer namer)
+                       struct address_namer namer)
 {
     append_il_offset(out, il_offset);
     if (!node)
@@ -118,7 +118,7 @@ void il_place_describe(struct buffer *out, const struct output *output, uint32_t
         buffer_printf(out, "inline node %u", node);
 }
 
-void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge, struct method_namer namer)
+void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge, struct address_namer namer)
 {
     static const char *const names[] = {
         [RANGE_TRY] = "the try of EH clause",

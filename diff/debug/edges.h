@@ -1,14 +1,8 @@
 // All of an output's ranges in one form: as the edges where they start and end.
 #pragma once
 
-#include "jitiface/output.h"
+#include "diff/listing/listing.h"
 #include "support/buffer.h"
-
-// Gives the name of a method handle, or NULL. The name is copied at once. All zeroes knows no names.
-struct method_namer {
-    const char *(*name_of)(void *context, uint64_t method);
-    void *context;
-};
 
 enum range_kind {
     RANGE_BOUNDARY,
@@ -40,9 +34,10 @@ struct edges {
 struct edges edges_of(const struct output *output, struct arena *arena);
 
 // Such as "the end of variable 2 (0010..0025)".
-void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge, struct method_namer namer);
+void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge,
+                   struct address_namer namer);
 
 // "IL_001a", "prolog", "epilog" or "no IL", and for any node but the root, " of " and the inlinee's name.
 void il_place_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
-                       struct method_namer namer);
-void method_describe(struct buffer *out, uint64_t method, struct method_namer namer);
+                       struct address_namer namer);
+void method_describe(struct buffer *out, uint64_t method, struct address_namer namer);

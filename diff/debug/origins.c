@@ -1,5 +1,5 @@
-// A boundary or a rich mapping holds until the next of either. Only boundaries mark prologs and epilogs, and where both
-// lie at one instruction, the last rich mapping says more.
+// Finds each instruction's IL offset and inlinee. A boundary or a rich mapping holds until the next of either. Only
+// boundaries mark prologs and epilogs; elsewhere, where both lie at one instruction, the last rich mapping wins.
 #include "diff/debug/origins.h"
 
 #include "support/map.h"
@@ -14,8 +14,8 @@ static struct origin *origins_of(const struct listing *listing, struct arena *ar
 {
     const struct output *output = listing->output;
     struct origin *origins = arena_new(arena, struct origin, listing->code.count);
-    if (!output->boundaries
-             .count) // Without debug information, the JIT maps where inlinees start but not where they end.
+    // Without debug information, the JIT maps where inlinees start but not where they end.
+    if (!output->boundaries.count)
         return origins;
     vector_each (boundary, &output->boundaries)
         if (boundary->native_offset < listing->code_size)
@@ -32,7 +32,7 @@ static struct origin *origins_of(const struct listing *listing, struct arena *ar
     return origins;
 }
 
-static void set_note(struct listing *listing, size_t index, struct origin origin, struct method_namer namer,
+static void set_note(struct listing *listing, size_t index, struct origin origin, struct address_namer namer,
                      struct arena *arena)
 {
     if (!origin.known)
@@ -43,7 +43,7 @@ static void set_note(struct listing *listing, size_t index, struct origin origin
     buffer_free(&text);
 }
 
-static const struct origin *annotate(struct listing *listing, struct method_namer namer, struct arena *arena)
+static const struct origin *annotate(struct listing *listing, struct address_namer namer, struct arena *arena)
 {
     const struct origin *origins = origins_of(listing, arena);
     for (size_t i = 0; i < listing->code.count; i++)
@@ -53,12 +53,7 @@ static const struct origin *annotate(struct listing *listing, struct method_name
     return origins;
 }
 
-void annotate_listing(struct listing *listing, struct method_namer namer, struct arena *arena)
-{
-    annotate(listing, namer, arena);
-}
-
-void annotate_alignment(struct alignment *alignment, struct method_namer namer, struct arena *arena)
+void annotate_alignment(struct alignment *alignment, struct address_namer namer, struct arena *arena)
 {
     for (size_t side = 0; side < 2; side++) {
         struct listing *listing = alignment->sides[side];

@@ -5,11 +5,9 @@
 #include "diff/debug/edges.h"
 #include "diff/listing/alignment.h"
 
-// Sets the note of each instruction whose origin is not that of the one before it.
-void annotate_listing(struct listing *listing, struct method_namer namer, struct arena *arena);
-
-// The same on both sides, and also of the first instruction of each side in each hunk.
-void annotate_alignment(struct alignment *alignment, struct method_namer namer, struct arena *arena);
+// Adds a note, on both sides, to each instruction whose origin differs from that of the one before it, and to the first
+// instruction of each hunk.
+void annotate_alignment(struct alignment *alignment, struct address_namer namer, struct arena *arena);
 
 // An inlinee's own code, without that of the inlinees inside it.
 struct inlinee_change {

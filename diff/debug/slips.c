@@ -39,8 +39,8 @@ static int compare_placed(const void *left, const void *right)
     const struct placed_edge *a = left;
     const struct placed_edge *b = right;
     if (a->edge->identity != b->edge->identity)
-        return a->edge->identity < b->edge->identity ? -1 : 1;
-    return a->row != b->row ? (a->row < b->row ? -1 : 1) : (a->edge > b->edge) - (a->edge < b->edge);
+        return compare_numbers(a->edge->identity, b->edge->identity);
+    return a->row != b->row ? compare_numbers(a->row, b->row) : (a->edge > b->edge) - (a->edge < b->edge);
 }
 
 // By identity and then by place. Leaves out those that lie on no instruction.
@@ -116,9 +116,8 @@ static void judge_pair(struct comparison *comparison, const struct placed_edge *
         !is_same_code(rows, first, first + crossed) || (crossed > 1 && !has_stale_shift(rows, base, diff)))
         return;
     comparison->checked++;
-    uint32_t expected = 0;
-    alignment_map(comparison->alignment, base->edge->offset, &expected);
     struct checked_side *side = &comparison->sides[1];
+    uint32_t expected = base->row < rows->count ? rows->items[base->row].diff->offset : side->code_size;
     const char *complaint =
         arena_printf(side->check->arena,
                      "has slipped %u instruction%s %s: %04x in the base is %04x in the diff, but it lies at %04x",

@@ -252,18 +252,3 @@ const struct aligned_row *alignment_row_at(const struct alignment *alignment, un
     uint32_t index = listing_find(alignment->sides[side], offset);
     return index == NO_INSTRUCTION ? NULL : &alignment->code.items[alignment->row_of[side][index]];
 }
-
-enum mapping alignment_map(const struct alignment *alignment, uint32_t base_offset, uint32_t *diff_offset)
-{
-    if (base_offset == alignment->base->code_size) {
-        *diff_offset = alignment->diff->code_size;
-        return MAPPING_SAME;
-    }
-    const struct aligned_row *row = alignment_row_at(alignment, 0, base_offset);
-    if (!row || !row->diff || row->base->offset != base_offset)
-        return MAPPING_NONE;
-    *diff_offset = row->diff->offset;
-    if (row->ambiguous)
-        return MAPPING_AMBIGUOUS;
-    return row->kind == ROW_SAME ? MAPPING_SAME : MAPPING_CHANGED;
-}

@@ -69,15 +69,5 @@ struct alignment *align_outputs(const struct output *base, const struct output *
 // The row that holds a native offset of side 0 (the base) or 1 (the diff), or NULL past the end of the code.
 const struct aligned_row *alignment_row_at(const struct alignment *alignment, unsigned side, uint32_t offset);
 
-enum mapping {
-    MAPPING_NONE,      // The instruction was removed, or no instruction starts there.
-    MAPPING_AMBIGUOUS, // The offset is one of several that are as good.
-    MAPPING_CHANGED,   // To the instruction that replaced it.
-    MAPPING_SAME,
-};
-
-// The address map. The end of the base's code maps to the end of the diff's.
-enum mapping alignment_map(const struct alignment *alignment, uint32_t base_offset, uint32_t *diff_offset);
-
 // "unchanged", "registers only", "reordered", "a constant or target" or "other".
 const char *code_change_name(enum code_change change);

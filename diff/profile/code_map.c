@@ -21,24 +21,19 @@ bool code_map_has_process(const struct code_map *map, uint32_t process)
     return map_get(&map->processes, process) != 0;
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_value(const void *a, const void *b)
 {
-    return compare(*(const uint64_t *)a, *(const uint64_t *)b);
+    return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static int by_process_and_time(const void *left, const void *right)
 {
     const struct placed_code *a = left, *b = right;
     if (a->process != b->process)
-        return compare(a->process, b->process);
+        return compare_numbers(a->process, b->process);
     if (a->time != b->time)
-        return compare(a->time, b->time);
-    return a->address != b->address ? compare(a->address, b->address) : compare(a->method, b->method);
+        return compare_numbers(a->time, b->time);
+    return a->address != b->address ? compare_numbers(a->address, b->address) : compare_numbers(a->method, b->method);
 }
 
 static void collect_edges(struct code_map *map)

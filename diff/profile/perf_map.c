@@ -1,4 +1,5 @@
-// A line is "ADDRESS SIZE NAME[TIER]", with both numbers in hexadecimal.
+// Reads perf maps and matches their lines to methods. A line is "ADDRESS SIZE NAME[TIER]", with both numbers in
+// hexadecimal.
 #include "diff/profile/perf_map.h"
 
 #include "support/file.h"
@@ -28,21 +29,22 @@ static bool parse_entry(char *line, struct perf_map_entry *entry)
     uint64_t address, size;
     if (!take_number(&line, &address) || !take_number(&line, &size) || size > UINT32_MAX || !*line)
         return false;
-    *entry = (struct perf_map_entry){.address = address, .size = (uint32_t)size, .name = line, .tier_name = ""};
+    *entry = (struct perf_map_entry){.address = address, .size = (uint32_t)size, .name = line};
     char *bracket = strrchr(line, '[');
     if (bracket && bracket > line && bracket[-1] == ')' && ends_with(bracket, "]")) {
         bracket[strlen(bracket) - 1] = '\0';
         *bracket = '\0';
-        entry->tier_name = bracket + 1;
+        entry->tier = code_tier_named(bracket + 1);
     }
-    entry->tier = code_tier_named(entry->tier_name);
     entry->is_method = ends_with(line, ")") && strstr(line, "::");
     return true;
 }
 
-static bool parse_text(struct perf_map *map, const char *path, struct error *error)
+bool perf_map_read(struct perf_map *map, const char *path, struct error *error)
 {
-    map->process = process_in_name(path);
+    *map = (struct perf_map){.process = process_in_name(path)};
+    if (!file_read(path, SIZE_LIMIT, &map->text, error))
+        return false;
     if (strlen(buffer_string(&map->text)) != map->text.size)
         return fail(error, "%s is not UTF-8 text, as a perf map is", path);
     struct lines lines = lines_of(buffer_string(&map->text));
@@ -55,19 +57,6 @@ static bool parse_text(struct perf_map *map, const char *path, struct error *err
         vector_push(&map->entries, entry);
     }
     return map->entries.count || fail(error, "%s lists no code; run the program with DOTNET_PerfMapEnabled=1", path);
-}
-
-bool perf_map_read(struct perf_map *map, const char *path, struct error *error)
-{
-    *map = (struct perf_map){0};
-    return file_read(path, SIZE_LIMIT, &map->text, error) && parse_text(map, path, error);
-}
-
-bool perf_map_parse(struct perf_map *map, const char *path, const void *bytes, size_t size, struct error *error)
-{
-    *map = (struct perf_map){0};
-    buffer_append(&map->text, bytes, size);
-    return parse_text(map, path, error);
 }
 
 void perf_map_free(struct perf_map *map)

@@ -8,9 +8,8 @@ struct perf_map_entry {
     uint64_t address;
     uint32_t size;
     enum code_tier tier;
-    const char *name;      // Without the tier.
-    const char *tier_name; // As the file spells it; empty where it gives none.
-    bool is_method;        // Otherwise a stub of the runtime, or a block of them.
+    const char *name; // Without the tier.
+    bool is_method;   // Otherwise a stub of the runtime, or a block of them.
 };
 
 struct perf_map {
@@ -19,10 +18,8 @@ struct perf_map {
     struct buffer text;
 };
 
-// Free the map whether or not these succeed.
+// Free the map whether or not this succeeds.
 bool perf_map_read(struct perf_map *map, const char *path, struct error *error);
-// `path` gives the process, and names the text in messages.
-bool perf_map_parse(struct perf_map *map, const char *path, const void *bytes, size_t size, struct error *error);
 void perf_map_free(struct perf_map *map);
 
 // The methods that a perf map's lines may stand for. All zeroes is an empty set.

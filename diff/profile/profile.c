@@ -10,14 +10,12 @@ struct node {
     uint64_t method;
     struct profile_weight weight; // Of the contexts that end here.
     uint32_t first_child, next_sibling;
-    uint32_t position;    // In a root: of the method in `methods`.
-    uint64_t last_sample; // In a root: the sample last counted as inclusive.
+    struct profile_weight total; // In a root: of the whole method.
 };
 
 struct profile {
     struct profile_totals totals;
-    VECTOR(struct profile_method) methods;
-    VECTOR(struct node) nodes; // Number 0 is unused.
+    VECTOR(struct node) nodes; // Number 0 stays empty, and stands for any method that never ran.
     struct map roots;          // By method.
     struct map children;       // By parent and the root of the child's method.
     struct tally samples, range_firsts, range_lasts;
@@ -40,16 +38,10 @@ static uint32_t root_of(struct profile *profile, uint64_t method)
 {
     uint32_t root = (uint32_t)map_get(&profile->roots, method);
     if (!root) {
-        root = add_node(profile, (struct node){.method = method, .position = (uint32_t)profile->methods.count});
-        vector_push(&profile->methods, (struct profile_method){.method = method});
+        root = add_node(profile, (struct node){.method = method});
         map_put(&profile->roots, method, root);
     }
     return root;
-}
-
-static struct profile_method *method_at(const struct profile *profile, uint32_t root)
-{
-    return &profile->methods.items[profile->nodes.items[root].position];
 }
 
 // `callers` has the outermost first.
@@ -80,18 +72,10 @@ static void take_range(void *context, const struct executed_range *range)
 {
     struct profile *profile = context;
     uint32_t root = root_of(profile, range->method);
-    method_at(profile, root)->self.ranges++;
+    profile->nodes.items[root].total.ranges++;
     tally_add(&profile->range_firsts, key_of(root, range->first));
     tally_add(&profile->range_lasts, key_of(root, range->last));
     context_weight(profile, root, range->callers, range->caller_count)->ranges++;
-}
-
-static uint32_t count_inclusive(struct profile *profile, uint64_t method)
-{
-    uint32_t root = root_of(profile, method);
-    method_at(profile, root)->inclusive += profile->nodes.items[root].last_sample != profile->totals.samples;
-    profile->nodes.items[root].last_sample = profile->totals.samples;
-    return root;
 }
 
 // Without the field "ip", the newest branch's target is the nearest thing to it.
@@ -111,7 +95,7 @@ static void take_sample(void *context, const struct trace_sample *sample)
     for (size_t i = sample->frames.count; i > 1; i--) {
         const struct placed_code *caller = sample->frames.items[i - 1].location.code;
         if (caller) {
-            count_inclusive(profile, caller->method);
+            root_of(profile, caller->method); // A trace that has JIT code only among callers is still of this run.
             vector_push(&profile->chain, caller->method);
         }
     }
@@ -120,52 +104,31 @@ static void take_sample(void *context, const struct trace_sample *sample)
     profile->totals.guessed += location.guessed;
     if (!location.code)
         return;
-    uint32_t root = count_inclusive(profile, location.code->method);
-    method_at(profile, root)->self.samples++;
+    uint32_t root = root_of(profile, location.code->method);
+    profile->nodes.items[root].total.samples++;
     tally_add(&profile->samples, key_of(root, location.offset));
     context_weight(profile, root, profile->chain.items, profile->chain.count)->samples++;
-}
-
-static int descending(uint64_t a, uint64_t b)
-{
-    return (a < b) - (a > b);
-}
-
-static int by_weight(struct profile_weight a, struct profile_weight b)
-{
-    return a.samples != b.samples ? descending(a.samples, b.samples) : descending(a.ranges, b.ranges);
-}
-
-static int hottest_method_first(const void *left, const void *right)
-{
-    const struct profile_method *a = left, *b = right;
-    int order = by_weight(a->self, b->self);
-    return order ? order : descending(b->method, a->method);
-}
-
-static struct sample_sink start(struct code_map *code)
-{
-    code_map_index(code);
-    struct profile *profile = allocate_zeroed(1, sizeof *profile);
-    add_node(profile, (struct node){0});
-    profile->unwinder = (struct unwinder){.take = take_range, .context = profile};
-    return (struct sample_sink){take_sample, profile};
 }
 
 static bool check_not_empty(const struct profile *profile, const char *name, struct error *error)
 {
     if (!profile->totals.samples)
         return fail(error, "%s holds no samples; expected the output of perf script", name);
-    return profile->methods.count ||
+    return profile->roots.count ||
            fail(error,
                 "none of the %" PRIu64 " samples in %s lies in known JIT code; it must be of the recorded run or come "
                 "with its perf map, and call chains need the field dso",
                 profile->totals.samples, name);
 }
 
-static struct profile *finish(struct profile *profile, bool parsed, const char *name, struct error *error)
+struct profile *profile_read(const char *path, struct code_map *code, struct error *error)
 {
-    if (!parsed || !check_not_empty(profile, name, error)) {
+    code_map_index(code);
+    struct profile *profile = allocate_zeroed(1, sizeof *profile);
+    add_node(profile, (struct node){0});
+    profile->unwinder = (struct unwinder){.take = take_range, .context = profile};
+    if (!script_read(path, code, (struct sample_sink){take_sample, profile}, error) ||
+        !check_not_empty(profile, path, error)) {
         profile_free(profile);
         return NULL;
     }
@@ -173,30 +136,13 @@ static struct profile *finish(struct profile *profile, bool parsed, const char *
     tally_close(&profile->samples);
     tally_close(&profile->range_firsts);
     tally_close(&profile->range_lasts);
-    qsort(profile->methods.items, profile->methods.count, sizeof(struct profile_method), hottest_method_first);
-    for (uint32_t i = 0; i < profile->methods.count; i++)
-        profile->nodes.items[map_get(&profile->roots, profile->methods.items[i].method)].position = i;
     return profile;
-}
-
-struct profile *profile_read(const char *path, struct code_map *code, struct error *error)
-{
-    struct sample_sink sink = start(code);
-    return finish(sink.context, script_read(path, code, sink, error), path, error);
-}
-
-struct profile *profile_parse(const char *name, const void *bytes, size_t size, struct code_map *code,
-                              struct error *error)
-{
-    struct sample_sink sink = start(code);
-    return finish(sink.context, script_parse(name, bytes, size, code, sink, error), name, error);
 }
 
 void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
-    vector_free(&profile->methods);
     vector_free(&profile->nodes);
     vector_free(&profile->chain);
     map_free(&profile->roots);
@@ -213,16 +159,9 @@ struct profile_totals profile_totals(const struct profile *profile)
     return profile->totals;
 }
 
-const struct profile_method *profile_methods(const struct profile *profile, size_t *count)
+struct profile_weight profile_method_weight(const struct profile *profile, uint64_t method)
 {
-    *count = profile->methods.count;
-    return profile->methods.items;
-}
-
-struct profile_method profile_method(const struct profile *profile, uint64_t method)
-{
-    uint32_t root = (uint32_t)map_get(&profile->roots, method);
-    return root ? *method_at(profile, root) : (struct profile_method){.method = method};
+    return profile->nodes.items[map_get(&profile->roots, method)].total;
 }
 
 struct profile_weight profile_weight(const struct profile *profile, uint64_t method, uint32_t start, uint32_t end)
@@ -266,7 +205,8 @@ static struct profile_weight list_contexts(struct context_walk *walk, uint32_t n
 static int hottest_context_first(const void *left, const void *right)
 {
     const struct profile_context *a = left, *b = right;
-    int order = by_weight(a->weight, b->weight);
+    int order = compare_numbers(b->weight.samples, a->weight.samples);
+    order = order ? order : compare_numbers(b->weight.ranges, a->weight.ranges);
     return order ? order : memcmp(a->callers, b->callers, sizeof a->callers);
 }
 

@@ -1,6 +1,6 @@
 // A profile: where the samples of a `perf script` trace fell, by method, by native offset and by caller.
 //
-//     code_map_add or perf_map_place, for all code;  profile_read;  questions;  profile_free
+// First add all code to a code map, with `code_map_add` or `perf_map_place`; then read the trace.
 #pragma once
 
 #include "diff/profile/unwinder.h"
@@ -22,30 +22,20 @@ struct profile_weight {
     uint64_t ranges; // Executed ranges, from branch stacks.
 };
 
-struct profile_method {
-    uint64_t method;
-    struct profile_weight self;
-    uint64_t inclusive; // Samples with the method anywhere in their call chain, each counted once.
-};
-
 struct profile_context {
     uint64_t callers[CONTEXT_DEPTH]; // Innermost first. External code is left out, and direct recursion is folded.
     size_t depth;
     struct profile_weight weight;
 };
 
-// These index `code`, which the profile does not need afterwards. `path` may be a pipe, or "-" for standard input.
+// Indexes `code`, which the profile does not need afterwards. `path` may be a pipe, or "-" for standard input.
 // A trace that never touches the code is refused.
 struct profile *profile_read(const char *path, struct code_map *code, struct error *error);
-struct profile *profile_parse(const char *name, const void *bytes, size_t size, struct code_map *code,
-                              struct error *error);
 void profile_free(struct profile *profile);
 
 struct profile_totals profile_totals(const struct profile *profile);
-// Every method that the trace touched, hottest first.
-const struct profile_method *profile_methods(const struct profile *profile, size_t *count);
-// Its counts are zero where the trace did not touch the method.
-struct profile_method profile_method(const struct profile *profile, uint64_t method);
+// All that ran in the method itself.
+struct profile_weight profile_method_weight(const struct profile *profile, uint64_t method);
 
 // The samples at offsets in [start, end), and the executed ranges that ran an instruction which starts there. For one
 // instruction, `ranges` is how often the branch stacks saw it run.

@@ -214,38 +214,27 @@ static bool check_is_text(const struct parser *parser, const struct buffer *inpu
     return true;
 }
 
-static bool parse_stream(struct parser *parser, FILE *file)
+bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error)
 {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (!file)
-        return fail_errno(parser->error, "cannot read %s", parser->name);
+        return fail_errno(error, "cannot read %s", path);
+    struct parser parser = {
+        .name = file == stdin ? "standard input" : path, .code = code, .sink = sink, .error = error};
     struct buffer input = {0};
-    bool sound = true;
-    for (size_t got = CHUNK; sound && got == CHUNK;) {
+    bool ok = true;
+    for (size_t got = CHUNK; ok && got == CHUNK;) {
         got = fread(buffer_extend(&input, CHUNK), 1, CHUNK, file);
         input.size -= CHUNK - got;
-        sound = (!ferror(file) || fail_errno(parser->error, "cannot read %s", parser->name)) &&
-                (parser->line_number || check_is_text(parser, &input)) && take_lines(parser, &input, got < CHUNK);
+        ok = (!ferror(file) || fail_errno(error, "cannot read %s", parser.name)) &&
+             (parser.line_number || check_is_text(&parser, &input)) && take_lines(&parser, &input, got < CHUNK);
     }
-    sound = sound && finish_sample(parser);
+    ok = ok && finish_sample(&parser);
     if (file != stdin)
         (void)fclose(file);
     buffer_free(&input);
-    tasks_free(&parser->tasks);
-    vector_free(&parser->sample.frames);
-    vector_free(&parser->sample.branches);
-    return sound;
-}
-
-bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error)
-{
-    bool standard = strcmp(path, "-") == 0;
-    struct parser parser = {.name = standard ? "standard input" : path, .code = code, .sink = sink, .error = error};
-    return parse_stream(&parser, standard ? stdin : fopen(path, "rbe"));
-}
-
-bool script_parse(const char *name, const void *bytes, size_t size, const struct code_map *code,
-                  struct sample_sink sink, struct error *error)
-{
-    struct parser parser = {.name = name, .code = code, .sink = sink, .error = error};
-    return size == 0 || parse_stream(&parser, fmemopen((void *)bytes, size, "rb"));
+    tasks_free(&parser.tasks);
+    vector_free(&parser.sample.frames);
+    vector_free(&parser.sample.branches);
+    return ok;
 }

@@ -33,6 +33,3 @@ struct sample_sink {
 
 // `path` may be a pipe, or "-" for standard input. `code` must be indexed.
 bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error);
-// `name` stands for the bytes in messages.
-bool script_parse(const char *name, const void *bytes, size_t size, const struct code_map *code,
-                  struct sample_sink sink, struct error *error);

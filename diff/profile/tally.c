@@ -9,7 +9,7 @@ void tally_add(struct tally *tally, uint64_t key)
 static int by_key(const void *left, const void *right)
 {
     const struct map_cell *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    return compare_numbers(a->key, b->key);
 }
 
 void tally_close(struct tally *tally)

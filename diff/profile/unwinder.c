@@ -1,5 +1,5 @@
 // Walks a branch stack from the newest branch to the oldest, undoing each on a stack of callers that starts as the
-// sample's call chain. The code's bytes are not at hand, so a branch is known by its two ends, each judged by itself:
+// sample's call chain. The code's bytes are not available, so a branch is classified by its two ends, separately:
 //
 //   - Arriving inside a method from elsewhere is a return. Before it, that method was a caller.
 //   - Leaving the innermost caller for external code or for a method's entry is the call that made it one.
@@ -54,7 +54,7 @@ static bool start_from_chain(struct unwinder *unwinder, const struct trace_sampl
         return true;
     if (unwinder->callers.count && unwinder->callers.items[--unwinder->callers.count] == running->method)
         return true;
-    unwinder->totals.stale_chains++;
+    // The call chain was not taken where the newest branch led, and so is of no use.
     unwinder->callers.count = 0;
     return false;
 }
@@ -81,8 +81,6 @@ void unwind_sample(struct unwinder *unwinder, const struct trace_sample *sample)
         start_from_branches(unwinder, sample);
     for (size_t i = 0; i < sample->branches.count; i++) {
         const struct trace_branch *branch = &sample->branches.items[i];
-        unwinder->totals.all++;
-        unwinder->totals.external += !branch->from.location.code && !branch->to.location.code;
         undo_branch(unwinder, branch);
         if (i + 1 < sample->branches.count)
             take_range(unwinder, branch[1].to.location, branch->from.location);

@@ -12,11 +12,8 @@ struct executed_range {
 };
 
 struct branch_totals {
-    uint64_t all;
-    uint64_t external; // Dropped, since both ends lie outside JIT code.
     uint64_t ranges;
     uint64_t invalid_ranges; // Those that run backwards, or leave their method without a branch.
-    uint64_t stale_chains;   // Call chains that were not taken where the newest branch led, and so were not used.
 };
 
 // Set `take` and `context`, and leave the rest zero.

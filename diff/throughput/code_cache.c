@@ -1,5 +1,5 @@
-// Lays out a cache: the data, and then the unwind information and the code. These start on a new page, since a store
-// near running code is very slow.
+// Lays out a code cache: the data, and then the unwind information and the code. These start on a new page, since a
+// store near running code is very slow.
 #include "diff/throughput/code_cache.h"
 
 #include <dwarf.h>
@@ -10,7 +10,7 @@ enum {
     PAGE = 4096,
     GROWTH = 8,            // Room for each byte of the library's code.
     SPARE_CODE = 1 << 20,  // For a small library that grows more.
-    SEARCH_STEP = 1 << 20, // Between places to try for the cache.
+    SEARCH_STEP = 1 << 20, // Between addresses to try for the cache.
     REACH = 1536 << 20,    // Leaves room for the library's own size.
     DWARF_RSP = 7,
     DWARF_RIP = 16,
@@ -115,48 +115,24 @@ void code_cache_emit_return_site(struct code_cache *cache, uint32_t offset)
 // as a signal frame, which is how the unwinder tells it from the next one, at the same stack address.
 static void describe_frames(struct code_cache *cache, const uint8_t *code)
 {
-    static const uint8_t common[] = {
-        16,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        1,
-        'z',
-        'S',
-        0, // Length, identifier, version, augmentation.
-        1,
-        1,
-        DWARF_RIP,
-        0, // Alignments, the return address's column, no augmentation data.
-        DW_CFA_def_cfa,
-        DWARF_RSP,
-        0,
-        DW_CFA_nop,
-    };
-    static const uint8_t rule[] = {
-        0, // No augmentation data.
-        DW_CFA_val_expression,
-        DWARF_RIP,
-        14,
-        DW_OP_breg0 + DWARF_RIP,
-        3,
-        DW_OP_deref_size,
-        4,
-        DW_OP_const8u,
-    };
+    // The CIE: version, augmentation, code and data alignments, the return address's column, no augmentation data.
+    static const uint8_t common[] = {1, 'z', 'S', 0, 1, 1, DWARF_RIP, 0, DW_CFA_def_cfa, DWARF_RSP, 0, DW_CFA_nop};
+    // The FDE: no augmentation data, and an expression of 14 bytes that adds the nop's offset to `code`.
+    static const uint8_t rule[] = {0, DW_CFA_val_expression, DWARF_RIP, 14};
+    static const uint8_t read_offset[] = {DW_OP_breg0 + DWARF_RIP, 3, DW_OP_deref_size, 4, DW_OP_const8u};
     static const uint8_t rule_end[] = {DW_OP_plus, DW_CFA_nop, DW_CFA_nop};
     const uint64_t range[] = {(uintptr_t)cache->next, (uint64_t)(cache->end - cache->next)};
 
     uint8_t *frames = cache->next;
+    emit_32_bits(cache, sizeof(uint32_t) + sizeof common);
+    emit_32_bits(cache, 0);
     code_cache_emit(cache, common, sizeof common);
-    emit_32_bits(cache, sizeof(uint32_t) + sizeof range + sizeof rule + sizeof code + sizeof rule_end);
+    emit_32_bits(cache,
+                 sizeof(uint32_t) + sizeof range + sizeof rule + sizeof read_offset + sizeof code + sizeof rule_end);
     emit_32_bits(cache, (uint32_t)(cache->next - frames));
     code_cache_emit(cache, range, sizeof range);
     code_cache_emit(cache, rule, sizeof rule);
+    code_cache_emit(cache, read_offset, sizeof read_offset);
     code_cache_emit(cache, &code, sizeof code);
     code_cache_emit(cache, rule_end, sizeof rule_end);
     emit_32_bits(cache, 0);

@@ -1,4 +1,4 @@
-// The memory that a library's translated code runs in, and the pieces of x64 that such code is made of.
+// The code cache: the memory that a library's translated code runs in, and functions that emit x64 into it.
 #pragma once
 
 #include "diff/throughput/library.h"

@@ -1,8 +1,9 @@
 // Finds a library's functions in the search table of its .eh_frame, which stripping leaves.
 #include "diff/throughput/library.h"
 
+#include "support/modules.h"
+
 #include <dwarf.h>
-#include <link.h>
 
 enum {
     MOST_CODE = 128 << 20
@@ -18,45 +19,25 @@ struct frame_index {
     } table[];
 };
 
-struct search {
-    uintptr_t address;
-    struct loaded_library *library;
-    const struct frame_index *index;
-    unsigned code_segments;
-};
-
-static int search_object(struct dl_phdr_info *object, __attribute__((unused)) size_t size, void *data)
+bool loaded_library_find(const void *address, struct loaded_library *library, struct error *error)
 {
-    struct search *search = data;
-    struct loaded_library *library = search->library;
-    library->base = (const uint8_t *)object->dlpi_addr;
-    search->index = NULL;
-    search->code_segments = 0;
-    bool found = false;
-    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+    struct loaded_module module = module_at(as_word(address));
+    *library = (struct loaded_library){.base = as_pointer(module.base)};
+    if (!module.segment)
+        return fail(error, "it is not loaded");
+    const struct frame_index *index = NULL;
+    unsigned code_segments = 0;
+    vector_each (segment, &module) {
         if (segment->p_type == PT_GNU_EH_FRAME)
-            search->index = (const struct frame_index *)(library->base + segment->p_vaddr);
-        if (segment->p_type != PT_LOAD)
-            continue;
-        found |= search->address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-        if (segment->p_flags & PF_X) {
-            search->code_segments++;
-            library->code = library->base + segment->p_vaddr;
+            index = as_pointer(module.base + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            code_segments++;
+            library->code = as_pointer(module.base + segment->p_vaddr);
             library->code_size = (uint32_t)MIN(segment->p_memsz, MOST_CODE);
         }
     }
-    return found;
-}
-
-bool loaded_library_find(const void *address, struct loaded_library *library, struct error *error)
-{
-    *library = (struct loaded_library){0};
-    struct search search = {(uintptr_t)address, .library = library};
-    if (!dl_iterate_phdr(search_object, &search))
-        return fail(error, "it is not loaded");
-    if (search.code_segments != 1 || library->code_size == MOST_CODE)
+    if (code_segments != 1 || library->code_size == MOST_CODE)
         return fail(error, "its code is not one segment of under %d MB", MOST_CODE >> 20);
-    const struct frame_index *index = search.index;
     if (!index || index->count_encoding != DW_EH_PE_udata4 ||
         index->table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return fail(error, "it has no table of functions; link it with --eh-frame-hdr");

@@ -1,4 +1,5 @@
-// Translates a block at a time. A block ends at the first branch or call, and adds its length to its function's count.
+// Translates x64 code a basic block at a time. A block ends at the first branch or call, and adds its length to its
+// function's count.
 //
 // Most instructions are copied. An operand relative to rip is pointed back at the library, so the program only ever
 // sees original addresses, but for return addresses: calls and returns are real ones. A direct branch is linked to its

@@ -1,7 +1,7 @@
 // Finds the addresses in an output that have no relocation.
 #include "jitiface/capture/implied_relocations.h"
 
-#include <link.h>
+#include "support/modules.h"
 
 enum {
     ADR_REACH = 1 << 20,
@@ -116,22 +116,12 @@ void add_implied_relocations(struct output *output, struct address_range library
         add_pointers(output, index, &jit, arena);
 }
 
-// `state` holds the address to look for, and then the range.
-static int match_library(struct dl_phdr_info *library, size_t size, void *state)
-{
-    (void)size;
-    struct address_range *found = state, range = {library->dlpi_addr, 0};
-    for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++)
-        if (part->p_type == PT_LOAD)
-            range.size = MAX(range.size, part->p_vaddr + part->p_memsz);
-    if (range_has(range, found->start))
-        *found = range;
-    return found->size != 0;
-}
-
 struct address_range library_at(const void *address)
 {
-    struct address_range range = {(uint64_t)address, 0};
-    dl_iterate_phdr(match_library, &range);
+    struct loaded_module module = module_at(as_word(address));
+    struct address_range range = {module.base, 0};
+    vector_each (segment, &module)
+        if (segment->p_type == PT_LOAD)
+            range.size = MAX(range.size, segment->p_vaddr + segment->p_memsz);
     return range;
 }

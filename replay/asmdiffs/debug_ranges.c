@@ -23,9 +23,9 @@ struct address_namer station_address_namer(struct station *station)
     return (struct address_namer){name_of_address, station};
 }
 
-struct method_namer station_method_namer(struct station *station)
+struct address_namer station_method_namer(struct station *station)
 {
-    return (struct method_namer){name_of_method, station};
+    return (struct address_namer){name_of_method, station};
 }
 
 static struct debug_check check_at(struct station *station)

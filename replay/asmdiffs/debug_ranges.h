@@ -6,7 +6,7 @@
 
 // These name things in the context in hand, and load its names only when one is asked for.
 struct address_namer station_address_namer(struct station *station);
-struct method_namer station_method_namer(struct station *station);
+struct address_namer station_method_namer(struct station *station);
 
 // One compile by itself, with its inline scopes. Does nothing where it made no code.
 void check_ranges_of(struct station *station, const struct attempt *attempt, struct row *row);

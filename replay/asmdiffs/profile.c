@@ -103,7 +103,7 @@ struct profile *heat_read(struct run *run, struct error *error)
 
 uint64_t heat_samples(const struct profile *profile, const struct row *row)
 {
-    return profile_method(profile, method_of(row->facts.collection, row->facts.context)).self.samples;
+    return profile_method_weight(profile, method_of(row->facts.collection, row->facts.context)).samples;
 }
 
 static const char *name_of(struct station *station, uint64_t method)
@@ -154,7 +154,7 @@ const struct profile_weight *heat_of_diff(const struct profile *profile, struct 
                                           const struct alignment *alignment, struct row *row)
 {
     uint64_t method = method_of(row->facts.collection, row->facts.context);
-    struct profile_weight all = profile ? profile_method(profile, method).self : (struct profile_weight){0};
+    struct profile_weight all = profile ? profile_method_weight(profile, method) : (struct profile_weight){0};
     if (!all.samples && !all.ranges)
         return NULL;
     attach_callers(profile, station, method, row);

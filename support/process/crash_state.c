@@ -1,11 +1,11 @@
-// The handlers. Up to the last flush they allocate nothing, since the heap may be what is damaged.
+// Signal and exit handlers that save the crash state. Up to the last flush they allocate nothing, since the heap may be
+// what is damaged.
 #include "support/process/crash_state.h"
 
 #include "support/modules.h"
 #include "support/text.h"
 
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -20,32 +20,11 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SI
 
 static struct crash_state *watched;
 
-struct place {
-    uint64_t address;
-    const char *name;
-    uint64_t base, start, end; // Of the module, and of its segment.
-};
-
-static int search_module(struct dl_phdr_info *object, __attribute__((unused)) size_t size, void *data)
+// All zeroes where the address is in no module's code.
+static struct loaded_module code_at(uint64_t address)
 {
-    struct place *place = data;
-    for (const Elf64_Phdr *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        uint64_t start = object->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && place->address - start < segment->p_memsz) {
-            *place =
-                (struct place){place->address, object->dlpi_name, object->dlpi_addr, start, start + segment->p_memsz};
-            return true;
-        }
-    }
-    return false;
-}
-
-// `name` is NULL where the address is in no module's code.
-static struct place place_of(uint64_t address)
-{
-    struct place place = {.address = address};
-    dl_iterate_phdr(search_module, &place);
-    return place;
+    struct loaded_module module = module_at(address);
+    return module.segment && module.segment->p_flags & PF_X ? module : (struct loaded_module){0};
 }
 
 static enum module_role role_of(const char *path)
@@ -67,28 +46,28 @@ static void name_module(struct module *module, const char *name)
     copy_bytes(module->path, name, MIN(strlen(name), sizeof module->path - 1));
 }
 
-static uint32_t module_index(struct crash_state *state, struct place place)
+static uint32_t module_index(struct crash_state *state, struct loaded_module loaded)
 {
     for (uint32_t i = 1; i < state->module_count; i++)
-        if (place.name && state->modules[i].base == place.base)
+        if (loaded.path && state->modules[i].base == loaded.base)
             return i;
-    if (!place.name || state->module_count == MAX_MODULES)
+    if (!loaded.path || state->module_count == MAX_MODULES)
         return 0;
     struct module *module = &state->modules[state->module_count];
-    *module = (struct module){.role = role_of(place.name), .base = place.base};
-    name_module(module, place.name);
+    *module = (struct module){.role = role_of(loaded.path), .base = loaded.base};
+    name_module(module, loaded.path);
     return state->module_count++;
 }
 
 static void add_frame(struct crash_state *state, uint64_t address, uint64_t function, bool is_call)
 {
-    uint32_t module = module_index(state, place_of(address - is_call));
+    uint32_t module = module_index(state, code_at(address - is_call));
     uint64_t base = state->modules[module].base;
     state->frames[state->frame_count] = (struct frame){module, is_call, address - base, function - base};
     state->frame_count++;
 }
 
-struct unwinding {
+struct stack_walk {
     struct crash_state *state;
     uint64_t first; // The frames before the one at this address are our own.
     bool first_is_call;
@@ -96,28 +75,31 @@ struct unwinding {
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data)
 {
-    struct unwinding *unwinding = data;
+    struct stack_walk *walk = data;
     uint64_t address = _Unwind_GetIP(context);
-    if (!address || (unwinding->first && address != unwinding->first))
+    if (!address || (walk->first && address != walk->first))
         return _URC_NO_REASON;
-    add_frame(unwinding->state, address, _Unwind_GetRegionStart(context),
-              !unwinding->first || unwinding->first_is_call);
-    unwinding->first = 0;
-    return unwinding->state->frame_count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    add_frame(walk->state, address, _Unwind_GetRegionStart(context), !walk->first || walk->first_is_call);
+    walk->first = 0;
+    return walk->state->frame_count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 __attribute__((noinline)) void crash_state_note_stack(struct crash_state *state)
 {
     state->module_count = 1;
     state->frame_count = 0;
-    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, as_word(__builtin_return_address(0)), true});
+    _Unwind_Backtrace(visit_frame, &(struct stack_walk){state, as_word(__builtin_return_address(0)), true});
 }
 
-static void note_code(struct crash_state *state, struct place place)
+static void save_code(struct crash_state *state, uint64_t address)
 {
-    size_t before = MIN(place.address - place.start, CRASH_CODE_BYTES);
-    size_t after = MIN(place.end - place.address, CRASH_CODE_BYTES);
-    memcpy(state->code_bytes + CRASH_CODE_BYTES - before, as_pointer(place.address - before), before + after);
+    struct loaded_module module = code_at(address);
+    if (!module.segment)
+        return;
+    uint64_t offset = address - module.base - module.segment->p_vaddr;
+    size_t before = MIN(offset, CRASH_CODE_BYTES);
+    size_t after = MIN(module.segment->p_memsz - offset, CRASH_CODE_BYTES);
+    memcpy(state->code_bytes + CRASH_CODE_BYTES - before, as_pointer(address - before), before + after);
     state->bytes_before = (uint32_t)before;
     state->bytes_after = (uint32_t)after;
 }
@@ -130,8 +112,8 @@ static void unblock(int signal)
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-// The loader, the unwinder and the streams take locks, which the dying code may hold; and they may fail too.
-static void begin_ending(void)
+// The loader, the unwinder and the streams take locks, which the crashed code may hold; and they may fail too.
+static void prepare_to_exit(void)
 {
     watched->error = errno;
     (void)signal(MEMORY_SIGNAL, SIG_IGN);
@@ -151,7 +133,7 @@ __attribute__((noreturn)) static void end_process(int status)
 __attribute__((no_sanitize("address", "undefined"))) void crash_state_end_process(int signal, siginfo_t *info,
                                                                                   void *context)
 {
-    begin_ending();
+    prepare_to_exit();
     struct crash_state *state = watched;
     mcontext_t *registers = host_registers(context);
     state->code = info->si_code;
@@ -159,24 +141,23 @@ __attribute__((no_sanitize("address", "undefined"))) void crash_state_end_proces
     state->signal = signal;
     state->registers = *registers;
     state->module_count = 1;
-    struct place place = place_of(host_program_counter(registers));
-    if (place.name)
-        note_code(state, place);
+    uint64_t instruction = host_program_counter(registers);
+    save_code(state, instruction);
     // After a call through a wild pointer, the unwinder must start from the caller.
-    bool wild = signal == SIGSEGV && info->si_code > 0 && state->address == place.address;
+    bool wild = signal == SIGSEGV && info->si_code > 0 && state->address == instruction;
     if (wild) {
-        add_frame(state, place.address, place.address, false);
+        add_frame(state, instruction, instruction, false);
         host_undo_call(registers);
     }
-    _Unwind_Backtrace(visit_frame, &(struct unwinding){state, host_program_counter(registers), wild});
+    _Unwind_Backtrace(visit_frame, &(struct stack_walk){state, host_program_counter(registers), wild});
     end_process(EXIT_FAILURE);
 }
 
 static void on_exit_call(int status, __attribute__((unused)) void *unused)
 {
-    begin_ending();
+    prepare_to_exit();
     crash_state_note_stack(watched);
-    // This function is no part of the story.
+    // Drops the frame of this handler.
     if (watched->frame_count)
         memmove(watched->frames, watched->frames + 1, --watched->frame_count * sizeof *watched->frames);
     end_process(status);

@@ -1,5 +1,5 @@
-// What a process notes about itself as it dies: the signal, the registers and the stack. It needs no ptrace and no core
-// file, and costs nothing before then. It holds no pointers, so another process can read it from shared memory.
+// A process's own record of its crash: the signal, the registers and the stack. It needs no ptrace and no core file,
+// and costs nothing before the crash. Another process can read it from shared memory, as it holds no pointer to follow.
 #pragma once
 
 #include "support/process/host_x64.h"
@@ -10,11 +10,11 @@ enum {
     MAX_FRAMES = 256,
     MAX_MODULES = 16,
     CRASH_CODE_BYTES = 96,   // On each side of the instruction.
-    HANG_SIGNAL = SIGALRM,   // Asks a process to note where it is, and end.
-    MEMORY_SIGNAL = SIGPROF, // The one on which it finds that it has taken too much memory.
+    HANG_SIGNAL = SIGALRM,   // Sent to a hung process, so that it saves its state and exits.
+    MEMORY_SIGNAL = SIGPROF, // The timer signal on which a process checks its memory limit.
 };
 
-// In order of how much a frame in it tells.
+// In ascending order of how likely a frame in it is to be at fault.
 enum module_role {
     MODULE_UNKNOWN,
     MODULE_SYSTEM,  // The C library and the like, which act for their caller.
@@ -35,7 +35,7 @@ struct frame {
     uint64_t function; // Where its function starts, likewise.
 };
 
-// All zeroes is one in which nothing happened. It is filled in from the top, so it is of use even where that fails.
+// All zeroes means no crash. The fields are filled in order, so a handler that fails leaves the earlier ones.
 struct crash_state {
     int signal, code; // 0 where there was no signal.
     int error;        // The value of errno.
@@ -48,19 +48,19 @@ struct crash_state {
     uint8_t code_bytes[2 * CRASH_CODE_BYTES]; // The instruction is in the middle.
 };
 
-// From now on, a fatal signal or a call of exit fills in the scene and ends this process at once.
+// From now on, a fatal signal or a call of exit fills in the state and ends this process at once.
 void crash_state_watch(struct crash_state *state);
-// Installs a handler that runs on the spare stack, and that no other of ours interrupts.
+// Installs a handler that runs on the alternate signal stack, and that no other of ours interrupts.
 void crash_state_handle(int signal, void (*handler)(int signal, siginfo_t *info, void *context));
 // The handler of the fatal signals.
 __attribute__((noreturn)) void crash_state_end_process(int signal, siginfo_t *info, void *context);
-// Notes the caller's stack.
+// Saves the caller's stack.
 void crash_state_note_stack(struct crash_state *state);
 
-// Brings the counts and indexes of another process's scene within their bounds.
+// Clamps the counts and indexes of a state that another process wrote.
 void crash_state_make_safe(struct crash_state *state);
 
-// Whether a limit of ours ended the process, at no particular instruction.
+// Whether the time or memory limit ended the process, and not a fault.
 static inline bool crash_state_is_limit(const struct crash_state *state)
 {
     return state->signal == HANG_SIGNAL || state->signal == MEMORY_SIGNAL;

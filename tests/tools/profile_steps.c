@@ -4,6 +4,7 @@
 // With -inside, every stack ends in traced code, as llvm-profgen 14 needs. That omits the last ranges, and the check.
 #include "diff/profile/profile.h"
 #include "support/buffer.h"
+#include "tests/unit/helpers/memory_file.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -116,9 +117,10 @@ int main(int count, char **arguments)
     uint32_t size = (uint32_t)((uint64_t)__stop_traced - start);
     code_map_add(&code, (struct placed_code){.address = start, .method = start, .size = size});
     struct error error;
-    struct profile *profile = profile_parse("steps", text.bytes, text.size, &code, &error);
-    bool equal = profile && profile_totals(profile).branches.invalid_ranges == 0 &&
-                 script_parse("steps", text.bytes, text.size, &code, (struct sample_sink){unwind, &unwinder}, &error);
+    struct profile *profile = profile_read(memory_file(text.bytes, text.size), &code, &error);
+    bool equal =
+        profile && profile_totals(profile).branches.invalid_ranges == 0 &&
+        script_read(memory_file(text.bytes, text.size), &code, (struct sample_sink){unwind, &unwinder}, &error);
     for (uint32_t offset = 0; equal && !inside && offset < size; offset++) {
         uint64_t runs = map_get(&execution.runs, start + offset);
         equal = !runs || profile_weight(profile, start, offset, offset + 1).ranges == runs;

@@ -74,11 +74,9 @@ static bool mutate(const struct replayed *replayed, struct error *error)
         add_count(mutation.what, 1);
         if (round)
             continue;
-        struct listing *base = listing_of(output, replayed->addresses, arena, error);
-        struct listing *diff = listing_of(mutant, replayed->addresses, arena, error);
-        if (!base || !diff)
+        struct alignment *alignment = align_outputs(output, mutant, replayed->addresses, arena, error);
+        if (!alignment)
             return false;
-        struct alignment *alignment = align_listings(base, diff, arena);
         debug_check_alignment(&(struct debug_check){.arena = arena}, alignment);
         annotate_alignment(alignment, replayed->methods, arena);
         inlinee_changes(alignment, arena);
@@ -105,10 +103,12 @@ static void print_heading(const struct replayed *replayed)
 
 static bool list(const struct replayed *replayed, struct error *error)
 {
-    struct listing *listing = listing_of(replayed->outputs[0], replayed->addresses, replayed->arena, error);
-    if (!listing)
+    const struct output *output = replayed->outputs[0];
+    struct alignment *with_itself = align_outputs(output, output, replayed->addresses, replayed->arena, error);
+    if (!with_itself)
         return false;
-    annotate_listing(listing, replayed->methods, replayed->arena);
+    annotate_alignment(with_itself, replayed->methods, replayed->arena);
+    const struct listing *listing = with_itself->base;
     print_heading(replayed);
     render_listing(replayed->out, listing, true);
     add_count("undecoded bytes", listing->undecoded_bytes);
@@ -121,9 +121,8 @@ static bool list(const struct replayed *replayed, struct error *error)
 static struct alignment *align(const struct replayed *replayed, struct error *error)
 {
     uint64_t start = cpu_nanoseconds();
-    struct listing *base = listing_of(replayed->outputs[0], replayed->addresses, replayed->arena, error);
-    struct listing *diff = listing_of(replayed->outputs[1], replayed->addresses, replayed->arena, error);
-    struct alignment *alignment = base && diff ? align_listings(base, diff, replayed->arena) : NULL;
+    struct alignment *alignment =
+        align_outputs(replayed->outputs[0], replayed->outputs[1], replayed->addresses, replayed->arena, error);
     add_count("alignment nanoseconds", cpu_nanoseconds() - start);
     return alignment;
 }

@@ -82,16 +82,19 @@ TEST(offsets_map_by_instruction)
     struct alignment *alignment = aligned(x64("55 e800000000 90 51 50 5d c3"), x64("55 ff9000000000 90 50 5d 5d c3"));
     const struct {
         uint32_t base;
-        enum mapping mapping;
+        enum row_kind kind;
+        bool ambiguous;
         uint32_t diff;
-    } cases[] = {{0, MAPPING_SAME, 0},   {1, MAPPING_CHANGED, 1}, {2, MAPPING_NONE, 0},      {6, MAPPING_SAME, 7},
-                 {7, MAPPING_NONE, 0},   {8, MAPPING_SAME, 8},    {9, MAPPING_AMBIGUOUS, 9}, {10, MAPPING_SAME, 11},
-                 {11, MAPPING_SAME, 12}, {12, MAPPING_NONE, 0}};
+    } cases[] = {{0, ROW_SAME, false, 0}, {1, ROW_CHANGED, false, 1}, {2, ROW_CHANGED, false, 1},
+                 {6, ROW_SAME, false, 7}, {7, ROW_REMOVED, false, 0}, {8, ROW_SAME, false, 8},
+                 {9, ROW_SAME, true, 9},  {10, ROW_SAME, false, 11}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        uint32_t offset = 0;
-        assert_int_equal(alignment_map(alignment, cases[i].base, &offset), cases[i].mapping);
-        assert_int_equal(offset, cases[i].diff);
+        const struct aligned_row *row = alignment_row_at(alignment, 0, cases[i].base);
+        assert_int_equal(row->kind, cases[i].kind);
+        assert_int_equal(row->ambiguous, cases[i].ambiguous);
+        assert_int_equal(row->diff ? row->diff->offset : 0, cases[i].diff);
     }
+    assert_null(alignment_row_at(alignment, 0, 11));
 }
 
 static struct output *calling(const char *hex, uint64_t target)

@@ -159,7 +159,7 @@ TEST(instructions_belong_to_their_inlinees)
 {
     struct alignment *alignment = aligned(with_inlinee(with_boundary(x64(BASE), 0), 1, 5),
                                           with_inlinee(with_boundary(x64("50 51 40ffd0 52 53 55 c3"), 0), 1, 6));
-    annotate_alignment(alignment, (struct method_namer){name_of, NULL}, &test_arena);
+    annotate_alignment(alignment, (struct address_namer){name_of, NULL}, &test_arena);
     struct buffer text = {0};
     render_listing(&text, alignment->base, false);
     assert_string_equal(buffer_string(&text),

@@ -5,6 +5,7 @@
 #include "support/buffer.h"
 #include "support/random.h"
 
+#include "tests/unit/helpers/memory_file.h"
 #include "tests/unit/helpers/testing.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ struct simulation {
     bool chains;
     struct buffer text;
     struct counts counts[PROCESSES][FUNCTIONS];
-    uint64_t external_samples, external_branches;
+    uint64_t external_samples;
 };
 
 struct thread {
@@ -95,7 +96,6 @@ static struct trace_branch step(struct simulation *simulation, struct thread *th
     counts->ranges_by_caller[caller_of(thread)] += counted;
     struct place from = *place;
     branch(simulation, thread);
-    simulation->external_branches += !from.function && !thread->stack[thread->depth].function;
     return (struct trace_branch){{.address = address_of(from)}, {.address = address_of(thread->stack[thread->depth])}};
 }
 
@@ -130,7 +130,7 @@ static struct profile *parse(const struct buffer *text)
         for (uint32_t function = 1; function < FUNCTIONS; function++)
             code_map_add(&code, (struct placed_code){address_of((struct place){function, 0}), 1,
                                                      method_of(process, function), SIZE, 100 + process});
-    struct profile *profile = profile_parse("trace", text->bytes, text->size, &code, &error);
+    struct profile *profile = profile_read(memory_file(text->bytes, text->size), &code, &error);
     code_map_free(&code);
     return profile;
 }
@@ -163,8 +163,7 @@ TEST(a_profile_holds_what_each_process_ran)
         struct profile_totals totals = profile_totals(profile);
         assert_int_equal(totals.samples, SAMPLES);
         assert_int_equal(totals.unattributed, simulation.external_samples);
-        assert_int_equal(totals.branches.external, simulation.external_branches);
-        assert_int_equal(totals.guessed + totals.branches.invalid_ranges + totals.branches.stale_chains, 0);
+        assert_int_equal(totals.guessed + totals.branches.invalid_ranges, 0);
         for (uint32_t i = 0; i < PROCESSES * (FUNCTIONS - 1); i++) {
             const struct counts *counts = &simulation.counts[i % PROCESSES][1 + i / PROCESSES];
             uint64_t method = method_of(i % PROCESSES, 1 + i / PROCESSES);
@@ -241,17 +240,16 @@ TEST(the_limits_are_where_they_are_said_to_be)
     struct profile_context context;
     assert_int_equal(profile_contexts(profile, method_of(0, 1), SIZE_MAX, &context, 1), 1);
     assert_int_equal(context.depth, CONTEXT_DEPTH);
-    assert_int_equal(profile_method(profile, method_of(0, 2)).inclusive, 1);
     profile_free(profile);
     assert_null(parse_repeated(first, frame, SCRIPT_FRAME_LIMIT / 2 + 1));
-    assert_contains(error.message, "trace:65538: the call chain is longer than the limit");
+    assert_contains(error.message, ":65538: the call chain is longer than the limit");
 
     static const char line[] = "a 100/100 1.0: cycles:     7f0000001004 ";
     profile = parse_repeated(line, "x", SCRIPT_LINE_LIMIT - strlen(line));
     assert_non_null(profile);
     profile_free(profile);
     assert_null(parse_repeated(line, "x", SCRIPT_LINE_LIMIT - strlen(line) + 1));
-    assert_contains(error.message, "trace:1: the line is longer than the limit");
+    assert_contains(error.message, ":1: the line is longer than the limit");
 }
 
 RUN_TESTS(cmocka_unit_test(a_profile_holds_what_each_process_ran),

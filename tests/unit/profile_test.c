@@ -2,6 +2,7 @@
 #include "diff/profile/perf_map.h"
 #include "diff/profile/profile.h"
 
+#include "tests/unit/helpers/memory_file.h"
 #include "tests/unit/helpers/testing.h"
 
 static struct error error;
@@ -11,7 +12,7 @@ static struct profile *parse(const char *text)
     struct code_map code = {0};
     for (uint64_t method = 1; method <= 2; method++)
         code_map_add(&code, (struct placed_code){0x7f0000000000 + method * 0x1000, 5, method, 0x100, 100});
-    struct profile *profile = profile_parse("trace", text, strlen(text), &code, &error);
+    struct profile *profile = profile_read(memory_file(text, strlen(text)), &code, &error);
     code_map_free(&code);
     return profile;
 }
@@ -37,9 +38,9 @@ TEST(field_sets_give_the_same_sample)
 TEST(bad_input_is_named)
 {
     assert_null(parse("     7f0000001010\n     7f00zz001010\n     7f0000001010\n"));
-    assert_contains(error.message, "trace:2: ");
+    assert_contains(error.message, ":2: ");
     assert_null(parse(" 0x7f0000001010/0x7f\n"));
-    assert_contains(error.message, "trace:1: a branch is damaged");
+    assert_contains(error.message, ":1: a branch is damaged");
     assert_null(parse("PERFILE2"));
     assert_contains(error.message, "perf script");
 }
@@ -50,7 +51,6 @@ TEST(a_callback_through_external_code_keeps_its_ranges_and_caller)
                                     " 0x410/0x418/P 0x7f0000001020/0x400/P 0x300/0x7f0000001000/P\n");
     struct branch_totals totals = profile_totals(profile).branches;
     assert_int_equal(totals.ranges, 2);
-    assert_int_equal(totals.external, 1);
     assert_int_equal(totals.invalid_ranges, 0);
     assert_int_equal(profile_weight(profile, 2, 8, 9).ranges, 1);
     assert_int_equal(profile_weight(profile, 2, 9, 20).ranges, 0);
@@ -81,7 +81,10 @@ TEST(perf_map_lines_match_the_jits_names)
     struct perf_map map;
     struct known_methods known = {0};
     struct code_map code = {0};
-    assert_true(perf_map_parse(&map, "perf-42.map", text, strlen(text), &error));
+    char path[] = "/tmp/replay-XXXXXX-perf-42.map";
+    int file = mkstemps(path, strlen("-perf-42.map"));
+    assert_true(write_fully(file, text, strlen(text)) && perf_map_read(&map, path, &error));
+    assert_int_equal(close(file) | unlink(path), 0);
     known_methods_add(&known, "A.List`1[long]:Add(long):this", "Tier0", 0x2d, 1);
     known_methods_add(&known, "A.List`1[int]:Add(int):this", "Tier1", 0x2d, 2);
     known_methods_add(&known, "A.List`1[int]:Add(int):this", "Tier0", 0x2d, 3);

@@ -1,6 +1,7 @@
 // A perf map, and matching its lines to methods. The text also serves as a name that a JIT gave.
 #include "diff/profile/perf_map.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/helpers/memory_file.h"
 
 FUZZ(data, size)
 {
@@ -11,7 +12,7 @@ FUZZ(data, size)
     char *text = fuzz_text(data, size);
     known_methods_add(&known, "A.List`1[int]:Add(int):this", "Tier0", 0x2d, 1);
     known_methods_add(&known, text, "Tier1", 0x2d, 2);
-    if (perf_map_parse(&map, "perf-42.map", data, size, &error)) {
+    if (perf_map_read(&map, memory_file(data, size), &error)) {
         perf_map_place(&map, &known, &code);
         code_map_index(&code);
         code_map_find(&code, 42, 0x1000, 0);

@@ -1,6 +1,7 @@
 // The text of `perf script`, over two methods of process 100.
 #include "diff/profile/profile.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/helpers/memory_file.h"
 
 FUZZ(data, size)
 {
@@ -12,11 +13,11 @@ FUZZ(data, size)
                                                                  .method = method,
                                                                  .size = 0x100,
                                                                  .process = 100});
-    struct profile *profile = profile_parse("trace", data, size, &code, &error);
+    struct profile *profile = profile_read(memory_file(data, size), &code, &error);
     if (profile) {
         struct profile_context contexts[4];
         profile_contexts(profile, 1, 2, contexts, COUNT_OF(contexts));
-        fuzz_require(profile_weight(profile, 1, 0, 0x100).samples == profile_method(profile, 1).self.samples,
+        fuzz_require(profile_weight(profile, 1, 0, 0x100).samples == profile_method_weight(profile, 1).samples,
                      "a method's samples are those of its offsets");
         profile_free(profile);
     }

@@ -16,7 +16,7 @@ struct replayed {
     struct output *outputs[2]; // Not relocated.
     uint64_t rounds;
     struct address_namer addresses;
-    struct method_namer methods;
+    struct address_namer methods;
     const char *name;
     struct arena *arena;
     struct buffer *out; // Is printed after each context.
