@@ -1,6 +1,6 @@
-// An output's canonical form has one part for each reason. The verdict compares the parts, and the digest hashes them
-// all. Collections keep digests, so the form of each version must stay within reach. Version 1 has the first six
-// parts, without their notifications.
+// Builds an output's canonical form, which has one part for each reason. The verdict compares the parts, and the digest
+// hashes them all. Collections keep digests, so the form of each version must remain computable. Version 1 has the
+// first six parts, without their notifications.
 #include "diff/verdict.h"
 
 #include "diff/relocation/site.h"

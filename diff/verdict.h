@@ -1,5 +1,5 @@
-// Whether two outputs are the same, and if not, in which parts. The verdict is exact: relocations compare by kind and
-// target, and every other bit as it is. Block addresses, slack, the bits inside relocation fields, the order of the
+// The verdict: whether two outputs are the same, and if not, in which parts. It is exact: relocations compare by kind
+// and target, and every other bit as it is. Block addresses, slack, the bits inside relocation fields, the order of the
 // relocations, inlined calls and reported metrics play no part. docs/formats.md gives the form that is compared.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Time that never goes back.
+// The monotonic clock.
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-// Each format is a rule for single ASCII characters; `escape` handles everything else.
+// Escapes text. Each format is a rule for single ASCII characters; `escape` handles everything else.
 #include "support/escape.h"
 
 #include "support/text.h"

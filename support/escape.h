@@ -1,5 +1,5 @@
-// Writes users' text so that it stays text. In every format but the shell's, bytes that are not UTF-8 appear as \xNN,
-// and so do control characters that the format has no way to hold.
+// Escapes untrusted text for each output format. In every format but the shell's, bytes that are not UTF-8 appear as
+// \xNN, and so do control characters that the format has no way to hold.
 #pragma once
 
 #include "support/buffer.h"

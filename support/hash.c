@@ -1,4 +1,4 @@
-// xxHash is compiled in, so that the recorder brings no library for it into the recorded process.
+// Wraps xxHash. It is compiled in, so that loading this code into another program brings no library with it.
 #include "support/hash.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-// The one place that handles running out of memory.
+// Checked allocation. This is the one place that handles running out of memory.
 #include "support/memory.h"
 
 #include <stdio.h>

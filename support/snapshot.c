@@ -1,4 +1,4 @@
-// Each snapshot is a memfd, which forked processes inherit and open through /proc.
+// Takes snapshots of files. Each is a memfd, which forked processes inherit and open through /proc.
 #include "support/snapshot.h"
 
 #include "support/file.h"

@@ -1,5 +1,5 @@
 // Lines, numbers and Unicode. The C library's converters are not used: they depend on the locale or load modules, and
-// this code also runs inside recorded programs.
+// this code also runs inside other programs.
 #include "support/text.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-// Reading text as people save it: lines, numbers and UTF-16.
+// Text helpers: lines, numbers, prefixes, and conversion between UTF-8 and UTF-16.
 #pragma once
 
 #include "support/buffer.h"

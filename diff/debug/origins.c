@@ -38,7 +38,7 @@ static void set_note(struct listing *listing, size_t index, struct origin origin
     if (!origin.known)
         return;
     struct buffer text = {0};
-    il_place_describe(&text, listing->output, origin.il_offset, origin.node, namer);
+    il_offset_describe(&text, listing->output, origin.il_offset, origin.node, namer);
     listing->code.items[index].note = arena_string(arena, buffer_string(&text));
     buffer_free(&text);
 }
@@ -69,21 +69,21 @@ void annotate_alignment(struct alignment *alignment, struct address_namer namer,
     }
 }
 
-struct ledger {
+struct inlinee_totals {
     struct inlinee_changes changes;
     struct map positions; // By method: 1 + its index in `changes`.
     struct arena *arena;
 };
 
-static void enter(struct ledger *ledger, uint64_t method, uint32_t gained, uint32_t lost)
+static void add_change(struct inlinee_totals *totals, uint64_t method, uint32_t gained, uint32_t lost)
 {
     if (gained == lost)
         return;
-    if (!ledger->changes.items || !map_get(&ledger->positions, method)) {
-        arena_push(ledger->arena, &ledger->changes, (struct inlinee_change){.method = method});
-        map_put(&ledger->positions, method, ledger->changes.count);
+    if (!totals->changes.items || !map_get(&totals->positions, method)) {
+        arena_push(totals->arena, &totals->changes, (struct inlinee_change){.method = method});
+        map_put(&totals->positions, method, totals->changes.count);
     }
-    struct inlinee_change *change = &ledger->changes.items[map_get(&ledger->positions, method) - 1];
+    struct inlinee_change *change = &totals->changes.items[map_get(&totals->positions, method) - 1];
     change->gained += gained - MIN(gained, lost);
     change->lost += lost - MIN(gained, lost);
 }
@@ -91,7 +91,7 @@ static void enter(struct ledger *ledger, uint64_t method, uint32_t gained, uint3
 struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct arena *arena)
 {
     const struct origin *origins[2] = {origins_of(alignment->base, arena), origins_of(alignment->diff, arena)};
-    struct ledger ledger = {.arena = arena};
+    struct inlinee_totals totals = {.arena = arena};
     vector_each (row, &alignment->code) {
         uint64_t methods[2] = {0};
         uint32_t sizes[2] = {0};
@@ -103,9 +103,9 @@ struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct
             sizes[side] = instruction ? instruction->size : 0;
         }
         bool same = methods[0] == methods[1];
-        enter(&ledger, methods[0], same ? sizes[1] : 0, sizes[0]);
-        enter(&ledger, methods[1], same ? 0 : sizes[1], 0);
+        add_change(&totals, methods[0], same ? sizes[1] : 0, sizes[0]);
+        add_change(&totals, methods[1], same ? 0 : sizes[1], 0);
     }
-    map_free(&ledger.positions);
-    return ledger.changes;
+    map_free(&totals.positions);
+    return totals.changes;
 }

@@ -2,7 +2,7 @@
 // mappings, which the JIT reports under RichDebugInfo=1; without them, all code belongs to the method itself.
 #pragma once
 
-#include "diff/debug/edges.h"
+#include "diff/debug/endpoints.h"
 #include "diff/listing/alignment.h"
 
 // Adds a note, on both sides, to each instruction whose origin differs from that of the one before it, and to the first

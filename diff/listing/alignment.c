@@ -1,8 +1,8 @@
-// Instructions are matched without regard to where their labels and data lie. Whether two matched branches lead to the
-// same place is asked afterwards, of the rows.
+// Aligns two listings. Instructions are matched without regard to the offsets of their labels and data. A later pass
+// over the rows checks that matched branches lead to the same point.
 #include "diff/listing/alignment.h"
 
-#include "diff/listing/edits.h"
+#include "diff/listing/hunks.h"
 #include "diff/listing/lister.h"
 #include "diff/listing/sequence.h"
 #include "diff/verdict.h"
@@ -15,10 +15,10 @@ static void gather_keys(const struct instructions *lines, const uint64_t *keys[L
 {
     uint64_t *all = arena_new(arena, uint64_t, LEVELS * lines->count);
     for (size_t i = 0; i < lines->count; i++) {
-        const struct likeness *likeness = &lines->items[i].likeness;
-        all[i] = likeness->exact;
-        all[lines->count + i] = likeness->without_registers;
-        all[2 * lines->count + i] = likeness->mnemonic;
+        const struct fuzzy_hashes *hashes = &lines->items[i].hashes;
+        all[i] = hashes->exact;
+        all[lines->count + i] = hashes->without_registers;
+        all[2 * lines->count + i] = hashes->mnemonic;
     }
     for (size_t level = 0; level < LEVELS; level++)
         keys[level] = all + level * lines->count;
@@ -36,16 +36,16 @@ static const uint32_t *match_lines(const struct instructions *base, const struct
     return match_sequences(levels, LEVELS, (uint32_t)base->count, (uint32_t)diff->count, arena);
 }
 
-static void add_row(struct rows *rows, struct instruction *base, struct instruction *diff)
+static void add_row(struct aligned_rows *rows, struct instruction *base, struct instruction *diff)
 {
     rows->items[rows->count++] = (struct aligned_row){.base = base, .diff = diff};
 }
 
 // With no matches, all the lines are one gap. A gap with as many lines on each side is paired up.
-static struct rows rows_of(struct instructions *base, struct instructions *diff, const uint32_t *matches,
-                           struct arena *arena)
+static struct aligned_rows rows_of(struct instructions *base, struct instructions *diff, const uint32_t *matches,
+                                   struct arena *arena)
 {
-    struct rows rows = {arena_new(arena, struct aligned_row, base->count + diff->count), 0};
+    struct aligned_rows rows = {arena_new(arena, struct aligned_row, base->count + diff->count), 0};
     for (size_t x = 0, y = 0; x < base->count || y < diff->count;) {
         size_t base_end = x;
         while (base_end < base->count && (!matches || matches[base_end] == NO_MATCH))
@@ -69,19 +69,19 @@ static bool is_paired(const struct aligned_row *row)
 
 static bool is_exact(const struct aligned_row *row)
 {
-    return is_paired(row) && row->base->likeness.exact == row->diff->likeness.exact;
+    return is_paired(row) && row->base->hashes.exact == row->diff->hashes.exact;
 }
 
 static int agreement(const struct aligned_row *row)
 {
-    return is_paired(row) && row->base->likeness.surroundings == row->diff->likeness.surroundings;
+    return is_paired(row) && row->base->hashes.surroundings == row->diff->hashes.surroundings;
 }
 
-// A run of rows that have only `side` slides by one when the pair at one end of it can give its partner to the other
+// Slides a run of added or removed rows by one, where the matched row at one end has the same instruction as the other
 // end.
 static bool give_partner(struct aligned_row *from, struct aligned_row *to, unsigned side, int *score)
 {
-    if (!is_exact(from) || from->sides[side]->likeness.exact != to->sides[side]->likeness.exact)
+    if (!is_exact(from) || from->sides[side]->hashes.exact != to->sides[side]->hashes.exact)
         return false;
     *score -= agreement(from);
     to->sides[!side] = from->sides[!side];
@@ -92,7 +92,7 @@ static bool give_partner(struct aligned_row *from, struct aligned_row *to, unsig
 }
 
 // Moves a run to where most labels and branches agree. Returns the end of the rows that it could cover.
-static size_t slide_run(struct rows *rows, size_t floor, size_t first, size_t count)
+static size_t slide_run(struct aligned_rows *rows, size_t floor, size_t first, size_t count)
 {
     struct aligned_row *items = rows->items;
     unsigned side = items[first].diff != NULL;
@@ -115,7 +115,7 @@ static size_t slide_run(struct rows *rows, size_t floor, size_t first, size_t co
     return end;
 }
 
-static void slide_runs(struct rows *rows)
+static void slide_runs(struct aligned_rows *rows)
 {
     for (size_t first = 0, floor = 0; first < rows->count;) {
         const struct aligned_row *run = &rows->items[first];
@@ -130,7 +130,7 @@ static void slide_runs(struct rows *rows)
 }
 
 // Among rows that differ, pairs are only guesses when some rows have no partner.
-static void mark_guesses(struct rows *rows)
+static void mark_guesses(struct aligned_rows *rows)
 {
     for (size_t first = 0, end = 0; first < rows->count; first = ++end) {
         bool unpaired = false;
@@ -141,38 +141,38 @@ static void mark_guesses(struct rows *rows)
     }
 }
 
-static void number_places(struct alignment *alignment, struct arena *arena)
+static void number_points(struct alignment *alignment, struct arena *arena)
 {
     for (size_t side = 0; side < 2; side++)
         alignment->row_of[side] = arena_new(arena, uint32_t, alignment->sides[side]->code.count);
-    uint32_t place = 0;
+    uint32_t point = 0;
     for (uint32_t i = 0; i < alignment->code.count; i++) {
         struct aligned_row *row = &alignment->code.items[i];
-        row->place = place;
-        place += is_exact(row) || (is_paired(row) && !row->ambiguous);
+        row->point = point;
+        point += is_exact(row) || (is_paired(row) && !row->ambiguous);
         for (size_t side = 0; side < 2; side++)
             if (row->sides[side])
                 alignment->row_of[side][row->sides[side] - alignment->sides[side]->code.items] = i;
     }
 }
 
-static uint32_t place_led_to(const struct alignment *alignment, const struct aligned_row *row, size_t side)
+static uint32_t destination_point(const struct alignment *alignment, const struct aligned_row *row, size_t side)
 {
     uint32_t destination = row->sides[side]->destination;
     return destination == NO_INSTRUCTION ? UINT32_MAX
-                                         : alignment->code.items[alignment->row_of[side][destination]].place;
+                                         : alignment->code.items[alignment->row_of[side][destination]].point;
 }
 
 // Returns whether all are the same.
-static bool judge_rows(const struct alignment *alignment, struct rows *rows)
+static bool classify_rows(const struct alignment *alignment, struct aligned_rows *rows)
 {
     bool all_same = true;
     vector_each (row, rows) {
         if (!is_paired(row))
-            row->kind = row->base ? ROW_REMOVED : ROW_ADDED;
-        else if (!is_exact(row) || place_led_to(alignment, row, 0) != place_led_to(alignment, row, 1))
-            row->kind = ROW_CHANGED;
-        all_same &= row->kind == ROW_SAME;
+            row->kind = row->base ? ALIGNED_REMOVED : ALIGNED_ADDED;
+        else if (!is_exact(row) || destination_point(alignment, row, 0) != destination_point(alignment, row, 1))
+            row->kind = ALIGNED_CHANGED;
+        all_same &= row->kind == ALIGNED_SAME;
     }
     return all_same;
 }
@@ -186,35 +186,35 @@ static bool encodings_differ(const struct instruction *base, const struct instru
 }
 
 // With no other edit to explain it, a branch's change of size is the edit; failing that, a change of encoding.
-static void expose_encodings(struct alignment *alignment)
+static void mark_changed_encodings(struct alignment *alignment)
 {
     bool resized = false;
     vector_each (row, &alignment->code)
         resized |= row->base->size != row->diff->size;
     vector_each (row, &alignment->code) {
         if (resized ? row->base->size != row->diff->size : encodings_differ(row->base, row->diff)) {
-            row->kind = ROW_CHANGED;
+            row->kind = ALIGNED_CHANGED;
             alignment->change = CODE_OTHER;
         }
     }
 }
 
-// At each place, the two sides' labels get the same numbers in turn.
+// At each point, the two sides' labels get the same numbers in turn.
 static void share_labels(struct alignment *alignment, struct arena *arena)
 {
     uint32_t last[2] = {0};
-    uint32_t place = 0;
+    uint32_t point = 0;
     vector_each (row, &alignment->code) {
         bool both = is_paired(row) && row->base->label && row->diff->label;
-        if (row->place != place || both)
+        if (row->point != point || both)
             last[0] = last[1] = MAX(last[0], last[1]);
-        place = row->place;
+        point = row->point;
         for (size_t side = 0; side < 2; side++)
             if (row->sides[side] && row->sides[side]->label)
                 row->sides[side]->label = ++last[side];
     }
-    listing_word(alignment->base, arena);
-    listing_word(alignment->diff, arena);
+    listing_format(alignment->base, arena);
+    listing_format(alignment->diff, arena);
 }
 
 struct alignment *align_listings(struct listing *base, struct listing *diff, struct arena *arena)
@@ -230,10 +230,10 @@ struct alignment *align_listings(struct listing *base, struct listing *diff, str
     alignment->data = rows_of(&base->data, &diff->data, match_lines(&base->data, &diff->data, arena), arena);
     slide_runs(&alignment->code);
     mark_guesses(&alignment->code);
-    number_places(alignment, arena);
-    judge_rows(alignment, &alignment->data);
-    if (judge_rows(alignment, &alignment->code) && alignment->reasons & DIFF_CODE)
-        expose_encodings(alignment);
+    number_points(alignment, arena);
+    classify_rows(alignment, &alignment->data);
+    if (classify_rows(alignment, &alignment->code) && alignment->reasons & DIFF_CODE)
+        mark_changed_encodings(alignment);
     share_labels(alignment, arena);
     find_hunks(alignment, arena);
     return alignment;

@@ -1,14 +1,14 @@
-// Two listings side by side, instruction by instruction. All of it lives in an arena.
+// Alignments: the base and diff listings side by side, a row for each pair of instructions. One lives in an arena.
 #pragma once
 
 #include "diff/listing/listing.h"
 #include "support/hash.h"
 
-enum row_kind {
-    ROW_SAME, // The text may still differ in a data offset, and a branch in its size.
-    ROW_CHANGED,
-    ROW_REMOVED,
-    ROW_ADDED,
+enum aligned_kind {
+    ALIGNED_SAME, // The text may still differ in a data offset, and a branch in its size.
+    ALIGNED_CHANGED,
+    ALIGNED_REMOVED,
+    ALIGNED_ADDED,
 };
 
 struct aligned_row {
@@ -18,12 +18,12 @@ struct aligned_row {
         };
         struct instruction *sides[2];
     };
-    enum row_kind kind;
+    enum aligned_kind kind;
     bool ambiguous; // Another pairing would be as good: an insertion could slide over this row, or it is a guess.
-    uint32_t place; // Rows that only added, removed or guessed rows keep apart are one place for a label or an edge.
+    uint32_t point; // Shared by rows with only added, removed or guessed rows between them; labels compare by it.
 };
 
-struct rows {
+struct aligned_rows {
     struct aligned_row *items;
     size_t count;
 };
@@ -49,8 +49,8 @@ struct alignment {
         };
         struct listing *sides[2];
     };
-    unsigned reasons; // The verdict.
-    struct rows code, data;
+    unsigned reasons; // The verdict: a set of `enum diff_reason`.
+    struct aligned_rows code, data;
     uint32_t *row_of[2]; // The row of each instruction of the base's code, and of the diff's.
     enum code_change change;
     VECTOR(struct hunk) hunks;
@@ -60,7 +60,7 @@ struct alignment {
     struct hash signature;
 };
 
-// Renumbers the labels of both listings so that one place has one name, and rewords their text to match.
+// Renumbers the labels of both listings so that one point has one name, and updates their text.
 struct alignment *align_listings(struct listing *base, struct listing *diff, struct arena *arena);
 // Lists both outputs and aligns them. Returns NULL where they cannot be listed.
 struct alignment *align_outputs(const struct output *base, const struct output *diff, struct address_namer namer,

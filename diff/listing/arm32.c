@@ -30,16 +30,16 @@ static void mark_from_pc(struct decoding *decoding, const char *start, const cha
     int64_t distance = hash ? strtoll(hash + 1, NULL, 0) : 0;
     decoding->relative = true;
     decoding->position = (int64_t)((decoding->at + 4) & ~3U) + sign * distance;
-    decoding_replace(decoding, start, strchr(start, '\0'), MARK);
+    decoding_replace(decoding, start, strchr(start, '\0'), PLACEHOLDER);
     drop_width(decoding);
 }
 
 static void mark_site(struct decoding *decoding)
 {
     static const char *const operands[RELOCATION_KIND_COUNT][2] = {
-        [RELOCATION_THUMB_BRANCH24] = {MARK, MARK},
-        [RELOCATION_THUMB_MOV32] = {"low16(" MARK ")", "high16(" MARK ")"},
-        [RELOCATION_THUMB_MOV32_RELATIVE] = {"low16(" MARK " - pc)", "high16(" MARK " - pc)"},
+        [RELOCATION_THUMB_BRANCH24] = {PLACEHOLDER, PLACEHOLDER},
+        [RELOCATION_THUMB_MOV32] = {"low16(" PLACEHOLDER ")", "high16(" PLACEHOLDER ")"},
+        [RELOCATION_THUMB_MOV32_RELATIVE] = {"low16(" PLACEHOLDER " - pc)", "high16(" PLACEHOLDER " - pc)"},
     };
     const char *operand = operands[decoding->site->kind][decoding->at > decoding->site->at];
     if (operand)
@@ -58,7 +58,7 @@ static void find_reference(struct decoding *decoding)
         mark_site(decoding);
     } else if (decoding->branch) {
         decoding->relative = true;
-        decoding->position = (int64_t)decoding->at + (int32_t)decoding_replace_immediate(decoding, hash, MARK);
+        decoding->position = (int64_t)decoding->at + (int32_t)decoding_replace_immediate(decoding, hash, PLACEHOLDER);
         drop_width(decoding);
     } else if (literal && strstr(text, "ldr")) {
         decoding->load_size = starts_with(text, "ldrd") || strstr(text, " d") ? 8 : 4;

@@ -65,14 +65,14 @@ static void mark_partner(struct decoding *decoding)
     const char *hash = strchr(decoding->text, '#');
     const char *end = strchr(decoding->text, ']');
     if (!hash && end) // An offset of 0 is not printed.
-        decoding_replace(decoding, end, end, ", low12(" MARK ")");
+        decoding_replace(decoding, end, end, ", low12(" PLACEHOLDER ")");
     else
-        decoding_replace_immediate(decoding, hash, "low12(" MARK ")");
+        decoding_replace_immediate(decoding, hash, "low12(" PLACEHOLDER ")");
 }
 
 // Capstone prints the frame and link registers by number, and a negative post-index as 64 bits without a sign.
 // Version 4 also prints `movz` for `mov`.
-static void spell_as_the_jit_does(struct decoding *decoding)
+static void use_the_jits_syntax(struct decoding *decoding)
 {
     if (starts_with(decoding->text, "movz ") && !strstr(decoding->text, "lsl"))
         decoding_replace(decoding, decoding->text, decoding->text + strlen("movz"), "mov");
@@ -92,18 +92,18 @@ static void spell_as_the_jit_does(struct decoding *decoding)
 static void find_reference(struct decoding *decoding)
 {
     static const char *const operands[RELOCATION_KIND_COUNT] = {
-        [RELOCATION_ARM64_BRANCH26] = MARK,
-        [RELOCATION_ARM64_PAGE21] = "page(" MARK ")",
-        [RELOCATION_ARM64_LOW12_ADD] = "low12(" MARK ")",
-        [RELOCATION_ARM64_LOW12_LOAD] = "low12(" MARK ")",
-        [RELOCATION_ARM64_TLS_PAGE21] = "tls_page(" MARK ")",
-        [RELOCATION_ARM64_TLS_LOW12_LOAD] = "tls_low12(" MARK ")",
-        [RELOCATION_ARM64_TLS_LOW12_ADD] = "tls_low12(" MARK ")",
-        [RELOCATION_ARM64_SECTION_HIGH12] = "section_high12(" MARK ")",
-        [RELOCATION_ARM64_SECTION_LOW12] = "section_low12(" MARK ")",
+        [RELOCATION_ARM64_BRANCH26] = PLACEHOLDER,
+        [RELOCATION_ARM64_PAGE21] = "page(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_LOW12_ADD] = "low12(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_LOW12_LOAD] = "low12(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_TLS_PAGE21] = "tls_page(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_TLS_LOW12_LOAD] = "tls_low12(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_TLS_LOW12_ADD] = "tls_low12(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_SECTION_HIGH12] = "section_high12(" PLACEHOLDER ")",
+        [RELOCATION_ARM64_SECTION_LOW12] = "section_low12(" PLACEHOLDER ")",
     };
     uint32_t word = word_at(decoding, decoding->at);
-    spell_as_the_jit_does(decoding);
+    use_the_jits_syntax(decoding);
     decoding->branch = is_branch(word);
     if (decoding->site) {
         uint32_t partner = is_adrp(word) ? word_at(decoding, decoding->at + 4) : word;
@@ -113,9 +113,10 @@ static void find_reference(struct decoding *decoding)
     } else if (decoding->branch || literal_load_size(word) || (word & 0x9f000000) == 0x10000000) {
         decoding->relative = true;
         decoding->load_size = literal_load_size(word);
-        decoding->position = decoding->at + decoding_replace_immediate(decoding, strrchr(decoding->text, '#'), MARK);
+        decoding->position =
+            decoding->at + decoding_replace_immediate(decoding, strrchr(decoding->text, '#'), PLACEHOLDER);
     } else if (find_pair(decoding, decoding->at)) {
-        decoding_replace_immediate(decoding, strchr(decoding->text, '#'), "page(" MARK ")");
+        decoding_replace_immediate(decoding, strchr(decoding->text, '#'), "page(" PLACEHOLDER ")");
     } else if (!decoding->after_site && find_pair(decoding, (int64_t)decoding->at - 4)) {
         mark_partner(decoding);
     }

@@ -1,5 +1,5 @@
-// Cuts read-only data into lines by how the code uses it, and identifies each use by what it finds there, so that a
-// constant that has only moved is the same constant.
+// Lists read-only data. It is cut into lines by how the code uses it, and a reference to it is identified by the
+// constant's content, so that a constant that has only moved is no change.
 #include "diff/listing/lister.h"
 
 #include "diff/relocation/field.h"
@@ -21,7 +21,7 @@ struct use {
     const struct site *site;
 };
 
-struct image {
+struct data_section {
     struct lister *lister;
     uint8_t *bytes;
     struct use *uses; // One for each byte.
@@ -58,18 +58,18 @@ const char *data_pattern(struct lister *lister, const uint8_t *bytes, uint32_t s
     return arena_string(lister->arena, buffer_string(out));
 }
 
-static void gather_blocks(struct image *image)
+static void gather_blocks(struct data_section *section)
 {
-    const struct lister *lister = image->lister;
+    const struct lister *lister = section->lister;
     const struct output *output = lister->listing->output;
     for (uint32_t i = 0; i < output->blocks.count; i++) {
         uint32_t start = lister->data_starts[i];
         uint32_t size = output->blocks.items[i].role == BLOCK_DATA ? output->blocks.items[i].size : 0;
-        copy_bytes(image->bytes + start, lister->blocks[i], size);
+        copy_bytes(section->bytes + start, lister->blocks[i], size);
         struct sites sites = sites_in_block(lister->sites, i);
         vector_each (site, &sites)
             if (site->at < size)
-                image->uses[start + site->at].site = site;
+                section->uses[start + site->at].site = site;
     }
 }
 
@@ -86,14 +86,14 @@ static void find_table_base(const struct instructions *code, size_t index, struc
     }
 }
 
-static void gather_uses(struct image *image)
+static void gather_uses(struct data_section *section)
 {
-    const struct instructions *code = &image->lister->listing->code;
+    const struct instructions *code = &section->lister->listing->code;
     for (size_t i = 0; i < code->count; i++) {
         const struct reference *reference = &code->items[i].reference;
         if (reference->kind != REFERENCE_DATA)
             continue;
-        struct use *use = &image->uses[reference->position];
+        struct use *use = &section->uses[reference->position];
         use->referred = true;
         use->load_size = (uint8_t)MAX(use->load_size, reference->load_size);
         if (!reference->load_size)
@@ -102,10 +102,11 @@ static void gather_uses(struct image *image)
 }
 
 // Bytes before the next thing that is referred to or relocated, up to `limit`.
-static uint32_t run_length(const struct image *image, uint32_t at, uint32_t limit)
+static uint32_t run_length(const struct data_section *section, uint32_t at, uint32_t limit)
 {
     uint32_t size = 1;
-    while (size < limit && at + size < image->size && !image->uses[at + size].referred && !image->uses[at + size].site)
+    while (size < limit && at + size < section->size && !section->uses[at + size].referred &&
+           !section->uses[at + size].site)
         size++;
     return size;
 }
@@ -117,18 +118,18 @@ static uint32_t without_final_zeroes(const uint8_t *bytes, uint32_t size)
     return size;
 }
 
-static bool is_padding(const struct image *image, uint32_t at)
+static bool is_padding(const struct data_section *section, uint32_t at)
 {
-    uint32_t size = run_length(image, at, WIDEST);
-    return !image->uses[at].referred && !image->uses[at].site && size < WIDEST &&
-           !without_final_zeroes(image->bytes + at, size);
+    uint32_t size = run_length(section, at, WIDEST);
+    return !section->uses[at].referred && !section->uses[at].site && size < WIDEST &&
+           !without_final_zeroes(section->bytes + at, size);
 }
 
-static bool read_table_entry(const struct image *image, const struct use *table, struct instruction *line)
+static bool read_table_entry(const struct data_section *section, const struct use *table, struct instruction *line)
 {
-    const struct listing *listing = image->lister->listing;
+    const struct listing *listing = section->lister->listing;
     uint32_t entry = 0;
-    if (!table->table || run_length(image, line->offset, sizeof entry) < sizeof entry)
+    if (!table->table || run_length(section, line->offset, sizeof entry) < sizeof entry)
         return false;
     memcpy(&entry, line->bytes, sizeof entry);
     uint32_t position = table->table_base + entry;
@@ -136,41 +137,42 @@ static bool read_table_entry(const struct image *image, const struct use *table,
     if (index == NO_INSTRUCTION || listing->code.items[index].offset != position)
         return false;
     line->size = sizeof entry;
-    line->pattern = ".long " MARK " - " ORIGIN_MARK;
+    line->pattern = ".long " PLACEHOLDER " - " ORIGIN_PLACEHOLDER;
     line->reference = (struct reference){.kind = REFERENCE_CODE, .origin = table->table_base, .position = position};
     return true;
 }
 
-static void read_relocated(const struct image *image, struct instruction *line)
+static void read_relocated(const struct data_section *section, struct instruction *line)
 {
-    const struct field *field = field_of(image->lister->listing->output->target.architecture, line->relocation->kind);
-    line->size = MIN(field ? field->size : 4, image->size - line->offset);
-    line->pattern = line->size == 8 ? ".quad " MARK : ".long " MARK;
+    const struct relocation_field *field =
+        relocation_field_of(section->lister->listing->output->target.architecture, line->relocation->kind);
+    line->size = MIN(field ? field->size : 4, section->size - line->offset);
+    line->pattern = line->size == 8 ? ".quad " PLACEHOLDER : ".long " PLACEHOLDER;
     if (line->relocation->kind == RELOCATION_RELATIVE32)
-        line->pattern = ".long " MARK " - .";
-    line->reference = reference_of_site(image->lister, line->relocation, 0);
+        line->pattern = ".long " PLACEHOLDER " - .";
+    line->reference = reference_of_site(section->lister, line->relocation, 0);
     line->reference.identity = mix(line->reference.identity, line->relocation->kind);
 }
 
-static void cut_into_lines(struct image *image)
+static void cut_into_lines(struct data_section *section)
 {
-    struct lister *lister = image->lister;
-    struct use *table = &image->uses[0];
-    for (uint32_t at = 0; at < image->size;) {
-        struct use *use = &image->uses[at];
+    struct lister *lister = section->lister;
+    struct use *table = &section->uses[0];
+    for (uint32_t at = 0; at < section->size;) {
+        struct use *use = &section->uses[at];
         table = use->referred ? use : table;
-        if (is_padding(image, at)) {
-            at += run_length(image, at, WIDEST);
+        if (is_padding(section, at)) {
+            at += run_length(section, at, WIDEST);
             continue;
         }
         struct instruction line = {
-            .kind = INSTRUCTION_DATA, .offset = at, .bytes = image->bytes + at, .relocation = use->site};
+            .kind = INSTRUCTION_DATA, .offset = at, .bytes = section->bytes + at, .relocation = use->site};
         if (use->site) {
-            read_relocated(image, &line);
-        } else if (!read_table_entry(image, table, &line)) {
+            read_relocated(section, &line);
+        } else if (!read_table_entry(section, table, &line)) {
             use->table = false;
             table = use;
-            line.size = run_length(image, at, use->load_size ? use->load_size : PLAIN_LINE);
+            line.size = run_length(section, at, use->load_size ? use->load_size : PLAIN_LINE);
             line.pattern = data_pattern(lister, line.bytes, line.size, use->load_size);
         }
         arena_push(lister->arena, &lister->listing->data, line);
@@ -179,24 +181,25 @@ static void cut_into_lines(struct image *image)
 }
 
 // A table's entries are compared as lines of their own, since they change whenever the code moves.
-static void identify(const struct image *image, struct reference *reference)
+static void identify(const struct data_section *section, struct reference *reference)
 {
     uint32_t at = (uint32_t)reference->position;
-    if (image->uses[at].table || image->uses[at].site)
+    if (section->uses[at].table || section->uses[at].site)
         return;
-    uint32_t size = reference->load_size ? MIN(reference->load_size, image->size - at) : run_length(image, at, WIDEST);
-    reference->identity = hash_bytes(image->bytes + at, without_final_zeroes(image->bytes + at, size)).low;
+    uint32_t size =
+        reference->load_size ? MIN(reference->load_size, section->size - at) : run_length(section, at, WIDEST);
+    reference->identity = hash_bytes(section->bytes + at, without_final_zeroes(section->bytes + at, size)).low;
 }
 
 void list_data(struct lister *lister)
 {
     uint32_t size = lister->listing->data_size;
-    struct image image = {lister, arena_new(lister->arena, uint8_t, size), arena_new(lister->arena, struct use, size),
-                          size};
-    gather_blocks(&image);
-    gather_uses(&image);
-    cut_into_lines(&image);
+    struct data_section section = {lister, arena_new(lister->arena, uint8_t, size),
+                                   arena_new(lister->arena, struct use, size), size};
+    gather_blocks(&section);
+    gather_uses(&section);
+    cut_into_lines(&section);
     vector_each (instruction, &lister->listing->code)
         if (instruction->reference.kind == REFERENCE_DATA)
-            identify(&image, &instruction->reference);
+            identify(&section, &instruction->reference);
 }

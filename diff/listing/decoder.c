@@ -1,10 +1,11 @@
-// The text of an instruction follows from its bytes alone, except in a Thumb IT block, whose state capstone keeps.
+// A direct-mapped cache from instruction bytes to text. The text follows from the bytes alone, except in a Thumb IT
+// block, whose state capstone keeps.
 #include "diff/listing/decoder.h"
 
 #include "diff/listing/lister.h"
 
 enum {
-    MEMOS = 1 << 14,
+    CACHE_ENTRIES = 1 << 14,
     LONGEST_IT_BLOCK = 4,
     CACHE_LINE = 64,
 };
@@ -18,14 +19,14 @@ struct decoder {
 
 static struct decoder decoders[ARCHITECTURE_COUNT];
 
-static struct memo {
-    struct memo_key {
+static struct cache_entry {
+    struct cache_key {
         uint8_t bytes[15];
         uint8_t size_and_decoder;
     } key;
     char text[64];
-    struct likeness likeness;
-} memos[MEMOS] __attribute__((aligned(CACHE_LINE)));
+    struct fuzzy_hashes hashes;
+} cache[CACHE_ENTRIES] __attribute__((aligned(CACHE_LINE)));
 
 struct decoder *decoder_start(const struct machine *machine, struct error *error)
 {
@@ -62,51 +63,52 @@ static bool ask_capstone(struct decoder *decoder, struct decoding *decoding)
 }
 
 // NULL for an instruction that is too long for a key.
-static struct memo *memo_for(const struct decoder *decoder, const uint8_t *bytes, uint32_t size, struct memo_key *key)
+static struct cache_entry *entry_for(const struct decoder *decoder, const uint8_t *bytes, uint32_t size,
+                                     struct cache_key *key)
 {
     if (size > sizeof key->bytes)
         return NULL;
-    *key = (struct memo_key){.size_and_decoder = (uint8_t)(size | (size_t)(decoder - decoders) << 4)};
+    *key = (struct cache_key){.size_and_decoder = (uint8_t)(size | (size_t)(decoder - decoders) << 4)};
     uint64_t hash = key->size_and_decoder;
     for (uint32_t i = 0; i < size; i++) {
         key->bytes[i] = bytes[i];
         hash = hash * 257 + bytes[i];
     }
-    return &memos[mix(mix(0, hash), 0) % MEMOS];
+    return &cache[mix(mix(0, hash), 0) % CACHE_ENTRIES];
 }
 
-void decoder_expect(const struct decoder *decoder, const uint8_t *bytes, uint32_t size)
+void decoder_prefetch(const struct decoder *decoder, const uint8_t *bytes, uint32_t size)
 {
-    const struct memo *memo = memo_for(decoder, bytes, size, &(struct memo_key){0});
-    if (memo) {
-        __builtin_prefetch(memo);
-        __builtin_prefetch(&memo->likeness);
+    const struct cache_entry *entry = entry_for(decoder, bytes, size, &(struct cache_key){0});
+    if (entry) {
+        __builtin_prefetch(entry);
+        __builtin_prefetch(&entry->hashes);
     }
 }
 
-bool decoder_spell(struct decoder *decoder, struct decoding *decoding)
+bool decoder_format(struct decoder *decoder, struct decoding *decoding)
 {
     const uint8_t *bytes = decoding->block + decoding->at;
     if (decoder->machine->target->thumb_bit && decoding->size == 2 && bytes[1] == 0xbf && bytes[0] & 0xf)
         decoder->conditional = 1 + LONGEST_IT_BLOCK;
-    struct memo_key key;
-    struct memo *memo = memo_for(decoder, bytes, decoding->size, &key);
-    if (decoder->conditional || !memo) {
+    struct cache_key key;
+    struct cache_entry *entry = entry_for(decoder, bytes, decoding->size, &key);
+    if (decoder->conditional || !entry) {
         bool known = ask_capstone(decoder, decoding);
         decoder->conditional -= known && decoder->conditional;
         return known;
     }
-    if (memcmp(&memo->key, &key, sizeof key) == 0) {
-        memcpy(decoding->text, memo->text, sizeof memo->text);
-        decoding->remembered = &memo->likeness;
+    if (memcmp(&entry->key, &key, sizeof key) == 0) {
+        memcpy(decoding->text, entry->text, sizeof entry->text);
+        decoding->cached_hashes = &entry->hashes;
         return true;
     }
     if (!ask_capstone(decoder, decoding))
         return false;
-    if (strlen(decoding->text) < sizeof memo->text) {
-        *memo = (struct memo){.key = key};
-        decoding->remembered = &memo->likeness;
-        memcpy(memo->text, decoding->text, sizeof memo->text);
+    if (strlen(decoding->text) < sizeof entry->text) {
+        *entry = (struct cache_entry){.key = key};
+        decoding->cached_hashes = &entry->hashes;
+        memcpy(entry->text, decoding->text, sizeof entry->text);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-// What the steps of making a listing share: decoding the code, laying out the data, and wording the lines.
+// Internal to this folder: the state and the steps that build one listing.
 #pragma once
 
 #include "diff/listing/machine.h"
@@ -25,12 +25,12 @@ void list_data(struct lister *lister);
 // A directive and the bytes' value; `size` is at most 64.
 const char *data_pattern(struct lister *lister, const uint8_t *bytes, uint32_t size, bool loaded);
 
-// likeness.c
-void set_likeness(struct instruction *instruction, const struct machine *machine);
+// fuzzy_hash.c
+void set_fuzzy_hashes(struct instruction *instruction, const struct machine *machine);
 
 // listing.c
-// Words every line that has a reference, by the labels as they now are.
-void listing_word(struct listing *listing, struct arena *arena);
+// Sets the text of every line from its pattern and the current labels.
+void listing_format(struct listing *listing, struct arena *arena);
 
 static inline uint64_t mix(uint64_t hash, uint64_t value)
 {

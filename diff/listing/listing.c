@@ -1,4 +1,4 @@
-// Decodes the code in one sweep, and gives labels to what is referred to.
+// Builds a listing: decodes the code in one linear sweep, labels what is referred to, and formats the lines.
 #include "diff/listing/lister.h"
 
 #include "diff/listing/decoder.h"
@@ -13,7 +13,7 @@ struct sweep {
     uint32_t block, start;  // `start` is the block's native offset.
     uint8_t *filled;        // The block, with the machine's filler in relocation fields.
     uint8_t *literal_sizes; // By offset in the block: what an earlier instruction loads from there.
-    struct sites sites;     // Those that are not yet behind.
+    struct sites sites;     // Those at or after the current instruction.
     bool after_site;
 };
 
@@ -22,14 +22,14 @@ static const struct site *site_within(struct sweep *sweep, uint32_t at, uint32_t
     enum architecture architecture = sweep->lister->listing->output->target.architecture;
     for (; sweep->sites.count; sweep->sites.items++, sweep->sites.count--) {
         const struct site *site = sweep->sites.items;
-        const struct field *field = field_of(architecture, site->kind);
+        const struct relocation_field *field = relocation_field_of(architecture, site->kind);
         if ((uint64_t)site->at + (field ? field->size : 1) > at)
             return site->at < at + size ? site : NULL;
     }
     return NULL;
 }
 
-static void spell_undecoded(struct decoding *decoding, const uint8_t *bytes)
+static void format_undecoded(struct decoding *decoding, const uint8_t *bytes)
 {
     char *end = stpcpy(decoding->text, ".undecoded");
     for (uint32_t i = 0; i < decoding->size; i++)
@@ -45,25 +45,25 @@ static void attach_reference(struct sweep *sweep, struct decoding *decoding, str
         reference_from_text(lister, sweep->block, decoding, &instruction->reference);
     instruction->reference.branch = decoding->branch;
     instruction->reference.load_size = decoding->load_size;
-    if (decoding->site && !strstr(decoding->text, MARK))
-        instruction->pattern = arena_printf(lister->arena, "%s ; %s(" MARK ")", decoding->text,
+    if (decoding->site && !strstr(decoding->text, PLACEHOLDER))
+        instruction->pattern = arena_printf(lister->arena, "%s ; %s(" PLACEHOLDER ")", decoding->text,
                                             relocation_kind_name(decoding->site->kind));
     else
         instruction->pattern = arena_string(lister->arena, decoding->text);
 }
 
-// Most instructions refer to nothing, and their likeness follows from their bytes.
-static void recall_likeness(const struct machine *machine, const struct decoding *decoding,
-                            struct instruction *instruction)
+// Most instructions refer to nothing, and their hashes follow from their bytes.
+static void reuse_fuzzy_hashes(const struct machine *machine, const struct decoding *decoding,
+                               struct instruction *instruction)
 {
-    if (!decoding->remembered || decoding->site || decoding->after_site ||
+    if (!decoding->cached_hashes || decoding->site || decoding->after_site ||
         instruction->reference.kind != REFERENCE_NONE)
         return;
-    if (!decoding->remembered->exact) {
-        set_likeness(instruction, machine);
-        *decoding->remembered = instruction->likeness;
+    if (!decoding->cached_hashes->exact) {
+        set_fuzzy_hashes(instruction, machine);
+        *decoding->cached_hashes = instruction->hashes;
     }
-    instruction->likeness = *decoding->remembered;
+    instruction->hashes = *decoding->cached_hashes;
 }
 
 static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code_size)
@@ -89,15 +89,15 @@ static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code
     if (literal_size) {
         instruction.kind = INSTRUCTION_DATA;
         (void)snprintf(decoding.text, sizeof decoding.text, "%s", data_pattern(lister, instruction.bytes, size, true));
-    } else if (decoder_spell(sweep->decoder, &decoding)) {
+    } else if (decoder_format(sweep->decoder, &decoding)) {
         lister->machine->find_reference(&decoding);
     } else {
         instruction.kind = INSTRUCTION_UNDECODED;
         lister->listing->undecoded_bytes += size;
-        spell_undecoded(&decoding, instruction.bytes);
+        format_undecoded(&decoding, instruction.bytes);
     }
     attach_reference(sweep, &decoding, &instruction);
-    recall_likeness(lister->machine, &decoding, &instruction);
+    reuse_fuzzy_hashes(lister->machine, &decoding, &instruction);
     if (decoding.relative && decoding.load_size && decoding.position > at && decoding.position < code_size)
         sweep->literal_sizes[decoding.position] = (uint8_t)decoding.load_size;
     sweep->after_site = decoding.site;
@@ -105,14 +105,14 @@ static uint32_t list_instruction(struct sweep *sweep, uint32_t at, uint32_t code
     return size;
 }
 
-// Makes room for the block's instructions, and tells the decoder of them.
+// Makes room for the block's instructions, and prefetches their cache entries.
 static void look_ahead(struct sweep *sweep, uint32_t block_size)
 {
     struct lister *lister = sweep->lister;
     struct instructions *code = &lister->listing->code;
     for (uint32_t at = 0, size; at < block_size; at += size, code->capacity++) {
         size = lister->machine->length(sweep->filled + at, block_size - at);
-        decoder_expect(sweep->decoder, sweep->filled + at, size);
+        decoder_prefetch(sweep->decoder, sweep->filled + at, size);
     }
     struct instruction *room = arena_new(lister->arena, struct instruction, code->capacity);
     copy_bytes(room, code->items, code->count * sizeof *room);
@@ -183,8 +183,8 @@ static void link_lines(struct lister *lister, struct instructions *lines)
             destination->label = 1;
             reference->identity = mix(reference->identity, reference->position - destination->offset);
         }
-        if (!line->likeness.exact)
-            set_likeness(line, lister->machine);
+        if (!line->hashes.exact)
+            set_fuzzy_hashes(line, lister->machine);
     }
 }
 
@@ -194,8 +194,8 @@ static void number_labels(struct listing *listing)
     vector_each (instruction, &listing->code) {
         instruction->label = instruction->label ? ++count : 0;
         bool refers = instruction->destination != NO_INSTRUCTION;
-        instruction->likeness.surroundings =
-            mix(instruction->label != 0, refers ? listing->code.items[instruction->destination].likeness.exact : 0);
+        instruction->hashes.surroundings =
+            mix(instruction->label != 0, refers ? listing->code.items[instruction->destination].hashes.exact : 0);
     }
 }
 
@@ -214,29 +214,29 @@ static void append_reference(struct buffer *out, const struct listing *listing, 
     }
 }
 
-static void word_lines(const struct listing *listing, struct instructions *lines, struct arena *arena)
+static void format_lines(const struct listing *listing, struct instructions *lines, struct arena *arena)
 {
     struct buffer text = {0};
     vector_each (line, lines) {
-        const char *mark = strchr(line->pattern, *MARK);
+        const char *mark = strchr(line->pattern, *PLACEHOLDER);
         line->text = line->pattern;
         if (!mark)
             continue;
         text.size = 0;
         buffer_append(&text, line->pattern, (size_t)(mark - line->pattern));
         append_reference(&text, listing, line);
-        buffer_append(&text, mark + 1, strcspn(mark + 1, ORIGIN_MARK));
-        if (strchr(mark, *ORIGIN_MARK))
+        buffer_append(&text, mark + 1, strcspn(mark + 1, ORIGIN_PLACEHOLDER));
+        if (strchr(mark, *ORIGIN_PLACEHOLDER))
             buffer_printf(&text, "L%u", listing->code.items[listing_find(listing, line->reference.origin)].label);
         line->text = arena_copy(arena, text.bytes, text.size);
     }
     buffer_free(&text);
 }
 
-void listing_word(struct listing *listing, struct arena *arena)
+void listing_format(struct listing *listing, struct arena *arena)
 {
-    word_lines(listing, &listing->code, arena);
-    word_lines(listing, &listing->data, arena);
+    format_lines(listing, &listing->code, arena);
+    format_lines(listing, &listing->data, arena);
 }
 
 static bool list_all(struct lister *lister, struct error *error)
@@ -250,7 +250,7 @@ static bool list_all(struct lister *lister, struct error *error)
     link_lines(lister, &listing->code);
     link_lines(lister, &listing->data);
     number_labels(listing);
-    listing_word(listing, lister->arena);
+    listing_format(listing, lister->arena);
     return true;
 }
 

@@ -1,5 +1,5 @@
-// An output as lines for people to read. Nothing here depends on where the blocks were placed or on whether they were
-// patched, and nothing here decides a verdict. All of it lives in an arena.
+// Listings: the disassembly of an output's code and data, with labels and names. A listing does not depend on where the
+// blocks were placed or on whether they were relocated, and never decides a verdict. It lives in an arena.
 #pragma once
 
 #include "diff/relocation/site.h"
@@ -8,8 +8,8 @@
 
 // Gives the name of an address or handle, or NULL. The name is copied at once.
 struct address_namer {
-    const char *(*name_of)(void *context, uint64_t value);
-    void *context;
+    const char *(*name_of)(void *state, uint64_t value);
+    void *state;
 };
 
 enum instruction_kind {
@@ -32,14 +32,14 @@ struct reference {
     uint32_t load_size; // 0 where it is no load, or the size is not known.
     uint32_t origin;    // Of a jump table's entry: the native offset that it counts from.
     uint64_t position;
-    uint64_t identity; // Tells it from others, wherever it lies: a target's number, or a constant's content.
+    uint64_t identity; // Identifies it apart from its offset: a target's address, or a constant's content.
     const char *name;
 };
 
-// Hashes that are equal for instructions that are alike in some way.
-struct likeness {
-    uint64_t exact;             // All but where its label or its data lies.
-    uint64_t without_registers; // Nor which registers of a class.
+// Hashes of an instruction that each leave something out, so that similar instructions can be matched.
+struct fuzzy_hashes {
+    uint64_t exact;             // Leaves out only the offset of its label or data.
+    uint64_t without_registers; // As `exact`, with only the class of each register.
     uint64_t without_values;    // As `exact`, without constants and targets.
     uint64_t shape;             // Without registers, values or the form of an address.
     uint64_t mnemonic;
@@ -56,9 +56,9 @@ struct instruction {
     const char *note;              // NULL until a caller sets it. It is shown after the text.
     const uint8_t *bytes;          // With zeroes in relocation fields.
     const struct site *relocation; // Or NULL.
-    const char *pattern;           // The text, with a mark in place of the reference.
+    const char *pattern;           // The text, with a placeholder in place of the reference.
     struct reference reference;
-    struct likeness likeness;
+    struct fuzzy_hashes hashes;
 };
 
 struct instructions {

@@ -1,4 +1,4 @@
-// What the targets' files share, and what can be known of code without a disassembler.
+// The table of machines, helpers for the targets' files, and counting instructions without a disassembler.
 #include "diff/listing/machine.h"
 
 const struct machine *machine_of(enum architecture architecture)

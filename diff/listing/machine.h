@@ -1,4 +1,4 @@
-// What a listing needs to know of a target. Each target's file fills in one `struct machine`.
+// The disassembly rules of a target. Each target's file in this folder fills in one `struct machine`.
 #pragma once
 
 #include "diff/listing/listing.h"
@@ -7,9 +7,9 @@
 #include <capstone.h>
 
 // Stands for the reference in an instruction's pattern.
-#define MARK "\1"
+#define PLACEHOLDER "\1"
 // Stands for the label that a jump table's entries count from.
-#define ORIGIN_MARK "\2"
+#define ORIGIN_PLACEHOLDER "\2"
 
 // One instruction that capstone has decoded as if it lay at address 0.
 struct decoding {
@@ -20,8 +20,8 @@ struct decoding {
     const struct site *site; // The relocation that it overlaps, or NULL.
     bool after_site;         // The instruction before it has one.
 
-    // Where to keep the likeness that these bytes have when they refer to nothing; all zeroes at first. Or NULL.
-    struct likeness *remembered;
+    // The cache's slot for the hashes of these bytes when they refer to nothing; all zeroes at first. May be NULL.
+    struct fuzzy_hashes *cached_hashes;
 
     // What `find_reference` learns.
     bool branch;
@@ -42,7 +42,7 @@ struct machine {
 
     // At least 1 and at most `room`, also for an instruction that capstone lacks.
     uint32_t (*length)(const uint8_t *bytes, uint32_t room);
-    // Puts MARK in the text in place of what the instruction refers to.
+    // Puts PLACEHOLDER in the text in place of what the instruction refers to.
     void (*find_reference)(struct decoding *decoding);
     // A letter that registers of one kind and width share, or 0 where the word is no register.
     char (*register_class)(const char *word);

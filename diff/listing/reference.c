@@ -1,4 +1,4 @@
-// Finds what an instruction refers to: a place in the listing, or something outside that may have a name.
+// Finds what an instruction refers to: the method's own code or data, or an address or handle that may have a name.
 #include "diff/listing/lister.h"
 
 #include "support/escape.h"
@@ -7,7 +7,7 @@
 
 static const char *name_of(struct lister *lister, uint64_t value)
 {
-    const char *name = lister->namer.name_of ? lister->namer.name_of(lister->namer.context, value) : NULL;
+    const char *name = lister->namer.name_of ? lister->namer.name_of(lister->namer.state, value) : NULL;
     if (!name)
         return NULL;
     lister->scratch.size = 0;
@@ -88,6 +88,6 @@ void reference_from_text(struct lister *lister, uint32_t block, struct decoding 
     if (name) {
         *reference = outside(lister, name, decoding->immediate, 0);
         decoding_replace(decoding, decoding->text + decoding->immediate_start, decoding->text + decoding->immediate_end,
-                         MARK);
+                         PLACEHOLDER);
     }
 }

@@ -1,4 +1,4 @@
-// A line of a diff is its mark, the base's offset, the diff's offset and the text.
+// Prints listings and unified diffs. A line of a diff has a sign, the base's offset, the diff's offset and the text.
 #include "diff/listing/render.h"
 
 #include "diff/listing/sequence.h"
@@ -62,7 +62,7 @@ enum {
     BOTH_SIDES = 3,
 };
 
-// Where two changed lines read alike, this is what sets them apart.
+// Shows what differs between two changed lines that have the same text.
 static void append_detail(struct buffer *out, const struct instruction *line, const struct instruction *other)
 {
     const struct reference *reference = &line->reference;
@@ -102,17 +102,17 @@ static void print_row(struct printer *printer, const struct aligned_row *row, un
     }
     const struct instruction *line = row->sides[sides >> 1];
     buffer_printf(out, "  %s", line->text);
-    if (row->kind == ROW_CHANGED && strcmp(row->base->text, row->diff->text) == 0)
+    if (row->kind == ALIGNED_CHANGED && strcmp(row->base->text, row->diff->text) == 0)
         append_detail(out, line, row->sides[!(sides >> 1)]);
     end_with_note(out, line);
 }
 
-// In a run of changes, all that went comes before all that came.
+// In a run of changes, the removed lines come before the added ones.
 static void print_rows(struct printer *printer, const struct aligned_row *row, const struct aligned_row *end)
 {
     while (row < end) {
         const struct aligned_row *same = row;
-        while (same < end && same->kind != ROW_SAME)
+        while (same < end && same->kind != ALIGNED_SAME)
             same++;
         for (unsigned side = 0; side < 2; side++)
             for (const struct aligned_row *changed = row; changed < same; changed++)
@@ -128,7 +128,7 @@ static void print_rows(struct printer *printer, const struct aligned_row *row, c
 // A label that only one side has shows where a changed branch goes.
 static bool is_worth_showing(const struct printer *printer, const struct aligned_row *row)
 {
-    if (row->kind != ROW_SAME)
+    if (row->kind != ALIGNED_SAME)
         return true;
     uint32_t base = row->base->label;
     uint32_t diff = row->diff->label;
@@ -136,7 +136,7 @@ static bool is_worth_showing(const struct printer *printer, const struct aligned
 }
 
 // Returns whether there were any.
-static bool print_changes(struct printer *printer, const struct rows *rows, const char *title, uint32_t context)
+static bool print_changes(struct printer *printer, const struct aligned_rows *rows, const char *title, uint32_t context)
 {
     size_t printed = 0;
     for (size_t i = 0; i < rows->count; i++) {
@@ -174,7 +174,7 @@ static void print_data(struct printer *printer, uint32_t context)
     const struct alignment *alignment = printer->alignment;
     bool differs = alignment->reasons & DIFF_DATA;
     vector_each (row, &alignment->data)
-        differs |= row->kind != ROW_SAME;
+        differs |= row->kind != ALIGNED_SAME;
     if (!differs)
         return;
     buffer_printf(printer->out, "data: %u -> %u bytes\n", alignment->base->data_size, alignment->diff->data_size);

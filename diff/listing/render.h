@@ -1,4 +1,4 @@
-// Listings and their differences as plain text.
+// Prints listings and their differences as plain text.
 #pragma once
 
 #include "diff/listing/alignment.h"

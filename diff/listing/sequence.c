@@ -1,6 +1,7 @@
-// Myers's search finds a shortest edit script, but in time that grows with the square of its length, so it is cut off.
-// A range that is too different is split at anchors: runs of keys that occur once on each side, of which the longest
-// chain in order is kept. Where there are none, the search's furthest point is taken, and it starts again from there.
+// Myers's diff algorithm finds a shortest edit script, but in time that grows with the square of its length, so it is
+// cut off. A range that is too different is split at anchors: runs of keys that occur once on each side, of which the
+// longest chain in order is kept. Where there are none, the search's furthest point is taken, and it starts again from
+// there.
 #include "diff/listing/sequence.h"
 
 #include "diff/listing/lister.h"

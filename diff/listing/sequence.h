@@ -1,4 +1,4 @@
-// Matches the items of two sequences of keys, in order.
+// A general diff algorithm: matches the items of two sequences of keys, in order.
 #pragma once
 
 #include "support/arena.h"

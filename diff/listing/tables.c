@@ -1,5 +1,5 @@
-// Every bit that the verdict compares shows in some line. A line's key is its text, with each native offset replaced by
-// its place in the alignment.
+// Formats GC, EH, unwind and debug information. Every bit that the verdict compares shows in some line. A line's key is
+// its text, with each native offset replaced by its point in the alignment.
 #include "diff/listing/tables.h"
 
 #include "diff/listing/lister.h"
@@ -38,12 +38,12 @@ static void end_line(struct writer *writer)
     writer->line.size = writer->hashed = writer->key = 0;
 }
 
-static uint64_t place_of(const struct writer *writer, uint32_t offset)
+static uint64_t point_of(const struct writer *writer, uint32_t offset)
 {
-    const struct rows *rows = &writer->alignment->code;
+    const struct aligned_rows *rows = &writer->alignment->code;
     const struct aligned_row *row = alignment_row_at(writer->alignment, writer->side, offset);
     if (row)
-        return (uint64_t)row->place << 32 | (offset - row->sides[writer->side]->offset);
+        return (uint64_t)row->point << 32 | (offset - row->sides[writer->side]->offset);
     return (uint64_t)rows->count << 32 | (offset - writer->alignment->sides[writer->side]->code_size);
 }
 
@@ -53,7 +53,7 @@ static void put_offset(struct writer *writer, const char *before, uint32_t offse
     hash_text_so_far(writer);
     buffer_printf(&writer->line, "%04x", offset);
     writer->hashed = writer->line.size;
-    writer->key = mix(writer->key, place_of(writer, offset));
+    writer->key = mix(writer->key, point_of(writer, offset));
 }
 
 static void put_range(struct writer *writer, const char *before, uint32_t start, uint32_t end)

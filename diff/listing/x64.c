@@ -37,7 +37,7 @@ static void mark_rip_operand(struct decoding *decoding, const char *rip)
     bool tls = decoding->site && decoding->site->kind == RELOCATION_X64_TLS_GD;
     if (decoding->site) // The addend allows for an immediate after the field, and for TLS also for the field.
         decoding->bias = (int64_t)decoding->at + decoding->size - decoding->site->at - (tls ? 0 : 4);
-    decoding_replace(decoding, rip, end, tls ? "tls_gd(" MARK ")" : MARK);
+    decoding_replace(decoding, rip, end, tls ? "tls_gd(" PLACEHOLDER ")" : PLACEHOLDER);
 }
 
 static void find_immediate(struct decoding *decoding)
@@ -65,12 +65,13 @@ static void find_reference(struct decoding *decoding)
         decoding->branch = true;
         decoding->relative = !decoding->site;
         decoding->position = (int64_t)(decoding->at + strtoull(operands, NULL, 0));
-        decoding_replace(decoding, operands, strchr(operands, '\0'), " " MARK);
+        decoding_replace(decoding, operands, strchr(operands, '\0'), " " PLACEHOLDER);
     } else if (rip) {
         mark_rip_operand(decoding, rip + 1);
     } else if (field) {
         bool in_section = decoding->site->kind == RELOCATION_SECTION_RELATIVE32;
-        decoding_replace(decoding, field, field + strlen(FILLER_TEXT), in_section ? "section(" MARK ")" : MARK);
+        decoding_replace(decoding, field, field + strlen(FILLER_TEXT),
+                         in_section ? "section(" PLACEHOLDER ")" : PLACEHOLDER);
     } else if (!decoding->site) {
         find_immediate(decoding);
     }

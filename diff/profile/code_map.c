@@ -1,7 +1,7 @@
-// The index is a segment tree. The placements' starts and ends cut the addresses into segments, which are its leaves.
-// A placement is listed at the few nodes that together cover it, which is one leaf where nothing overlaps it. Each list
-// is in order of process and time, so a look-up is a binary search at each node above a leaf, however often the address
-// was used.
+// Looks addresses up in a segment tree. The placements' starts and ends cut the addresses into segments, which are its
+// leaves. A placement is listed at the few nodes that together cover it, which is one leaf where nothing overlaps it.
+// Each list is in order of process and time, so a look-up is a binary search at each node above a leaf, however often
+// the address was used.
 #include "diff/profile/code_map.h"
 
 // A trace whose times lie this far beyond every placement was made with another kind of clock.
@@ -36,28 +36,28 @@ static int by_process_and_time(const void *left, const void *right)
     return a->address != b->address ? compare_numbers(a->address, b->address) : compare_numbers(a->method, b->method);
 }
 
-static void collect_edges(struct code_map *map)
+static void collect_bounds(struct code_map *map)
 {
-    map->edges.count = 0;
+    map->bounds.count = 0;
     vector_each (placement, &map->placements) {
-        vector_push(&map->edges, placement->address);
-        vector_push(&map->edges, placement->address + placement->size);
+        vector_push(&map->bounds, placement->address);
+        vector_push(&map->bounds, placement->address + placement->size);
     }
-    qsort(map->edges.items, map->edges.count, sizeof(uint64_t), by_value);
+    qsort(map->bounds.items, map->bounds.count, sizeof(uint64_t), by_value);
     size_t kept = 1;
-    vector_each (edge, &map->edges)
-        if (*edge != map->edges.items[kept - 1])
-            map->edges.items[kept++] = *edge;
-    map->edges.count = kept;
+    vector_each (bound, &map->bounds)
+        if (*bound != map->bounds.items[kept - 1])
+            map->bounds.items[kept++] = *bound;
+    map->bounds.count = kept;
 }
 
-// `address` is not below the first edge.
+// `address` is not below the first bound.
 static size_t leaf_of(const struct code_map *map, uint64_t address)
 {
     size_t at = 0;
-    for (size_t left = map->edges.count; left > 1; left -= left / 2)
-        at += map->edges.items[at + left / 2] <= address ? left / 2 : 0;
-    return map->edges.count + at;
+    for (size_t left = map->bounds.count; left > 1; left -= left / 2)
+        at += map->bounds.items[at + left / 2] <= address ? left / 2 : 0;
+    return map->bounds.count + at;
 }
 
 // Counts the placement while there are no entries yet. After that, fills the node's list from its end.
@@ -89,10 +89,10 @@ void code_map_index(struct code_map *map)
     if (!map->placements.count)
         return;
     qsort(map->placements.items, map->placements.count, sizeof(struct placed_code), by_process_and_time);
-    collect_edges(map);
+    collect_bounds(map);
     free(map->node_starts);
     free(map->entries);
-    size_t nodes = 2 * map->edges.count;
+    size_t nodes = 2 * map->bounds.count;
     map->node_starts = allocate_zeroed(nodes + 1, sizeof(uint32_t));
     map->entries = NULL;
     list_placements(map);
@@ -106,8 +106,8 @@ struct search {
     const struct code_map *map;
     uint64_t time;
     const struct placed_code *best;
-    bool rivals;    // Some other candidate is other code,
-    bool undecided; // and one of those is of another process, or was placed at the same time.
+    bool has_others; // Some other candidate is other code,
+    bool undecided;  // and one of those is of another process, or was placed at the same time.
 };
 
 static const struct placed_code *entry(const struct search *search, size_t at)
@@ -138,7 +138,7 @@ static void consider(struct search *search, const struct placed_code *candidate)
 {
     const struct placed_code *best = search->best;
     if (best && (best->method != candidate->method || best->address != candidate->address)) {
-        search->rivals = true;
+        search->has_others = true;
         search->undecided |= best->process != candidate->process || best->time == candidate->time;
     }
     if (!best || fits_better(candidate, best, search->time))
@@ -172,7 +172,7 @@ static void search_node(struct search *search, size_t node, uint32_t process)
 
 struct code_location code_map_find(const struct code_map *map, uint32_t process, uint64_t address, uint64_t time)
 {
-    if (!map->edges.count || address < map->edges.items[0] || address >= map->edges.items[map->edges.count - 1])
+    if (!map->bounds.count || address < map->bounds.items[0] || address >= map->bounds.items[map->bounds.count - 1])
         return (struct code_location){0};
     bool timed = time != NO_TIME && time - MIN(time, map->latest_time) < FOREIGN_CLOCK_DISTANCE;
     struct search search = {.map = map, .time = timed ? time : UINT64_MAX};
@@ -181,14 +181,14 @@ struct code_location code_map_find(const struct code_map *map, uint32_t process,
         search_node(&search, node, process);
     if (!search.best)
         return (struct code_location){0};
-    bool guessed = search.undecided || (search.rivals && (!timed || search.best->time > time));
+    bool guessed = search.undecided || (search.has_others && (!timed || search.best->time > time));
     return (struct code_location){search.best, (uint32_t)(address - search.best->address), guessed};
 }
 
 void code_map_free(struct code_map *map)
 {
     vector_free(&map->placements);
-    vector_free(&map->edges);
+    vector_free(&map->bounds);
     map_free(&map->processes);
     free(map->node_starts);
     free(map->entries);

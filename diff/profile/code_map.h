@@ -1,4 +1,5 @@
-// Which code lay where, and when. An address can be used again later, and by several processes at once.
+// Maps an address to the method whose code lay there, by process and time. An address can be used again later, and by
+// several processes at once.
 #pragma once
 
 #include "support/map.h"
@@ -25,7 +26,7 @@ struct code_map {
     struct map processes;
     uint64_t latest_time;
     // The index, which code_map.c explains.
-    VECTOR(uint64_t) edges;
+    VECTOR(uint64_t) bounds;
     uint32_t *node_starts, *entries;
     unsigned height;
 };

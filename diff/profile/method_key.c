@@ -1,3 +1,5 @@
+// Builds the key of a method from either spelling of its name:
+//
 // A perf map:  instance void [System.Private.CoreLib] System.Collections.Generic.List`1[System.Int32]::Add(!0)
 // The JIT:     System.Collections.Generic.List`1[int]:Add(int):this
 // A perf map gives parameters as they are declared, and no type arguments of the method, so keys hold neither.

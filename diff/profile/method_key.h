@@ -1,4 +1,4 @@
-// The runtime and the JIT spell a method's name and tier differently. These bring both spellings to one form.
+// Normalizes method names and tiers, which the runtime's perf map and the JIT spell differently.
 #pragma once
 
 #include "support/buffer.h"

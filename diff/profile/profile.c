@@ -1,14 +1,14 @@
 // Adds up samples and executed ranges. Each method is the root of a tree whose paths are its callers, innermost first.
-// Nodes are numbered from 1. A tally's key is a method's root and an offset.
+// Nodes are numbered from 1. A histogram's key is a method's root and an offset.
 #include "diff/profile/profile.h"
 
-#include "diff/profile/tally.h"
+#include "diff/profile/histogram.h"
 
 #include <inttypes.h>
 
 struct node {
     uint64_t method;
-    struct profile_weight weight; // Of the contexts that end here.
+    struct profile_weight weight; // Of the call paths that end here.
     uint32_t first_child, next_sibling;
     struct profile_weight total; // In a root: of the whole method.
 };
@@ -18,8 +18,8 @@ struct profile {
     VECTOR(struct node) nodes; // Number 0 stays empty, and stands for any method that never ran.
     struct map roots;          // By method.
     struct map children;       // By parent and the root of the child's method.
-    struct tally samples, range_firsts, range_lasts;
-    struct unwinder unwinder;
+    struct histogram samples, range_firsts, range_lasts;
+    struct branch_walker walker;
     VECTOR(uint64_t) chain;
 };
 
@@ -45,16 +45,16 @@ static uint32_t root_of(struct profile *profile, uint64_t method)
 }
 
 // `callers` has the outermost first.
-static struct profile_weight *context_weight(struct profile *profile, uint32_t node, const uint64_t *callers,
-                                             size_t count)
+static struct profile_weight *call_path_weight(struct profile *profile, uint32_t node, const uint64_t *callers,
+                                               size_t count)
 {
-    for (size_t depth = 0; count && depth < CONTEXT_DEPTH;) {
+    for (size_t depth = 0; count && depth < CALL_PATH_DEPTH;) {
         uint64_t caller = callers[--count];
         if (caller == profile->nodes.items[node].method)
             continue;
         uint64_t key = key_of(node, root_of(profile, caller));
         uint32_t child = (uint32_t)map_get(&profile->children, key);
-        if (!child && depth && profile->children.count >= CONTEXT_LIMIT)
+        if (!child && depth && profile->children.count >= CALL_PATH_LIMIT)
             break;
         if (!child) {
             uint32_t sibling = profile->nodes.items[node].first_child;
@@ -68,14 +68,14 @@ static struct profile_weight *context_weight(struct profile *profile, uint32_t n
     return &profile->nodes.items[node].weight;
 }
 
-static void take_range(void *context, const struct executed_range *range)
+static void take_range(void *state, const struct executed_range *range)
 {
-    struct profile *profile = context;
+    struct profile *profile = state;
     uint32_t root = root_of(profile, range->method);
     profile->nodes.items[root].total.ranges++;
-    tally_add(&profile->range_firsts, key_of(root, range->first));
-    tally_add(&profile->range_lasts, key_of(root, range->last));
-    context_weight(profile, root, range->callers, range->caller_count)->ranges++;
+    histogram_add(&profile->range_firsts, key_of(root, range->first));
+    histogram_add(&profile->range_lasts, key_of(root, range->last));
+    call_path_weight(profile, root, range->callers, range->caller_count)->ranges++;
 }
 
 // Without the field "ip", the newest branch's target is the nearest thing to it.
@@ -86,11 +86,11 @@ static struct code_location sampled_location(const struct trace_sample *sample)
     return sample->branches.count ? sample->branches.items[0].to.location : (struct code_location){0};
 }
 
-static void take_sample(void *context, const struct trace_sample *sample)
+static void take_sample(void *state, const struct trace_sample *sample)
 {
-    struct profile *profile = context;
+    struct profile *profile = state;
     profile->totals.samples++;
-    unwind_sample(&profile->unwinder, sample);
+    branch_walker_add(&profile->walker, sample);
     profile->chain.count = 0;
     for (size_t i = sample->frames.count; i > 1; i--) {
         const struct placed_code *caller = sample->frames.items[i - 1].location.code;
@@ -106,8 +106,8 @@ static void take_sample(void *context, const struct trace_sample *sample)
         return;
     uint32_t root = root_of(profile, location.code->method);
     profile->nodes.items[root].total.samples++;
-    tally_add(&profile->samples, key_of(root, location.offset));
-    context_weight(profile, root, profile->chain.items, profile->chain.count)->samples++;
+    histogram_add(&profile->samples, key_of(root, location.offset));
+    call_path_weight(profile, root, profile->chain.items, profile->chain.count)->samples++;
 }
 
 static bool check_not_empty(const struct profile *profile, const char *name, struct error *error)
@@ -126,16 +126,16 @@ struct profile *profile_read(const char *path, struct code_map *code, struct err
     code_map_index(code);
     struct profile *profile = allocate_zeroed(1, sizeof *profile);
     add_node(profile, (struct node){0});
-    profile->unwinder = (struct unwinder){.take = take_range, .context = profile};
+    profile->walker = (struct branch_walker){.take = take_range, .state = profile};
     if (!script_read(path, code, (struct sample_sink){take_sample, profile}, error) ||
         !check_not_empty(profile, path, error)) {
         profile_free(profile);
         return NULL;
     }
-    profile->totals.branches = profile->unwinder.totals;
-    tally_close(&profile->samples);
-    tally_close(&profile->range_firsts);
-    tally_close(&profile->range_lasts);
+    profile->totals.branches = profile->walker.totals;
+    histogram_close(&profile->samples);
+    histogram_close(&profile->range_firsts);
+    histogram_close(&profile->range_lasts);
     return profile;
 }
 
@@ -147,10 +147,10 @@ void profile_free(struct profile *profile)
     vector_free(&profile->chain);
     map_free(&profile->roots);
     map_free(&profile->children);
-    tally_free(&profile->samples);
-    tally_free(&profile->range_firsts);
-    tally_free(&profile->range_lasts);
-    unwinder_free(&profile->unwinder);
+    histogram_free(&profile->samples);
+    histogram_free(&profile->range_firsts);
+    histogram_free(&profile->range_lasts);
+    branch_walker_free(&profile->walker);
     free(profile);
 }
 
@@ -171,24 +171,25 @@ struct profile_weight profile_weight(const struct profile *profile, uint64_t met
         return (struct profile_weight){0};
     // The ranges that begin before the end, less those that are over before the start.
     uint64_t low = key_of(root, start), high = key_of(root, end);
-    return (struct profile_weight){tally_below(&profile->samples, high) - tally_below(&profile->samples, low),
-                                   tally_below(&profile->range_firsts, high) - tally_below(&profile->range_lasts, low)};
+    return (struct profile_weight){histogram_below(&profile->samples, high) - histogram_below(&profile->samples, low),
+                                   histogram_below(&profile->range_firsts, high) -
+                                       histogram_below(&profile->range_lasts, low)};
 }
 
-struct context_walk {
+struct path_walk {
     const struct node *nodes;
     size_t depth;
-    struct profile_context path;
-    VECTOR(struct profile_context) found;
+    struct call_path path;
+    VECTOR(struct call_path) found;
 };
 
-// Lists the contexts at and under a node. Returns the weight that is left for a node above to list.
-static struct profile_weight list_contexts(struct context_walk *walk, uint32_t node, size_t depth)
+// Lists the call paths at and under a node. Returns the weight that is left for a node above to list.
+static struct profile_weight list_paths(struct path_walk *walk, uint32_t node, size_t depth)
 {
     struct profile_weight weight = walk->nodes[node].weight;
     for (uint32_t child = walk->nodes[node].first_child; child; child = walk->nodes[child].next_sibling) {
         walk->path.callers[depth] = walk->nodes[child].method;
-        struct profile_weight deeper = list_contexts(walk, child, depth + 1);
+        struct profile_weight deeper = list_paths(walk, child, depth + 1);
         walk->path.callers[depth] = 0;
         weight.samples += deeper.samples;
         weight.ranges += deeper.ranges;
@@ -202,23 +203,23 @@ static struct profile_weight list_contexts(struct context_walk *walk, uint32_t n
     return (struct profile_weight){0};
 }
 
-static int hottest_context_first(const void *left, const void *right)
+static int hottest_path_first(const void *left, const void *right)
 {
-    const struct profile_context *a = left, *b = right;
+    const struct call_path *a = left, *b = right;
     int order = compare_numbers(b->weight.samples, a->weight.samples);
     order = order ? order : compare_numbers(b->weight.ranges, a->weight.ranges);
     return order ? order : memcmp(a->callers, b->callers, sizeof a->callers);
 }
 
-size_t profile_contexts(const struct profile *profile, uint64_t method, size_t depth, struct profile_context *contexts,
-                        size_t limit)
+size_t profile_call_paths(const struct profile *profile, uint64_t method, size_t depth, struct call_path *paths,
+                          size_t limit)
 {
-    struct context_walk walk = {.nodes = profile->nodes.items, .depth = depth};
-    list_contexts(&walk, (uint32_t)map_get(&profile->roots, method), 0);
+    struct path_walk walk = {.nodes = profile->nodes.items, .depth = depth};
+    list_paths(&walk, (uint32_t)map_get(&profile->roots, method), 0);
     if (walk.found.count)
-        qsort(walk.found.items, walk.found.count, sizeof *contexts, hottest_context_first);
+        qsort(walk.found.items, walk.found.count, sizeof *paths, hottest_path_first);
     size_t count = MIN(limit, walk.found.count);
-    copy_bytes(contexts, walk.found.items, count * sizeof *contexts);
+    copy_bytes(paths, walk.found.items, count * sizeof *paths);
     vector_free(&walk.found);
     return count;
 }

@@ -3,11 +3,11 @@
 // First add all code to a code map, with `code_map_add` or `perf_map_place`; then read the trace.
 #pragma once
 
-#include "diff/profile/unwinder.h"
+#include "diff/profile/branch_stack.h"
 
 enum {
-    CONTEXT_DEPTH = 8,       // Callers kept of each calling context.
-    CONTEXT_LIMIT = 1 << 20, // Once a profile holds this many contexts, new ones are cut to one caller.
+    CALL_PATH_DEPTH = 8,       // Callers kept of each call path.
+    CALL_PATH_LIMIT = 1 << 20, // Once a profile holds this many call paths, new ones are cut to one caller.
 };
 
 struct profile_totals {
@@ -22,8 +22,8 @@ struct profile_weight {
     uint64_t ranges; // Executed ranges, from branch stacks.
 };
 
-struct profile_context {
-    uint64_t callers[CONTEXT_DEPTH]; // Innermost first. External code is left out, and direct recursion is folded.
+struct call_path {
+    uint64_t callers[CALL_PATH_DEPTH]; // Innermost first. External code is left out, and direct recursion is folded.
     size_t depth;
     struct profile_weight weight;
 };
@@ -41,8 +41,8 @@ struct profile_weight profile_method_weight(const struct profile *profile, uint6
 // instruction, `ranges` is how often the branch stacks saw it run.
 struct profile_weight profile_weight(const struct profile *profile, uint64_t method, uint32_t start, uint32_t end);
 
-// Fills `contexts` with up to `limit` of the ways in which the method was reached, hottest first, and returns how many.
-// Contexts that agree in their first `depth` callers count as one, so a depth of 1 gives the direct callers. What ran
-// with no known caller is a context of depth 0.
-size_t profile_contexts(const struct profile *profile, uint64_t method, size_t depth, struct profile_context *contexts,
-                        size_t limit);
+// Fills `paths` with up to `limit` of the ways in which the method was reached, hottest first, and returns how many.
+// Call paths that agree in their first `depth` callers count as one, so a depth of 1 gives the direct callers. What ran
+// with no known caller is a call path of depth 0.
+size_t profile_call_paths(const struct profile *profile, uint64_t method, size_t depth, struct call_path *paths,
+                          size_t limit);

@@ -3,7 +3,7 @@
 #include "diff/profile/script.h"
 
 #include "diff/profile/script_line.h"
-#include "diff/profile/tasks.h"
+#include "diff/profile/threads.h"
 #include "support/buffer.h"
 
 #include <inttypes.h>
@@ -16,7 +16,7 @@ enum {
 // The sample being gathered.
 struct pending {
     uint64_t line_number; // 0 where there is none.
-    struct moment at;
+    struct sample_source at;
     bool has_first_line, has_fields, is_chain, ended_by_blank;
 };
 
@@ -26,7 +26,7 @@ struct parser {
     struct sample_sink sink;
     struct error *error;
     uint64_t line_number;
-    struct tasks tasks;
+    struct threads threads;
     struct pending pending;
     struct trace_sample sample;
 };
@@ -38,7 +38,7 @@ static bool fail_at_line(const struct parser *parser, uint64_t number)
 
 static void locate(struct parser *parser, struct trace_address *address, uint64_t back)
 {
-    address->location = tasks_locate(&parser->tasks, parser->code, parser->pending.at, address->address - back);
+    address->location = threads_locate(&parser->threads, parser->code, parser->pending.at, address->address - back);
     address->location.offset += address->location.code ? (uint32_t)back : 0;
 }
 
@@ -68,7 +68,7 @@ static bool finish_sample(struct parser *parser)
         return fail_at_line(parser, pending->line_number);
     }
     locate_sample(parser);
-    parser->sink.take(parser->sink.context, &parser->sample);
+    parser->sink.take(parser->sink.state, &parser->sample);
     parser->sample.frames.count = parser->sample.branches.count = 0;
     parser->pending = (struct pending){0};
     return true;
@@ -78,8 +78,8 @@ static bool start_sample(struct parser *parser, const struct script_line *line)
 {
     if (!finish_sample(parser))
         return false;
-    tasks_add_thread(&parser->tasks, line->process, line->thread);
-    uint32_t process = line->process ? line->process : tasks_process_of(&parser->tasks, parser->code, line->thread);
+    threads_add_thread(&parser->threads, line->process, line->thread);
+    uint32_t process = line->process ? line->process : threads_process_of(&parser->threads, parser->code, line->thread);
     parser->pending = (struct pending){.line_number = parser->line_number,
                                        .at = {process, line->thread, line->time},
                                        .has_first_line = line->kind == LINE_SAMPLE,
@@ -99,13 +99,13 @@ static bool add_frame(struct parser *parser, const struct script_line *line)
 {
     if (!in_chain(parser) && !start_sample(parser, &(struct script_line){.kind = LINE_FRAME}))
         return false;
-    struct moment *at = &parser->pending.at;
+    struct sample_source *at = &parser->pending.at;
     if (line->process) {
         at->process = line->process;
-        tasks_add_thread(&parser->tasks, at->process, at->thread);
+        threads_add_thread(&parser->threads, at->process, at->thread);
     }
     uint64_t address = line->address;
-    if (line->double_mapped && !tasks_translate(&parser->tasks, at->process, &address, parser->error))
+    if (line->double_mapped && !threads_translate(&parser->threads, at->process, &address, parser->error))
         return fail_at_line(parser, parser->line_number);
     if (parser->sample.frames.count == SCRIPT_FRAME_LIMIT) {
         fail(parser->error, "the call chain is longer than the limit of %d frames", SCRIPT_FRAME_LIMIT);
@@ -130,9 +130,9 @@ static bool add_event(struct parser *parser, const struct script_line *line)
 {
     if (!finish_sample(parser))
         return false;
-    tasks_add_thread(&parser->tasks, line->process, line->thread);
+    threads_add_thread(&parser->threads, line->process, line->thread);
     if (line->double_mapped)
-        tasks_add_mapping(&parser->tasks, line->process, line->address, line->size, line->offset);
+        threads_add_mapping(&parser->threads, line->process, line->address, line->size, line->offset);
     return true;
 }
 
@@ -233,7 +233,7 @@ bool script_read(const char *path, const struct code_map *code, struct sample_si
     if (file != stdin)
         (void)fclose(file);
     buffer_free(&input);
-    tasks_free(&parser.tasks);
+    threads_free(&parser.threads);
     vector_free(&parser.sample.frames);
     vector_free(&parser.sample.branches);
     return ok;

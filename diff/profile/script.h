@@ -27,8 +27,8 @@ struct trace_sample {
 
 struct sample_sink {
     // The sample is valid during the call only.
-    void (*take)(void *context, const struct trace_sample *sample);
-    void *context;
+    void (*take)(void *state, const struct trace_sample *sample);
+    void *state;
 };
 
 // `path` may be a pipe, or "-" for standard input. `code` must be indexed.

@@ -1,4 +1,4 @@
-// perf prints the fields that were chosen in this order:
+// Splits a line of `perf script` into fields. perf prints those that were chosen in this order:
 //
 //     COMM  PID/TID  [CPU]  MISC  TIME:  PERIOD  EVENT:  ADDR  IP  SYMBOL  (FILE)  BRANCHES
 //
@@ -167,14 +167,14 @@ static bool parse_mapping(const char *text, struct script_line *line)
 static bool parse_event(const char *name, struct script_line *line, struct error *error)
 {
     *line = (struct script_line){.kind = LINE_EVENT};
-    bool sound = true;
+    bool ok = true;
     if (starts_with(name, "MMAP"))
-        sound = parse_mapping(name, line);
+        ok = parse_mapping(name, line);
     else if (starts_with(name, "FORK"))
-        sound = read_id(read_text(read_id(read_text(name, "FORK("), &line->process), ":"), &line->thread);
+        ok = read_id(read_text(read_id(read_text(name, "FORK("), &line->process), ":"), &line->thread);
     else if (starts_with(name, "COMM"))
-        sound = read_id(read_text(read_id(read_text(strrchr(name, ':'), ":"), &line->process), "/"), &line->thread);
-    return sound || fail(error, "the PERF_RECORD_%.4s event is damaged", name);
+        ok = read_id(read_text(read_id(read_text(strrchr(name, ':'), ":"), &line->process), "/"), &line->thread);
+    return ok || fail(error, "the PERF_RECORD_%.4s event is damaged", name);
 }
 
 struct word {

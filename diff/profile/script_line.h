@@ -1,4 +1,4 @@
-// Takes one line of `perf script` apart. The text does not say which fields it has, so they are known by their form.
+// Parses one line of `perf script`. The text does not say which fields it has, so they are recognized by their form.
 #pragma once
 
 #include "support/error.h"

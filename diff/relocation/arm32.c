@@ -36,10 +36,10 @@ static bool encode_mov32_relative(const struct patch *patch, uint64_t *bits)
     return fits_signed(distance, 32) || (patch->destination | patch->site) <= UINT32_MAX;
 }
 
-const struct field arm32_fields[RELOCATION_KIND_COUNT] = {
-    [RELOCATION_ABSOLUTE32] = {4, DETOUR_NEAR, UINT32_MAX, encode_absolute32},
-    [RELOCATION_RELATIVE32] = {4, DETOUR_NEAR, UINT32_MAX, encode_relative32},
-    [RELOCATION_THUMB_BRANCH24] = {4, DETOUR_NEAR, BRANCH24, encode_branch24},
-    [RELOCATION_THUMB_MOV32] = {8, DETOUR_NEAR, MOV32, encode_mov32},
-    [RELOCATION_THUMB_MOV32_RELATIVE] = {8, DETOUR_NEAR, MOV32, encode_mov32_relative},
+const struct relocation_field arm32_fields[RELOCATION_KIND_COUNT] = {
+    [RELOCATION_ABSOLUTE32] = {4, STUB_NEAR, UINT32_MAX, encode_absolute32},
+    [RELOCATION_RELATIVE32] = {4, STUB_NEAR, UINT32_MAX, encode_relative32},
+    [RELOCATION_THUMB_BRANCH24] = {4, STUB_NEAR, BRANCH24, encode_branch24},
+    [RELOCATION_THUMB_MOV32] = {8, STUB_NEAR, MOV32, encode_mov32},
+    [RELOCATION_THUMB_MOV32_RELATIVE] = {8, STUB_NEAR, MOV32, encode_mov32_relative},
 };

@@ -58,17 +58,17 @@ static bool encode_section_low12(const struct patch *patch, uint64_t *bits)
     return true;
 }
 
-const struct field arm64_fields[RELOCATION_KIND_COUNT] = {
-    [RELOCATION_ABSOLUTE64] = {8, DETOUR_NONE, UINT64_MAX, encode_absolute64},
-    [RELOCATION_RELATIVE32] = {4, DETOUR_NEAR, UINT32_MAX, encode_relative32},
-    [RELOCATION_ARM64_BRANCH26] = {4, DETOUR_NEAR, IMM26, encode_branch26},
-    [RELOCATION_ARM64_PAGE21] = {4, DETOUR_PAGE, IMM21, encode_page21},
-    [RELOCATION_ARM64_LOW12_ADD] = {4, DETOUR_NONE, IMM12, encode_low12_add},
-    [RELOCATION_ARM64_LOW12_LOAD] = {4, DETOUR_NONE, IMM12, encode_low12_load},
-    [RELOCATION_ARM64_TLS_PAGE21] = {4, DETOUR_PAGE, IMM21, encode_page21},
-    [RELOCATION_ARM64_TLS_LOW12_LOAD] = {4, DETOUR_NONE, IMM12, encode_low12_load},
-    [RELOCATION_ARM64_TLS_LOW12_ADD] = {4, DETOUR_NONE, IMM12, encode_low12_add},
-    [RELOCATION_ARM64_TLS_CALL] = {4, DETOUR_NONE, 0, encode_marker},
-    [RELOCATION_ARM64_SECTION_HIGH12] = {4, DETOUR_NONE, IMM12, encode_section_high12},
-    [RELOCATION_ARM64_SECTION_LOW12] = {4, DETOUR_NONE, IMM12, encode_section_low12},
+const struct relocation_field arm64_fields[RELOCATION_KIND_COUNT] = {
+    [RELOCATION_ABSOLUTE64] = {8, STUB_NONE, UINT64_MAX, encode_absolute64},
+    [RELOCATION_RELATIVE32] = {4, STUB_NEAR, UINT32_MAX, encode_relative32},
+    [RELOCATION_ARM64_BRANCH26] = {4, STUB_NEAR, IMM26, encode_branch26},
+    [RELOCATION_ARM64_PAGE21] = {4, STUB_PAGE, IMM21, encode_page21},
+    [RELOCATION_ARM64_LOW12_ADD] = {4, STUB_NONE, IMM12, encode_low12_add},
+    [RELOCATION_ARM64_LOW12_LOAD] = {4, STUB_NONE, IMM12, encode_low12_load},
+    [RELOCATION_ARM64_TLS_PAGE21] = {4, STUB_PAGE, IMM21, encode_page21},
+    [RELOCATION_ARM64_TLS_LOW12_LOAD] = {4, STUB_NONE, IMM12, encode_low12_load},
+    [RELOCATION_ARM64_TLS_LOW12_ADD] = {4, STUB_NONE, IMM12, encode_low12_add},
+    [RELOCATION_ARM64_TLS_CALL] = {4, STUB_NONE, 0, encode_marker},
+    [RELOCATION_ARM64_SECTION_HIGH12] = {4, STUB_NONE, IMM12, encode_section_high12},
+    [RELOCATION_ARM64_SECTION_LOW12] = {4, STUB_NONE, IMM12, encode_section_low12},
 };

@@ -1,18 +1,18 @@
 // Finds a kind's field, and encodes the fields that are whole words. Hosts and targets are all little-endian.
 #include "diff/relocation/field.h"
 
-const struct field *field_of(enum architecture architecture, enum relocation_kind kind)
+const struct relocation_field *relocation_field_of(enum architecture architecture, enum relocation_kind kind)
 {
-    static const struct field *const tables[ARCHITECTURE_COUNT] = {
+    static const struct relocation_field *const tables[ARCHITECTURE_COUNT] = {
         [ARCHITECTURE_X64] = x64_fields,
         [ARCHITECTURE_ARM64] = arm64_fields,
         [ARCHITECTURE_ARM32] = arm32_fields,
     };
-    const struct field *table = tables[architecture];
+    const struct relocation_field *table = tables[architecture];
     return table && kind < RELOCATION_KIND_COUNT && table[kind].size ? &table[kind] : NULL;
 }
 
-void relocation_field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits)
+void relocation_field_write(const struct relocation_field *field, uint8_t *bytes, size_t room, uint64_t bits)
 {
     for (size_t i = 0; i < MIN(field->size, room); i++) {
         uint64_t mask = field->mask >> (8 * i);

@@ -1,13 +1,13 @@
-// What a relocation kind is on one target: which bits are its field, and how an address goes into them.
+// Relocation fields: for each kind on a target, which bits it patches and how an address is encoded in them.
 #pragma once
 
 #include "jitiface/output.h"
 
-// What stands in for a target that is out of the field's range.
-enum detour_kind {
-    DETOUR_NONE, // Nothing can.
-    DETOUR_NEAR, // A stub for a call or a slot for data, next to the code.
-    DETOUR_PAGE, // A slot at the target's own page offset, so that a partner with the low 12 bits needs no change.
+// How a destination that is out of the field's range is reached.
+enum stub_kind {
+    STUB_NONE, // It cannot be.
+    STUB_NEAR, // A stub for a call or a slot for data, next to the code.
+    STUB_PAGE, // A slot at the target's own page offset, so that a partner with the low 12 bits needs no change.
 };
 
 struct patch {
@@ -16,23 +16,23 @@ struct patch {
     int64_t addend; // Already part of `destination`.
 };
 
-struct field {
+struct relocation_field {
     uint32_t size; // Bytes at the site; 0 in the row of a kind that the target lacks.
-    enum detour_kind detour;
+    enum stub_kind stub;
     uint64_t mask;
     // Gives the field's bits in place, or false where the destination does not fit. Bits outside `mask` are dropped.
     bool (*encode)(const struct patch *patch, uint64_t *bits);
 };
 
-extern const struct field x64_fields[RELOCATION_KIND_COUNT];
-extern const struct field arm64_fields[RELOCATION_KIND_COUNT];
-extern const struct field arm32_fields[RELOCATION_KIND_COUNT];
+extern const struct relocation_field x64_fields[RELOCATION_KIND_COUNT];
+extern const struct relocation_field arm64_fields[RELOCATION_KIND_COUNT];
+extern const struct relocation_field arm32_fields[RELOCATION_KIND_COUNT];
 
 // NULL where the kind is unknown, or foreign to the architecture.
-const struct field *field_of(enum architecture architecture, enum relocation_kind kind);
+const struct relocation_field *relocation_field_of(enum architecture architecture, enum relocation_kind kind);
 
 // Replaces the field at `bytes`, of which `room` exist.
-void relocation_field_write(const struct field *field, uint8_t *bytes, size_t room, uint64_t bits);
+void relocation_field_write(const struct relocation_field *field, uint8_t *bytes, size_t room, uint64_t bits);
 
 // Whole words, which all targets have.
 bool encode_absolute32(const struct patch *patch, uint64_t *bits);

@@ -1,5 +1,6 @@
-// Stubs and slots are addresses only, with no bytes behind them. Each site that needs one gets its own, which saves a
-// look-up. They lie in an area after the site's block, or after the last of the blocks that follow it too closely.
+// Patches relocation sites. Stubs and slots are addresses only, with no bytes behind them. Each site that needs one
+// gets its own, which saves a look-up. They lie in an area after the site's block, or after the last of the blocks that
+// follow it too closely.
 #include "diff/relocation/relocation.h"
 
 #include "diff/relocation/field.h"
@@ -42,12 +43,12 @@ static struct area *choose_area(struct relocator *relocator, size_t last)
     return area;
 }
 
-static uint64_t take_detour(struct relocator *relocator, uint32_t block, enum detour_kind kind, uint64_t destination)
+static uint64_t add_stub(struct relocator *relocator, uint32_t block, enum stub_kind kind, uint64_t destination)
 {
     if (!relocator->chosen[block])
         relocator->chosen[block] = choose_area(relocator, block);
     struct area *area = relocator->chosen[block];
-    if (kind == DETOUR_PAGE) {
+    if (kind == STUB_PAGE) {
         area->next_page += PAGE;
         return area->next_page - PAGE + destination % PAGE;
     }
@@ -65,11 +66,10 @@ static bool refuse_kind(const struct output *output, const struct relocation *re
                 relocation->number, architecture);
 }
 
-static bool apply(struct relocator *relocator, const struct relocation *relocation, uint64_t *detour,
-                  struct error *error)
+static bool apply(struct relocator *relocator, const struct relocation *relocation, uint64_t *stub, struct error *error)
 {
     const struct output *output = relocator->output;
-    const struct field *field = field_of(output->target.architecture, relocation->kind);
+    const struct relocation_field *field = relocation_field_of(output->target.architecture, relocation->kind);
     if (!field)
         return refuse_kind(output, relocation, error);
     if (relocation->block >= output->blocks.count)
@@ -87,8 +87,8 @@ static bool apply(struct relocator *relocator, const struct relocation *relocati
     memcpy(&patch.bits, bytes, sizeof(uint32_t));
     uint64_t bits = 0;
     bool fits = field->encode(&patch, &bits);
-    if (!fits && field->detour != DETOUR_NONE) {
-        *detour = patch.destination = take_detour(relocator, relocation->block, field->detour, patch.destination);
+    if (!fits && field->stub != STUB_NONE) {
+        *stub = patch.destination = add_stub(relocator, relocation->block, field->stub, patch.destination);
         fits = field->encode(&patch, &bits);
     }
     if (!fits)
@@ -98,21 +98,21 @@ static bool apply(struct relocator *relocator, const struct relocation *relocati
     return true;
 }
 
-bool output_relocate_noting(struct output *output, uint64_t *detours, struct arena *arena, struct error *error)
+bool output_relocate_listing_stubs(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error)
 {
     struct relocator relocator = {output, arena_new(arena, struct area, output->blocks.count),
                                   arena_new(arena, struct area *, output->blocks.count)};
     for (size_t i = 0; i < output->relocations.count; i++) {
-        uint64_t detour = 0;
-        if (!apply(&relocator, &output->relocations.items[i], &detour, error))
+        uint64_t stub = 0;
+        if (!apply(&relocator, &output->relocations.items[i], &stub, error))
             return false;
-        if (detours)
-            detours[i] = detour;
+        if (stubs)
+            stubs[i] = stub;
     }
     return true;
 }
 
 bool output_relocate(struct output *output, struct arena *arena, struct error *error)
 {
-    return output_relocate_noting(output, NULL, arena, error);
+    return output_relocate_listing_stubs(output, NULL, arena, error);
 }

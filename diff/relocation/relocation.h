@@ -9,6 +9,6 @@
 // helps.
 bool output_relocate(struct output *output, struct arena *arena, struct error *error);
 
-// The same, and also tells where each relocation's stub or slot lies, or 0 where it needed none. `detours` has an
+// The same, and also tells where each relocation's stub or slot lies, or 0 where it needed none. `stubs` has an
 // item for each relocation, or is NULL.
-bool output_relocate_noting(struct output *output, uint64_t *detours, struct arena *arena, struct error *error);
+bool output_relocate_listing_stubs(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error);

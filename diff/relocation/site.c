@@ -50,7 +50,7 @@ struct site site_of_address(const struct output *output, uint64_t address)
     return site_of(output, &(struct relocation){.block = UINT32_MAX, .target = address});
 }
 
-static uint64_t place_of(const struct site *site)
+static uint64_t sort_key(const struct site *site)
 {
     return (uint64_t)site->block << 32 | site->at;
 }
@@ -69,8 +69,8 @@ static int compare_reported(const void *left, const void *right)
 {
     const struct reported_site *a = left;
     const struct reported_site *b = right;
-    if (place_of(&a->site) != place_of(&b->site))
-        return place_of(&a->site) < place_of(&b->site) ? -1 : 1;
+    if (sort_key(&a->site) != sort_key(&b->site))
+        return sort_key(&a->site) < sort_key(&b->site) ? -1 : 1;
     if (same_label_reference(&a->site, &b->site))
         return (a->order > b->order) - (a->order < b->order);
     return memcmp(&a->site, &b->site, sizeof a->site);
@@ -95,7 +95,7 @@ struct sites output_sites(const struct output *output, struct arena *arena)
     bool ordered = true;
     for (size_t i = 0; i < sites.count; i++) {
         sites.items[i] = site_of(output, &output->relocations.items[i]);
-        ordered &= i == 0 || place_of(&sites.items[i - 1]) < place_of(&sites.items[i]);
+        ordered &= i == 0 || sort_key(&sites.items[i - 1]) < sort_key(&sites.items[i]);
     }
     if (!ordered)
         put_in_order(&sites, arena);
@@ -121,7 +121,7 @@ struct sites sites_in_block(struct sites all, uint32_t block)
 void sites_fill(struct sites sites, enum architecture architecture, uint8_t *bytes, uint32_t size, uint64_t bits)
 {
     vector_each (site, &sites) {
-        const struct field *field = field_of(architecture, site->kind);
+        const struct relocation_field *field = relocation_field_of(architecture, site->kind);
         if (field && site->at < size)
             relocation_field_write(field, bytes + site->at, size - site->at, bits);
     }

@@ -1,4 +1,4 @@
-// Relocations in symbolic form, which does not depend on where the blocks were placed.
+// Sites: relocations in symbolic form, which does not depend on where the blocks were placed.
 #pragma once
 
 #include "jitiface/output.h"

@@ -15,10 +15,10 @@ static bool encode_tls_gd(const struct patch *patch, uint64_t *bits)
     return fits_signed(*bits, 32);
 }
 
-const struct field x64_fields[RELOCATION_KIND_COUNT] = {
-    [RELOCATION_ABSOLUTE32] = {4, DETOUR_NEAR, UINT32_MAX, encode_absolute32},
-    [RELOCATION_ABSOLUTE64] = {8, DETOUR_NONE, UINT64_MAX, encode_absolute64},
-    [RELOCATION_RELATIVE32] = {4, DETOUR_NEAR, UINT32_MAX, encode_relative32},
-    [RELOCATION_SECTION_RELATIVE32] = {4, DETOUR_NONE, UINT32_MAX, encode_section_relative32},
-    [RELOCATION_X64_TLS_GD] = {4, DETOUR_NEAR, UINT32_MAX, encode_tls_gd},
+const struct relocation_field x64_fields[RELOCATION_KIND_COUNT] = {
+    [RELOCATION_ABSOLUTE32] = {4, STUB_NEAR, UINT32_MAX, encode_absolute32},
+    [RELOCATION_ABSOLUTE64] = {8, STUB_NONE, UINT64_MAX, encode_absolute64},
+    [RELOCATION_RELATIVE32] = {4, STUB_NEAR, UINT32_MAX, encode_relative32},
+    [RELOCATION_SECTION_RELATIVE32] = {4, STUB_NONE, UINT32_MAX, encode_section_relative32},
+    [RELOCATION_X64_TLS_GD] = {4, STUB_NEAR, UINT32_MAX, encode_tls_gd},
 };

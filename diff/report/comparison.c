@@ -56,16 +56,18 @@ static void append_half(struct buffer *out, const struct aligned_row *row, unsig
     buffer_printf(out, line->label ? "\t%x\tL%u\t" : "\t%x\t\t", line->offset, line->label);
     buffer_text(out, side && reads_alike ? "" : line->text);
     buffer_byte(out, '\t');
-    if (reads_alike && row->kind == ROW_CHANGED)
+    if (reads_alike && row->kind == ALIGNED_CHANGED)
         append_encoding(out, line);
     escape_line(out, line->note ? line->note : "");
 }
 
-static void append_rows(struct buffer *out, const struct rows *rows, uint32_t cold_offset,
+static void append_rows(struct buffer *out, const struct aligned_rows *rows, uint32_t cold_offset,
                         const struct profile_weight *weights)
 {
-    static const char marks[] = {
-        [ROW_SAME] = MARK_SAME, [ROW_CHANGED] = MARK_CHANGED, [ROW_REMOVED] = MARK_REMOVED, [ROW_ADDED] = MARK_ADDED};
+    static const char marks[] = {[ALIGNED_SAME] = MARK_SAME,
+                                 [ALIGNED_CHANGED] = MARK_CHANGED,
+                                 [ALIGNED_REMOVED] = MARK_REMOVED,
+                                 [ALIGNED_ADDED] = MARK_ADDED};
     vector_each (row, rows) {
         if (row->diff && row->diff->offset == cold_offset)
             buffer_printf(out, "%c\tCold code of the diff\n", MARK_HEADING);

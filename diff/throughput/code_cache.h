@@ -1,7 +1,7 @@
 // The code cache: the memory that a library's translated code runs in, and functions that emit x64 into it.
 #pragma once
 
-#include "diff/throughput/library.h"
+#include "diff/throughput/loaded_library.h"
 
 // What translated code reads and writes. It saves registers here, as a leaf function may use what is below the stack.
 struct code_cache_data {

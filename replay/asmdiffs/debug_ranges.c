@@ -36,7 +36,7 @@ static struct debug_check check_at(struct station *station)
 
 static void put_in_row(const struct debug_check *check, struct row *row)
 {
-    row->facts.debug = (struct debug_counts){(uint32_t)check->findings.count - check->slips, check->slips,
+    row->facts.debug = (struct debug_counts){(uint32_t)check->findings.count - check->shifted, check->shifted,
                                              check->checked, check->not_checked};
     struct buffer text = {0};
     for (size_t i = 0; i < MIN(check->findings.count, FINDINGS_KEPT); i++)

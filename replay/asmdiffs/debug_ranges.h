@@ -1,7 +1,7 @@
 // In a worker, checks a context's debug ranges, and puts the counts and the findings in its row.
 #pragma once
 
-#include "diff/debug/check.h"
+#include "diff/debug/debug_check.h"
 #include "replay/engine/compile.h"
 
 // These name things in the context in hand, and load its names only when one is asked for.

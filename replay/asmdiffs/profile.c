@@ -116,10 +116,10 @@ static const char *name_of(struct station *station, uint64_t method)
 
 static void attach_callers(const struct profile *profile, struct station *station, uint64_t method, struct row *row)
 {
-    struct profile_context contexts[CONTEXTS_SHOWN];
-    size_t count = profile_contexts(profile, method, CALLERS_SHOWN, contexts, COUNT_OF(contexts));
+    struct call_path contexts[CONTEXTS_SHOWN];
+    size_t count = profile_call_paths(profile, method, CALLERS_SHOWN, contexts, COUNT_OF(contexts));
     struct buffer json = {0}, path = {0};
-    for (const struct profile_context *context = contexts; context < contexts + count; context++) {
+    for (const struct call_path *context = contexts; context < contexts + count; context++) {
         if (!context->depth)
             continue;
         path.size = 0;
@@ -169,7 +169,7 @@ const struct profile_weight *heat_of_diff(const struct profile *profile, struct 
         const struct instruction *instruction = alignment->code.items[i].sides[ran];
         if (instruction)
             weights[i] = profile_weight(profile, method, instruction->offset, instruction->offset + instruction->size);
-        if (alignment->code.items[i].kind != ROW_SAME)
+        if (alignment->code.items[i].kind != ALIGNED_SAME)
             row->facts.profile.on_changes += weights[i].samples;
     }
     return weights;

@@ -14,7 +14,7 @@ static bool changes_shape(const struct alignment *alignment, const struct hunk *
 {
     for (uint32_t i = hunk->first; i < hunk->first + hunk->count; i++) {
         const struct instruction *base = alignment->code.items[i].base, *diff = alignment->code.items[i].diff;
-        if ((is_work(base) || is_work(diff)) && (!base || !diff || base->likeness.shape != diff->likeness.shape))
+        if ((is_work(base) || is_work(diff)) && (!base || !diff || base->hashes.shape != diff->hashes.shape))
             return true;
     }
     return false;

@@ -86,15 +86,15 @@ static void print_stacks(const struct execution *execution, bool inside, struct 
     }
 }
 
-static void print_range(void *context, const struct executed_range *range)
+static void print_range(void *state, const struct executed_range *range)
 {
-    (void)context;
+    (void)state;
     fprintf(stderr, "%lx-%lx\n", range->method + range->first, range->method + range->last);
 }
 
-static void unwind(void *unwinder, const struct trace_sample *sample)
+static void walk_branches(void *walker, const struct trace_sample *sample)
 {
-    unwind_sample(unwinder, sample);
+    branch_walker_add(walker, sample);
 }
 
 int main(int count, char **arguments)
@@ -103,7 +103,7 @@ int main(int count, char **arguments)
     static struct execution execution;
     static struct buffer text;
     static struct code_map code;
-    static struct unwinder unwinder = {.take = print_range};
+    static struct branch_walker walker = {.take = print_range};
     pid_t child = fork();
     if (child == 0) {
         if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0 && !_setjmp(escape))
@@ -120,7 +120,7 @@ int main(int count, char **arguments)
     struct profile *profile = profile_read(memory_file(text.bytes, text.size), &code, &error);
     bool equal =
         profile && profile_totals(profile).branches.invalid_ranges == 0 &&
-        script_read(memory_file(text.bytes, text.size), &code, (struct sample_sink){unwind, &unwinder}, &error);
+        script_read(memory_file(text.bytes, text.size), &code, (struct sample_sink){walk_branches, &walker}, &error);
     for (uint32_t offset = 0; equal && !inside && offset < size; offset++) {
         uint64_t runs = map_get(&execution.runs, start + offset);
         equal = !runs || profile_weight(profile, start, offset, offset + 1).ranges == runs;

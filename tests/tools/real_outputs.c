@@ -1,6 +1,6 @@
 // Puts the near-differ and the checks of debug ranges to work on real outputs. tests/unit/helpers/replays.h gives the
 // command line, and `jobs` the jobs.
-#include "diff/debug/check.h"
+#include "diff/debug/debug_check.h"
 #include "diff/debug/origins.h"
 #include "diff/listing/render.h"
 #include "diff/relocation/relocation.h"
@@ -18,7 +18,7 @@ static bool reach(const struct replayed *replayed, struct error *error)
         if (!check_reach(replayed->outputs[side], &counts, replayed->arena, error))
             return false;
     add_count("direct", counts.direct);
-    add_count("detoured", counts.detoured);
+    add_count("detoured", counts.stubed);
     vector_each (relocation, &replayed->outputs[0]->relocations)
         add_count(relocation_kind_name(relocation->kind), 1);
     vector_each (block, &replayed->outputs[0]->blocks) {
@@ -35,16 +35,16 @@ static bool reach(const struct replayed *replayed, struct error *error)
 static bool patch(const struct replayed *replayed, struct error *error)
 {
     struct output *const *outputs = replayed->outputs;
-    uint64_t *detours[2];
+    uint64_t *stubs[2];
     for (size_t side = 0; side < 2; side++) {
-        detours[side] = arena_new(replayed->arena, uint64_t, outputs[side]->relocations.count);
-        if (!output_relocate_noting(outputs[side], detours[side], replayed->arena, error))
+        stubs[side] = arena_new(replayed->arena, uint64_t, outputs[side]->relocations.count);
+        if (!output_relocate_listing_stubs(outputs[side], stubs[side], replayed->arena, error))
             return false;
     }
     if (outputs_compare(outputs[0], outputs[1], replayed->arena))
         return fail(error, "the two sides differ");
     for (size_t i = 0; i < MIN(outputs[0]->relocations.count, outputs[1]->relocations.count); i++)
-        if (!detours[0][i] != !detours[1][i])
+        if (!stubs[0][i] != !stubs[1][i])
             add_count(arena_printf(replayed->arena, "%s in range on one side",
                                    relocation_kind_name(outputs[0]->relocations.items[i].kind)),
                       1);

@@ -82,12 +82,12 @@ TEST(offsets_map_by_instruction)
     struct alignment *alignment = aligned(x64("55 e800000000 90 51 50 5d c3"), x64("55 ff9000000000 90 50 5d 5d c3"));
     const struct {
         uint32_t base;
-        enum row_kind kind;
+        enum aligned_kind kind;
         bool ambiguous;
         uint32_t diff;
-    } cases[] = {{0, ROW_SAME, false, 0}, {1, ROW_CHANGED, false, 1}, {2, ROW_CHANGED, false, 1},
-                 {6, ROW_SAME, false, 7}, {7, ROW_REMOVED, false, 0}, {8, ROW_SAME, false, 8},
-                 {9, ROW_SAME, true, 9},  {10, ROW_SAME, false, 11}};
+    } cases[] = {{0, ALIGNED_SAME, false, 0}, {1, ALIGNED_CHANGED, false, 1}, {2, ALIGNED_CHANGED, false, 1},
+                 {6, ALIGNED_SAME, false, 7}, {7, ALIGNED_REMOVED, false, 0}, {8, ALIGNED_SAME, false, 8},
+                 {9, ALIGNED_SAME, true, 9},  {10, ALIGNED_SAME, false, 11}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct aligned_row *row = alignment_row_at(alignment, 0, cases[i].base);
         assert_int_equal(row->kind, cases[i].kind);

@@ -1,5 +1,5 @@
 // The checks of debug ranges and the attribution of instructions, on small x64 methods.
-#include "diff/debug/check.h"
+#include "diff/debug/debug_check.h"
 #include "diff/debug/origins.h"
 #include "diff/listing/render.h"
 #include "tests/unit/helpers/outputs.h"

@@ -148,9 +148,9 @@ static struct profile *simulate(struct simulation *simulation)
 
 static void check_callers(const struct profile *profile, uint64_t method, const struct counts *counts)
 {
-    struct profile_context contexts[FUNCTIONS];
+    struct call_path contexts[FUNCTIONS];
     uint64_t found[FUNCTIONS] = {0};
-    for (size_t i = profile_contexts(profile, method, 1, contexts, FUNCTIONS); i--;)
+    for (size_t i = profile_call_paths(profile, method, 1, contexts, FUNCTIONS); i--;)
         found[contexts[i].callers[0] % 10] = contexts[i].weight.ranges;
     assert_memory_equal(found, counts->ranges_by_caller, sizeof found);
 }
@@ -237,9 +237,9 @@ TEST(the_limits_are_where_they_are_said_to_be)
 {
     static const char first[] = "a 100/100 1.0: cycles:", frame[] = "\n\t    7f0000001004\n\t    7f0000002004";
     struct profile *profile = parse_repeated(first, frame, SCRIPT_FRAME_LIMIT / 2);
-    struct profile_context context;
-    assert_int_equal(profile_contexts(profile, method_of(0, 1), SIZE_MAX, &context, 1), 1);
-    assert_int_equal(context.depth, CONTEXT_DEPTH);
+    struct call_path context;
+    assert_int_equal(profile_call_paths(profile, method_of(0, 1), SIZE_MAX, &context, 1), 1);
+    assert_int_equal(context.depth, CALL_PATH_DEPTH);
     profile_free(profile);
     assert_null(parse_repeated(first, frame, SCRIPT_FRAME_LIMIT / 2 + 1));
     assert_contains(error.message, ":65538: the call chain is longer than the limit");

@@ -54,8 +54,8 @@ TEST(a_callback_through_external_code_keeps_its_ranges_and_caller)
     assert_int_equal(totals.invalid_ranges, 0);
     assert_int_equal(profile_weight(profile, 2, 8, 9).ranges, 1);
     assert_int_equal(profile_weight(profile, 2, 9, 20).ranges, 0);
-    struct profile_context context;
-    assert_int_equal(profile_contexts(profile, 2, 1, &context, 1), 1);
+    struct call_path context;
+    assert_int_equal(profile_call_paths(profile, 2, 1, &context, 1), 1);
     assert_int_equal(context.callers[0], 1);
     profile_free(profile);
 }

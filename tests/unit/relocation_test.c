@@ -29,10 +29,10 @@ TEST(every_kind_reaches_its_target_or_its_stand_in)
         struct reach_counts all = {0};
         for (uint64_t seed = 0, round = 0; round < 300; round++) {
             struct reach_counts counts = reach(random_output(architecture, &seed));
-            all = (struct reach_counts){all.direct + counts.direct, all.detoured + counts.detoured};
+            all = (struct reach_counts){all.direct + counts.direct, all.stubed + counts.stubed};
             arena_reset(&test_arena);
         }
-        assert_true(all.direct > 1000 && all.detoured > 200);
+        assert_true(all.direct > 1000 && all.stubed > 200);
     }
 }
 
@@ -57,7 +57,7 @@ TEST(ranges_end_at_the_right_byte)
         for (size_t j = 0; j < COUNT_OF(targets); j++)
             assert_int_equal(
                 reach(with_site(cases[i].architecture, cases[i].hex, cases[i].offset, cases[i].kind, targets[j]))
-                    .detoured,
+                    .stubed,
                 j % 2);
     }
 }
@@ -69,7 +69,7 @@ TEST(stubs_keep_clear_of_the_next_block_and_near_a_far_one)
     add_block(output, BLOCK_DATA, CODE + 4, "00");
     output->blocks.items[2].allocated = 0x1000;
     add_relocation(output, 1, 0, RELOCATION_THUMB_BRANCH24, 0x1001, 0);
-    assert_int_equal(reach(output).detoured, 2);
+    assert_int_equal(reach(output).stubed, 2);
 }
 
 static void check_refusal(struct output *output, const char *expected)

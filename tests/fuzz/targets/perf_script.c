@@ -15,8 +15,8 @@ FUZZ(data, size)
                                                                  .process = 100});
     struct profile *profile = profile_read(memory_file(data, size), &code, &error);
     if (profile) {
-        struct profile_context contexts[4];
-        profile_contexts(profile, 1, 2, contexts, COUNT_OF(contexts));
+        struct call_path contexts[4];
+        profile_call_paths(profile, 1, 2, contexts, COUNT_OF(contexts));
         fuzz_require(profile_weight(profile, 1, 0, 0x100).samples == profile_method_weight(profile, 1).samples,
                      "a method's samples are those of its offsets");
         profile_free(profile);

@@ -15,7 +15,7 @@ struct checker {
     const struct output *output;
     csh capstone;
     cs_insn *instruction;
-    struct map detours;
+    struct map stubs;
 };
 
 static bool decode(struct checker *checker, const struct block *block, uint32_t at)
@@ -137,29 +137,28 @@ static bool is_out_of_range(const struct relocation *relocation, uint64_t site, 
     return reach ? distance + reach >= 2 * reach : target > UINT32_MAX;
 }
 
-static const char *fault_of_detour(struct checker *checker, const struct relocation *relocation, uint64_t detour)
+static const char *fault_of_stub(struct checker *checker, const struct relocation *relocation, uint64_t stub)
 {
     uint64_t target = relocation->target + (uint64_t)relocation->addend;
     if (!is_out_of_range(relocation, checker->output->blocks.items[relocation->block].address + relocation->offset,
                          target))
         return "has a stub or slot that it does not need";
-    if (part_of(relocation, PAGE_BITS) == 0 && (detour ^ target) & PAGE_BITS)
+    if (part_of(relocation, PAGE_BITS) == 0 && (stub ^ target) & PAGE_BITS)
         return "has a slot at another page offset";
     vector_each (block, &checker->output->blocks)
-        if (detour - block->address < block->allocated)
+        if (stub - block->address < block->allocated)
             return "has a stub or slot inside a block";
-    if (map_get(&checker->detours, detour))
+    if (map_get(&checker->stubs, stub))
         return "shares its stub or slot";
-    map_put(&checker->detours, detour, 1);
+    map_put(&checker->stubs, stub, 1);
     return NULL;
 }
 
-static bool check_site(struct checker *checker, const struct relocation *relocation, uint64_t detour,
-                       struct error *error)
+static bool check_site(struct checker *checker, const struct relocation *relocation, uint64_t stub, struct error *error)
 {
-    uint64_t expected = part_of(relocation, detour ? detour : relocation->target + (uint64_t)relocation->addend);
+    uint64_t expected = part_of(relocation, stub ? stub : relocation->target + (uint64_t)relocation->addend);
     uint64_t found = read_site(checker, relocation);
-    const char *fault = detour ? fault_of_detour(checker, relocation, detour) : NULL;
+    const char *fault = stub ? fault_of_stub(checker, relocation, stub) : NULL;
     if (fault || found != expected)
         return fail(error, "the %s at 0x%x of block %u %s: it gives 0x%" PRIx64 " for 0x%" PRIx64,
                     relocation_kind_name(relocation->kind), relocation->offset, relocation->block,
@@ -167,7 +166,7 @@ static bool check_site(struct checker *checker, const struct relocation *relocat
     return true;
 }
 
-static bool check_sites(struct checker *checker, const uint64_t *detours, struct reach_counts *counts,
+static bool check_sites(struct checker *checker, const uint64_t *stubs, struct reach_counts *counts,
                         struct error *error)
 {
     struct map seen = {0}; // Of several relocations at one place, the last one stands.
@@ -178,8 +177,8 @@ static bool check_sites(struct checker *checker, const uint64_t *detours, struct
         if (map_get(&seen, place))
             continue;
         map_put(&seen, place, 1);
-        reached = check_site(checker, relocation, detours[i], error);
-        ++*(detours[i] ? &counts->detoured : &counts->direct);
+        reached = check_site(checker, relocation, stubs[i], error);
+        ++*(stubs[i] ? &counts->stubed : &counts->direct);
     }
     map_free(&seen);
     return reached;
@@ -188,8 +187,8 @@ static bool check_sites(struct checker *checker, const uint64_t *detours, struct
 bool check_reach(const struct output *output, struct reach_counts *counts, struct arena *arena, struct error *error)
 {
     struct output *patched = output_clone(output, arena);
-    uint64_t *detours = arena_new(arena, uint64_t, output->relocations.count);
-    if (!output_relocate_noting(patched, detours, arena, error))
+    uint64_t *stubs = arena_new(arena, uint64_t, output->relocations.count);
+    if (!output_relocate_listing_stubs(patched, stubs, arena, error))
         return false;
     const struct machine *machine = machine_of(output->target.architecture);
     struct checker checker = {.output = patched};
@@ -197,9 +196,9 @@ bool check_reach(const struct output *output, struct reach_counts *counts, struc
         return fail(error, "capstone does not start");
     cs_option(checker.capstone, CS_OPT_DETAIL, CS_OPT_ON);
     checker.instruction = cs_malloc(checker.capstone);
-    bool reached = check_sites(&checker, detours, counts, error);
+    bool reached = check_sites(&checker, stubs, counts, error);
     cs_free(checker.instruction, 1);
     cs_close(&checker.capstone);
-    map_free(&checker.detours);
+    map_free(&checker.stubs);
     return reached;
 }

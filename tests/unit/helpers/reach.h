@@ -4,7 +4,7 @@
 #include "jitiface/output.h"
 
 struct reach_counts {
-    size_t direct, detoured;
+    size_t direct, stubed;
 };
 
 // Relocates a copy of the output. Each site must then lead to its target; or, only where that is out of its range, to

@@ -1,5 +1,5 @@
-// Classes and signatures of edits.
-#include "diff/listing/edits.h"
+// Classifies code changes, and computes the signatures by which equal edits in different methods are grouped.
+#include "diff/listing/hunks.h"
 
 #include "diff/listing/lister.h"
 
@@ -13,9 +13,9 @@ const char *code_change_name(enum code_change change)
 static unsigned explanations(const struct instruction *base, const struct instruction *diff)
 {
     bool same_destination = base->destination == diff->destination;
-    bool registers = base->likeness.without_registers == diff->likeness.without_registers;
-    bool values = base->likeness.without_values == diff->likeness.without_values;
-    if (base->likeness.exact == diff->likeness.exact)
+    bool registers = base->hashes.without_registers == diff->hashes.without_registers;
+    bool values = base->hashes.without_values == diff->hashes.without_values;
+    if (base->hashes.exact == diff->hashes.exact)
         return 1U << CODE_CONSTANT | (same_destination ? 1U << CODE_UNCHANGED | 1U << CODE_REGISTERS : 0);
     if (registers == values)
         return 0;
@@ -27,8 +27,8 @@ static bool is_reordered(const struct instructions *base, const struct instructi
     uint64_t balance = 0; // A sum is the same in any order.
     bool moved = false;
     for (size_t i = 0; i < base->count; i++) {
-        balance += mix(0, base->items[i].likeness.exact) - mix(0, diff->items[i].likeness.exact);
-        moved |= base->items[i].likeness.exact != diff->items[i].likeness.exact;
+        balance += mix(0, base->items[i].hashes.exact) - mix(0, diff->items[i].hashes.exact);
+        moved |= base->items[i].hashes.exact != diff->items[i].hashes.exact;
     }
     return moved && balance == 0;
 }
@@ -45,16 +45,16 @@ enum code_change classify_code(const struct instructions *base, const struct ins
     return possible ? (enum code_change)__builtin_ctz(possible) : CODE_OTHER;
 }
 
-// What went, what came, and how the two differ where their shapes do not.
+// Hashes the removed and the added instructions, and how the two differ where their shapes do not.
 static struct hash hunk_signature(const struct aligned_row *rows, size_t count)
 {
     uint64_t parts[3] = {0};
     for (const struct aligned_row *row = rows; row < rows + count; row++) {
         for (size_t side = 0; side < 2; side++)
             if (row->sides[side])
-                parts[side] = mix(parts[side], row->sides[side]->likeness.shape);
-        if (row->kind == ROW_CHANGED && row->base->likeness.shape == row->diff->likeness.shape)
-            parts[2] = mix(parts[2], row->base->likeness.without_values == row->diff->likeness.without_values);
+                parts[side] = mix(parts[side], row->sides[side]->hashes.shape);
+        if (row->kind == ALIGNED_CHANGED && row->base->hashes.shape == row->diff->hashes.shape)
+            parts[2] = mix(parts[2], row->base->hashes.without_values == row->diff->hashes.without_values);
     }
     return hash_bytes(parts, sizeof parts);
 }
@@ -82,10 +82,10 @@ static struct hash whole_signature(const struct alignment *alignment, struct are
 
 void find_hunks(struct alignment *alignment, struct arena *arena)
 {
-    const struct rows *rows = &alignment->code;
+    const struct aligned_rows *rows = &alignment->code;
     for (uint32_t first = 0; first < rows->count; first++) {
         uint32_t count = 0;
-        while (first + count < rows->count && rows->items[first + count].kind != ROW_SAME)
+        while (first + count < rows->count && rows->items[first + count].kind != ALIGNED_SAME)
             count++;
         if (count)
             arena_push(arena, &alignment->hunks,

@@ -2,7 +2,7 @@
 // describe. docs/analyses.md gives the rules.
 #pragma once
 
-#include "diff/debug/edges.h"
+#include "diff/debug/endpoints.h"
 #include "diff/listing/alignment.h"
 
 struct debug_finding {
@@ -17,13 +17,13 @@ struct debug_check {
     struct arena *arena;
 
     VECTOR(struct debug_finding) findings;
-    uint32_t slips;                // Those of the findings. Each of the others is a range that is invalid.
-    uint32_t checked, not_checked; // Edges.
+    uint32_t shifted;              // The findings that say "has slipped". The others are invalid ranges.
+    uint32_t checked, not_checked; // Endpoints.
 };
 
 // One output by itself. It is disassembled only if something is wrong.
 void debug_check_output(struct debug_check *check, const struct output *output);
 
-// Each side by itself, and then that the edges of unchanged instructions have followed them. The counts are of the
-// base's edges.
+// Each side by itself, and then that the endpoints of unchanged instructions have moved with them. The counts are of
+// the base's endpoints.
 void debug_check_alignment(struct debug_check *check, const struct alignment *alignment);

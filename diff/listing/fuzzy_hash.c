@@ -1,4 +1,4 @@
-// Hashes an instruction's pattern token by token, leaving out more and more of it.
+// Computes the fuzzy hashes of an instruction from the tokens of its pattern.
 #include "diff/listing/lister.h"
 
 #include "support/hash.h"
@@ -13,41 +13,41 @@ enum {
     LONGEST_REGISTER = 5,
 };
 
-struct reading {
-    struct likeness *likeness;
+struct hasher {
+    struct fuzzy_hashes *hashes;
     bool enclosed; // In an address or a register list, which the shape leaves out.
 };
 
-static void add_token(struct reading *reading, uint64_t without_registers, uint64_t without_values, uint64_t shape)
+static void add_token(struct hasher *hasher, uint64_t without_registers, uint64_t without_values, uint64_t shape)
 {
-    struct likeness *likeness = reading->likeness;
-    likeness->without_registers = mix(likeness->without_registers, without_registers);
-    likeness->without_values = mix(likeness->without_values, without_values);
-    if (!reading->enclosed)
-        likeness->shape = mix(likeness->shape, shape);
+    struct fuzzy_hashes *hashes = hasher->hashes;
+    hashes->without_registers = mix(hashes->without_registers, without_registers);
+    hashes->without_values = mix(hashes->without_values, without_values);
+    if (!hasher->enclosed)
+        hashes->shape = mix(hashes->shape, shape);
 }
 
 // A change from one helper to another is an edit of its own. Other names differ from method to method.
-static void add_reference(struct reading *reading, const struct reference *reference)
+static void add_reference(struct hasher *hasher, const struct reference *reference)
 {
     bool helper = reference->kind == REFERENCE_OUTSIDE && starts_with(reference->name, "CORINFO_HELP_");
-    add_token(reading, mix(reference->kind, reference->identity), ANY_VALUE,
+    add_token(hasher, mix(reference->kind, reference->identity), ANY_VALUE,
               helper ? hash_bytes(reference->name, strlen(reference->name)).low : ANY_VALUE);
 }
 
-static void add_word(struct reading *reading, const struct machine *machine, const char *start, size_t size)
+static void add_word(struct hasher *hasher, const struct machine *machine, const char *start, size_t size)
 {
     uint64_t hash = hash_bytes(start, size).low;
     if (!isalpha((unsigned char)*start)) {
-        add_token(reading, hash, ANY_VALUE, ANY_VALUE);
+        add_token(hasher, hash, ANY_VALUE, ANY_VALUE);
         return;
     }
     char word[LONGEST_REGISTER + 1] = {0};
     int class = size <= LONGEST_REGISTER ? (unsigned char)machine->register_class(memcpy(word, start, size)) : 0;
     if (class)
-        add_token(reading, (uint64_t) class, hash, isupper(class) ? ANY_REGISTER : ANY_VECTOR_REGISTER);
+        add_token(hasher, (uint64_t) class, hash, isupper(class) ? ANY_REGISTER : ANY_VECTOR_REGISTER);
     else
-        add_token(reading, hash, hash, size > 3 && strncmp(start + size - 4, "word", 4) == 0 ? ANY_VALUE : hash);
+        add_token(hasher, hash, hash, size > 3 && strncmp(start + size - 4, "word", 4) == 0 ? ANY_VALUE : hash);
 }
 
 static size_t word_size(const char *text)
@@ -61,25 +61,25 @@ static size_t word_size(const char *text)
     return size;
 }
 
-static void add_operands(struct reading *reading, const struct machine *machine, const struct instruction *instruction,
+static void add_operands(struct hasher *hasher, const struct machine *machine, const struct instruction *instruction,
                          const char *text)
 {
     while (*text) {
         size_t size = word_size(text);
         if (size) {
-            add_word(reading, machine, text, size);
-        } else if (*text == *MARK) {
-            add_reference(reading, &instruction->reference);
+            add_word(hasher, machine, text, size);
+        } else if (*text == *PLACEHOLDER) {
+            add_reference(hasher, &instruction->reference);
         } else if (*text != ' ') {
-            reading->enclosed &= *text != ']' && *text != '}';
-            add_token(reading, (uint8_t)*text, *text == '-' ? '+' : (uint8_t)*text, (uint8_t)*text);
-            reading->enclosed |= *text == '[' || *text == '{';
+            hasher->enclosed &= *text != ']' && *text != '}';
+            add_token(hasher, (uint8_t)*text, *text == '-' ? '+' : (uint8_t)*text, (uint8_t)*text);
+            hasher->enclosed |= *text == '[' || *text == '{';
         }
         text += MAX(size, 1);
     }
 }
 
-void set_likeness(struct instruction *instruction, const struct machine *machine)
+void set_fuzzy_hashes(struct instruction *instruction, const struct machine *machine)
 {
     const char *pattern = instruction->pattern;
     const struct reference *reference = &instruction->reference;
@@ -90,8 +90,8 @@ void set_likeness(struct instruction *instruction, const struct machine *machine
     uint64_t exact = mix(mix(hash_bytes(pattern, strlen(pattern)).low, reference->kind), reference->identity);
     if (reference->kind != REFERENCE_CODE && reference->kind != REFERENCE_DATA)
         exact = mix(exact, hash_bytes(instruction->bytes, instruction->size).low);
-    instruction->likeness = (struct likeness){exact, mnemonic, mnemonic, mnemonic, mnemonic, 0};
-    add_operands(&(struct reading){&instruction->likeness, false}, machine, instruction, pattern + mnemonic_size);
+    instruction->hashes = (struct fuzzy_hashes){exact, mnemonic, mnemonic, mnemonic, mnemonic, 0};
+    add_operands(&(struct hasher){&instruction->hashes, false}, machine, instruction, pattern + mnemonic_size);
     if (instruction->kind == INSTRUCTION_UNDECODED) // Nothing is known of what its bytes mean.
-        instruction->likeness.without_values = exact;
+        instruction->hashes.without_values = exact;
 }

@@ -1,7 +1,7 @@
-// What the check of one output and the check of a diff share.
+// Internal to this folder: the checks of one output by itself, which the check of a diff also runs on each side.
 #pragma once
 
-#include "diff/debug/check.h"
+#include "diff/debug/debug_check.h"
 
 struct checked_side {
     struct debug_check *check;
@@ -9,7 +9,7 @@ struct checked_side {
     const struct listing *listing;     // May be NULL until a finding needs it.
     const struct alignment *alignment; // NULL for an output by itself.
     unsigned number;                   // In the alignment.
-    struct edges edges;
+    struct endpoints endpoints;
 
     // Set by `check_side`: for each native offset and the end of the code, 1 + the index of the instruction that starts
     // there, or 0.
@@ -18,7 +18,7 @@ struct checked_side {
     uint32_t not_checked;
 };
 
-// Finds the side's edges, and checks them by themselves.
+// Finds the side's endpoints, and checks them by themselves.
 void check_side(struct checked_side *side);
 
 static inline bool starts_instruction(const struct checked_side *side, uint32_t offset)
@@ -26,7 +26,7 @@ static inline bool starts_instruction(const struct checked_side *side, uint32_t 
     return offset <= side->code_size && side->starts[offset];
 }
 
-// Adds a finding of the edge's description and `complaint`. Shows the code around `offset`, and in a diff also
+// Adds a finding of the endpoint's description and `problem`. Shows the code around `offset`, and in a diff also
 // `rows_after` more rows.
-void report_edge(struct checked_side *side, const struct edge *edge, const char *complaint, uint32_t offset,
-                 uint32_t rows_after);
+void report_endpoint(struct checked_side *side, const struct endpoint *endpoint, const char *problem, uint32_t offset,
+                     uint32_t rows_after);

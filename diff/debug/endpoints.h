@@ -1,4 +1,5 @@
-// All of an output's ranges in one form: as the edges where they start and end.
+// The ranges of an output's debug, EH and unwind information in one form: as the native offsets where they start and
+// end. Reports call these endpoints "edges".
 #pragma once
 
 #include "diff/listing/listing.h"
@@ -14,30 +15,30 @@ enum range_kind {
     RANGE_UNWIND,
 };
 
-struct edge {
+struct endpoint {
     enum range_kind kind;
     uint32_t index;    // In the output's table for that kind.
     uint32_t offset;   // A native offset.
-    bool is_end;       // It then follows the edge where its range starts.
+    bool is_end;       // It then follows the endpoint where its range starts.
     uint64_t identity; // What it stands for. Equal on the two sides of a diff, wherever it lies.
 };
 
-struct edges {
-    struct edge *items;
+struct endpoints {
+    struct endpoint *items;
     size_t count;
     uint32_t *parents;  // Of each inline node. NO_PARENT for the root, and for one that the tree does not reach.
-    bool tree_is_sound; // No link leads out of the table, or to a node that has been reached already.
+    bool tree_is_valid; // No link leads out of the table, or to a node that has been reached already.
 };
 
 #define NO_PARENT UINT32_MAX
 
-struct edges edges_of(const struct output *output, struct arena *arena);
+struct endpoints endpoints_of(const struct output *output, struct arena *arena);
 
 // Such as "the end of variable 2 (0010..0025)".
-void edge_describe(struct buffer *out, const struct output *output, const struct edge *edge,
-                   struct address_namer namer);
+void endpoint_describe(struct buffer *out, const struct output *output, const struct endpoint *endpoint,
+                       struct address_namer namer);
 
 // "IL_001a", "prolog", "epilog" or "no IL", and for any node but the root, " of " and the inlinee's name.
-void il_place_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
-                       struct address_namer namer);
+void il_offset_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
+                        struct address_namer namer);
 void method_describe(struct buffer *out, uint64_t method, struct address_namer namer);

@@ -1,5 +1,5 @@
-// The rules for one output: edges lie between instructions, tables are in order, and regions nest.
-#include "diff/debug/side.h"
+// The rules for one output: endpoints lie between instructions, tables are in order, and regions nest.
+#include "diff/debug/validity.h"
 
 #include "diff/listing/machine.h"
 #include "diff/listing/render.h"
@@ -33,13 +33,13 @@ static void append_excerpt(struct buffer *out, struct checked_side *side, uint32
         render_instructions(out, listing, first, end);
 }
 
-void report_edge(struct checked_side *side, const struct edge *edge, const char *complaint, uint32_t offset,
-                 uint32_t rows_after)
+void report_endpoint(struct checked_side *side, const struct endpoint *endpoint, const char *problem, uint32_t offset,
+                     uint32_t rows_after)
 {
     struct debug_check *check = side->check;
     struct buffer text = {0};
-    edge_describe(&text, side->output, edge, check->methods);
-    const char *line = arena_printf(check->arena, "%s %s", buffer_string(&text), complaint);
+    endpoint_describe(&text, side->output, endpoint, check->methods);
+    const char *line = arena_printf(check->arena, "%s %s", buffer_string(&text), problem);
     text.size = 0;
     if (check->findings.count < MOST_EXCERPTS)
         append_excerpt(&text, side, offset, rows_after);
@@ -53,11 +53,11 @@ static const char *which_side(const struct checked_side *side)
     return !side->alignment ? "" : side->number ? " in the diff" : " in the base";
 }
 
-static void complain(struct checked_side *side, const struct edge *edge, const char *complaint)
+static void report_invalid(struct checked_side *side, const struct endpoint *endpoint, const char *problem)
 {
-    report_edge(side, edge,
-                arena_printf(side->check->arena, "%s, at %04x%s", complaint, edge->offset, which_side(side)),
-                edge->offset, 0);
+    report_endpoint(side, endpoint,
+                    arena_printf(side->check->arena, "%s, at %04x%s", problem, endpoint->offset, which_side(side)),
+                    endpoint->offset, 0);
 }
 
 static void find_starts(struct checked_side *side)
@@ -89,41 +89,41 @@ static bool starts_are_certain(struct checked_side *side)
     return listing && (!listing->undecoded_bytes || target_info_of(side->output->target)->fixed_length);
 }
 
-static void check_inline_node(struct checked_side *side, const struct edge *edge)
+static void check_inline_node(struct checked_side *side, const struct endpoint *endpoint)
 {
-    uint32_t node = side->output->rich_mappings.items[edge->index].inline_node;
+    uint32_t node = side->output->rich_mappings.items[endpoint->index].inline_node;
     if (node && node >= side->output->inline_tree.count)
-        complain(side, edge, "names no node of the inline tree");
-    else if (node && side->edges.parents[node] == NO_PARENT) // .NET 8 ends a list of siblings early.
+        report_invalid(side, endpoint, "names no node of the inline tree");
+    else if (node && side->endpoints.parents[node] == NO_PARENT) // .NET 8 ends a list of siblings early.
         side->not_checked++;
 }
 
-static void check_edge(struct checked_side *side, const struct edge *edge)
+static void check_endpoint(struct checked_side *side, const struct endpoint *endpoint)
 {
-    bool is_point = edge->kind == RANGE_BOUNDARY || edge->kind == RANGE_SCOPE;
-    const struct edge *before = edge->is_end || (is_point && edge->index) ? edge - 1 : edge;
-    if (edge->offset > side->code_size)
-        complain(side, edge, "lies past the end of the code");
-    else if (!side->starts[edge->offset] && !starts_are_certain(side))
+    bool is_point = endpoint->kind == RANGE_BOUNDARY || endpoint->kind == RANGE_SCOPE;
+    const struct endpoint *before = endpoint->is_end || (is_point && endpoint->index) ? endpoint - 1 : endpoint;
+    if (endpoint->offset > side->code_size)
+        report_invalid(side, endpoint, "lies past the end of the code");
+    else if (!side->starts[endpoint->offset] && !starts_are_certain(side))
         side->not_checked++;
-    else if (!side->starts[edge->offset])
-        complain(side, edge, "lies inside an instruction");
-    else if (edge->offset < before->offset && before->offset <= side->code_size)
-        complain(side, edge, is_point ? "is out of order" : "lies before its start");
-    else if (edge->kind == RANGE_SCOPE)
-        check_inline_node(side, edge);
+    else if (!side->starts[endpoint->offset])
+        report_invalid(side, endpoint, "lies inside an instruction");
+    else if (endpoint->offset < before->offset && before->offset <= side->code_size)
+        report_invalid(side, endpoint, is_point ? "is out of order" : "lies before its start");
+    else if (endpoint->kind == RANGE_SCOPE)
+        check_inline_node(side, endpoint);
 }
 
 struct region {
-    const struct edge *start; // Its end is the next edge.
-    size_t parent;            // 1 + the index of the region that holds it, or 0.
+    const struct endpoint *start; // Its end is the next endpoint.
+    size_t parent;                // 1 + the index of the region that holds it, or 0.
 };
 
 // A region comes before all that it holds.
 static int compare_regions(const void *left, const void *right)
 {
-    const struct edge *a = ((const struct region *)left)->start;
-    const struct edge *b = ((const struct region *)right)->start;
+    const struct endpoint *a = ((const struct region *)left)->start;
+    const struct endpoint *b = ((const struct region *)right)->start;
     if (a[0].offset != b[0].offset)
         return a[0].offset < b[0].offset ? -1 : 1;
     if (a[1].offset != b[1].offset)
@@ -131,13 +131,13 @@ static int compare_regions(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void report_overlap(struct checked_side *side, const struct edge *start, const struct edge *outer)
+static void report_overlap(struct checked_side *side, const struct endpoint *start, const struct endpoint *outer)
 {
     struct buffer text = {0};
     buffer_text(&text, "comes before ");
-    edge_describe(&text, side->output, outer + 1, side->check->methods);
+    endpoint_describe(&text, side->output, outer + 1, side->check->methods);
     buffer_text(&text, start->kind == RANGE_UNWIND ? ", so they overlap" : ", so they do not nest");
-    complain(side, start, buffer_string(&text));
+    report_invalid(side, start, buffer_string(&text));
     buffer_free(&text);
 }
 
@@ -148,14 +148,14 @@ static void check_regions(struct checked_side *side, bool unwind)
         struct region *items;
         size_t count, capacity;
     } regions = {0};
-    vector_each (edge, &side->edges)
-        if (edge->kind >= RANGE_TRY && (edge->kind == RANGE_UNWIND) == unwind && !edge->is_end &&
-            edge[0].offset < edge[1].offset)
-            arena_push(side->check->arena, &regions, (struct region){edge, 0});
+    vector_each (endpoint, &side->endpoints)
+        if (endpoint->kind >= RANGE_TRY && (endpoint->kind == RANGE_UNWIND) == unwind && !endpoint->is_end &&
+            endpoint[0].offset < endpoint[1].offset)
+            arena_push(side->check->arena, &regions, (struct region){endpoint, 0});
     if (regions.count > 1)
         qsort(regions.items, regions.count, sizeof *regions.items, compare_regions);
     for (size_t i = 0, open = 0; i < regions.count; open = ++i) {
-        const struct edge *start = regions.items[i].start;
+        const struct endpoint *start = regions.items[i].start;
         while (open && regions.items[open - 1].start[1].offset <= start->offset)
             open = regions.items[open - 1].parent;
         regions.items[i].parent = open;
@@ -167,11 +167,11 @@ static void check_regions(struct checked_side *side, bool unwind)
 void check_side(struct checked_side *side)
 {
     struct debug_check *check = side->check;
-    side->edges = edges_of(side->output, check->arena);
+    side->endpoints = endpoints_of(side->output, check->arena);
     find_starts(side);
-    vector_each (edge, &side->edges)
-        check_edge(side, edge);
-    if (!side->edges.tree_is_sound)
+    vector_each (endpoint, &side->endpoints)
+        check_endpoint(side, endpoint);
+    if (!side->endpoints.tree_is_valid)
         arena_push(check->arena, &check->findings,
                    (struct debug_finding){
                        arena_printf(check->arena, "the inline scopes do not nest%s: their nodes do not form a tree",
@@ -187,6 +187,6 @@ void debug_check_output(struct debug_check *check, const struct output *output)
 {
     struct checked_side side = {.check = check, .output = output};
     check_side(&side);
-    check->checked += (uint32_t)side.edges.count - side.not_checked;
+    check->checked += (uint32_t)side.endpoints.count - side.not_checked;
     check->not_checked += side.not_checked;
 }

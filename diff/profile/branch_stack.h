@@ -1,4 +1,4 @@
-// Turns a sample's branch stack into the ranges of code that ran, each with the methods that had called it.
+// Turns a sample's branch stack (LBR) into the ranges of code that ran, each with the methods that had called it.
 #pragma once
 
 #include "diff/profile/script.h"
@@ -16,14 +16,14 @@ struct branch_totals {
     uint64_t invalid_ranges; // Those that run backwards, or leave their method without a branch.
 };
 
-// Set `take` and `context`, and leave the rest zero.
-struct unwinder {
-    void (*take)(void *context, const struct executed_range *range);
-    void *context;
+// Set `take` and `state`, and leave the rest zero.
+struct branch_walker {
+    void (*take)(void *state, const struct executed_range *range);
+    void *state;
     struct branch_totals totals;
     VECTOR(uint64_t) callers;
     VECTOR(uint64_t) revealed;
 };
 
-void unwind_sample(struct unwinder *unwinder, const struct trace_sample *sample);
-void unwinder_free(struct unwinder *unwinder);
+void branch_walker_add(struct branch_walker *walker, const struct trace_sample *sample);
+void branch_walker_free(struct branch_walker *walker);

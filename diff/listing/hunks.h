@@ -1,4 +1,4 @@
-// What kind of edit sets two listings apart.
+// Classifies the difference between two listings, and groups the changed rows into hunks.
 #pragma once
 
 #include "diff/listing/alignment.h"
