@@ -76,7 +76,7 @@ def test_an_eh_shape_is_left(haystack, repro):
 
 
 def test_the_one_earlier_context_that_is_needed_is_kept(haystack, repro):
-    account = minimize_quickly(repro, *planted("earlier"), "-p", 3, haystack)
+    account = minimize(repro, *planted("earlier"), "-p", 3, haystack)
     assert account.before["Earlier contexts"] > 2 and "mul xor" in " ".join(account.opcodes)
     rows = rows_alone(account, repro.parent)
     assert [(row["Method full name"].split("(")[0], row["Result"]) for row in rows] == [

@@ -73,10 +73,9 @@ def processes_with(word):
     ("segv", "SIGSEGV"), ("overflow", "SIGSEGV|stack overflow"), ("kill", "SIGKILL"), ("exit", "exit"),
     ("hang", "time|hang"), ("assert", "planted != nullptr")])
 def test_a_failure_costs_one_context(tmp_path, store, planted, cause):
-    """The sanitizers would take the JIT's signals for their own."""
     numbers = with_code(store, 5)
     rows = harness.rows(tmp_path, *against(f"{numbers[0]}:{planted}"), *selecting(numbers), "-p", 2, store,
-                        *["-timeout", 1] * (planted == "hang"), expect=1, binary=harness.RELEASE_REPLAY)
+                        *["-timeout", 1] * (planted == "hang"), expect=1)
     assert verdicts(rows) == [("Success", "Error", ""), *[SAME] * 4]
     assert re.search(cause, rows[0]["Failure"]) and rows[0]["Method full name"]
     assert not processes_with(tmp_path)
