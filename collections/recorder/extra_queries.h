@@ -7,5 +7,5 @@
 // The length of a class's GC layout follows from the target and the class's size. Asks for those that the JIT has not.
 void ask_before_gc_layout(struct recording *recording, uint64_t class);
 
-// After the compile. `info` is its CORINFO_METHOD_INFO.
-void ask_extra_queries(struct recording *recording, const void *info);
+// Call it after the compile.
+void ask_extra_queries(struct recording *recording);

@@ -28,11 +28,11 @@ static struct known_mark *find_known_mark(const struct recording *recording, uin
     return mark;
 }
 
-void marks_begin(struct recording *recording, const void *method_info)
+void marks_begin(struct recording *recording)
 {
     struct mark_notes *notes = &recording->state.marks;
     notes->asked.count = notes->attempts.count = notes->made.count = notes->seen.count = 0;
-    notes->module = field_read(recording->interface->fields.CORINFO_METHOD_INFO_scope, method_info);
+    notes->module = field_read(recording->interface->fields.CORINFO_METHOD_INFO_scope, recording->method_info);
 }
 
 // An attempt's answers end where the next attempt begins; but in the last, those nested in it count too.

@@ -29,7 +29,7 @@ struct mark_notes {
 
 struct recording;
 
-void marks_begin(struct recording *recording, const void *method_info);
+void marks_begin(struct recording *recording);
 // Call it before each notification is passed on.
 void marks_before_notification(struct recording *recording, const struct call *call);
 // Call it for each answer of the runtime's. `entry` may be NULL.

@@ -278,14 +278,8 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
     state->jit = state->jit.size ? state->jit : library_at(recording->jit->real_compiler);
     recording->capture.jit = state->jit;
     recording->capture.entry_point = as_pointer(frame[COMPILE_ENTRY_POINT]);
-    marks_begin(recording, as_pointer(frame[COMPILE_METHOD_INFO]));
+    marks_begin(recording);
     uint64_t request[FRAME_WORDS] = {0, frame[COMPILE_METHOD_INFO], as_word(&frame[COMPILE_FLAGS])};
     recording_keep(recording, recording->interface->request, request);
     recording_run_trapped(recording, name_briefly, recording);
-}
-
-void recording_ask_after_compile(struct recording *recording, const uint64_t *frame)
-{
-    recording_ask_names(recording, 0, &recording->capture.output);
-    ask_extra_queries(recording, as_pointer(frame[COMPILE_METHOD_INFO]));
 }

@@ -7,9 +7,8 @@
 uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned slot);
 bool recording_ask_for_name(struct namer *namer, const struct query *query, uint64_t *frame);
 
-// The recorder's own queries. `frame` is that of compileMethod.
+// Adds the request and the method's short name to a new context. `frame` is that of compileMethod.
 void recording_ask_before_compile(struct recording *recording, const uint64_t *frame);
-void recording_ask_after_compile(struct recording *recording, const uint64_t *frame);
 
 // For queries that are not the recorded JIT's own. The runtime may throw, so they must be asked under a trap.
 void runtime_run_trapped(const struct recording *recording, void (*function)(void *), void *argument);

@@ -2,6 +2,7 @@
 #include "collections/recorder/recording.h"
 
 #include "collections/recorder/extra_jits.h"
+#include "collections/recorder/extra_queries.h"
 #include "collections/recorder/queries.h"
 #include "collections/recorder/recovery.h"
 #include "jitiface/float_control.h"
@@ -146,8 +147,8 @@ static struct recording *take_recording(struct recorded_jit *jit)
 static void set_method(struct recording *recording, const uint64_t *frame)
 {
     recording->runtime = as_pointer(frame[COMPILE_RUNTIME]);
-    recording->method =
-        field_read(recording->interface->fields.CORINFO_METHOD_INFO_ftn, as_pointer(frame[COMPILE_METHOD_INFO]));
+    recording->method_info = as_pointer(frame[COMPILE_METHOD_INFO]);
+    recording->method = field_read(recording->interface->fields.CORINFO_METHOD_INFO_ftn, recording->method_info);
     recording->loss = NULL;
     recording->loss_error = 0;
 }
@@ -206,7 +207,8 @@ static void conclude(void *state)
     struct recording *recording = call->recording;
     uint32_t result = (uint32_t)call->frame[0];
     summarize(recording, result, result ? 0 : *(const uint32_t *)as_pointer(call->frame[COMPILE_NATIVE_SIZE]));
-    recording_ask_after_compile(recording, call->frame);
+    recording_ask_names(recording, 0, &recording->capture.output);
+    ask_extra_queries(recording);
     recording->spooled.own_count = (uint32_t)recording->entries.count;
 }
 

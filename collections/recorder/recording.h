@@ -39,6 +39,7 @@ struct recording {
     struct arena arena;
     struct capture capture;
     struct spooled_context spooled;
+    const void *method_info; // The CORINFO_METHOD_INFO of the compile.
     uint64_t method;
     const char *loss; // Why the context could not be kept; or NULL.
     int loss_error;   // The errno that goes with that, or 0.

@@ -90,6 +90,14 @@ static void print_class(struct naming *naming, uint64_t class)
     naming->depth--;
 }
 
+struct instantiation method_instantiation(const struct interface *interface, const void *signature)
+{
+    const void *owner = (const char *)signature + interface->fields.CORINFO_SIG_INFO_sigInst.offset;
+    const uint64_t *classes = as_pointer(field_read(interface->fields.CORINFO_SIG_INST_methInst, owner));
+    return (struct instantiation){classes,
+                                  classes ? field_read(interface->fields.CORINFO_SIG_INST_methInstCount, owner) : 0};
+}
+
 static void print_signature(struct naming *naming, uint64_t method)
 {
     const struct interface *interface = naming->interface;
@@ -99,12 +107,10 @@ static void print_signature(struct naming *naming, uint64_t method)
     ASK(naming, getMethodSig, method, as_word(sig));
     if (naming->failed)
         return;
-    const void *instantiation = (const char *)sig + interface->fields.CORINFO_SIG_INFO_sigInst.offset;
-    const uint64_t *arguments = as_pointer(field_read(interface->fields.CORINFO_SIG_INST_methInst, instantiation));
-    uint64_t count = arguments ? field_read(interface->fields.CORINFO_SIG_INST_methInstCount, instantiation) : 0;
-    for (uint64_t i = 0; i < count && !naming->failed; i++)
-        print_type_argument(naming, arguments[i], i);
-    buffer_text(naming->out, count ? "](" : "(");
+    struct instantiation arguments = method_instantiation(interface, sig);
+    for (uint64_t i = 0; i < arguments.count && !naming->failed; i++)
+        print_type_argument(naming, arguments.items[i], i);
+    buffer_text(naming->out, arguments.count ? "](" : "(");
 
     uint64_t cursor = field_read(interface->fields.CORINFO_SIG_INFO_args, sig);
     for (uint64_t i = 0; i < field_read(interface->fields.CORINFO_SIG_INFO_numArgs, sig) && !naming->failed; i++) {

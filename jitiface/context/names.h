@@ -13,6 +13,13 @@ struct namer {
     bool (*ask)(struct namer *self, const struct query *query, uint64_t *frame);
 };
 
+// The type arguments of the method in a CORINFO_SIG_INFO.
+struct instantiation {
+    const uint64_t *items;
+    size_t count;
+};
+struct instantiation method_instantiation(const struct interface *interface, const void *signature);
+
 // Appends `Class[T]:Method`, and with `whole` also `[U](arguments):result:this`. Returns false where some answer is
 // lacking, and then leaves `out` as it was.
 bool name_method(struct namer *namer, uint64_t method, bool whole, struct buffer *out);

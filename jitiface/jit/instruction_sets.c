@@ -86,10 +86,8 @@ static bool read_recorded_sets(const struct context *context, uint64_t bits[INST
     struct call call = {interface, interface->known.getJitFlags, (uint64_t[FRAME_WORDS]){0}, NULL};
     ARGUMENT(&call, flags) = as_word(flags);
     ARGUMENT(&call, size) = field.owner_size;
-    bool found = false;
-    for (uint32_t i = 0; i < context->count && !found; i++)
-        found = context->entries[i]->query == call.query->index && context->entries[i]->status == ENTRY_ANSWERED &&
-                call_answer(&call, context->entries[i], &arena);
+    const struct entry *entry = context_find(context, call.query);
+    bool found = entry && entry->status == ENTRY_ANSWERED && call_answer(&call, entry, &arena);
     memcpy(bits, flags + field.offset, MIN(field.width, INSTRUCTION_SET_WORDS * sizeof *bits));
     arena_free(&arena);
     return found;
