@@ -113,15 +113,17 @@ static void put_debug(struct form *form)
 
 static int compare_notifications(const struct notification *a, const struct notification *b)
 {
-    if (a->part != b->part || a->unordered != b->unordered)
-        return a->part != b->part ? (int)a->part - (int)b->part : a->unordered - b->unordered;
+    if (a->part != b->part)
+        return compare_numbers(a->part, b->part);
+    if (a->unordered != b->unordered)
+        return compare_numbers(a->unordered, b->unordered);
     if (!a->unordered)
         return (a > b) - (a < b);
     if (a->name != b->name || a->count != b->count)
-        return a->name != b->name ? strcmp(a->name, b->name) : a->count < b->count ? -1 : 1;
+        return a->name != b->name ? strcmp(a->name, b->name) : compare_numbers(a->count, b->count);
     for (uint32_t i = 0; i < a->count; i++)
         if (a->words[i] != b->words[i])
-            return a->words[i] < b->words[i] ? -1 : 1;
+            return compare_numbers(a->words[i], b->words[i]);
     return 0;
 }
 
@@ -174,7 +176,7 @@ static void put_parts(struct form *form)
     }
 }
 
-static struct form form_in_version(const struct output *output, bool version_1, struct arena *arena)
+static struct form form_of(const struct output *output, bool version_1, struct arena *arena)
 {
     struct form form = {output, version_1, output_sites(output, arena),
                         .notifications = sorted_notifications(output, version_1 ? 0 : ~0U, arena)};
@@ -184,15 +186,10 @@ static struct form form_in_version(const struct output *output, bool version_1, 
     return form;
 }
 
-static struct form form_of(const struct output *output, struct arena *arena)
-{
-    return form_in_version(output, false, arena);
-}
-
 unsigned outputs_compare(const struct output *base, const struct output *diff, struct arena *arena)
 {
-    struct form a = form_of(base, arena);
-    struct form b = form_of(diff, arena);
+    struct form a = form_of(base, false, arena);
+    struct form b = form_of(diff, false, arena);
     unsigned reasons = 0;
     for (size_t part = 0; part < PART_COUNT; part++) {
         size_t size = a.starts[part + 1] - a.starts[part];
@@ -207,7 +204,7 @@ unsigned outputs_compare(const struct output *base, const struct output *diff, s
 struct hash output_digest(const struct output *output, struct arena *arena)
 {
     _Static_assert(PART_COUNT == sizeof(uint64_t), "each part has one byte of the digest");
-    struct form form = form_of(output, arena);
+    struct form form = form_of(output, false, arena);
     struct hash digest = {.low = hash_bytes(form.bytes, form.size).low};
     for (size_t part = 0; part < PART_COUNT; part++)
         digest.high |= hash_bytes(form.bytes + form.starts[part], form.starts[part + 1] - form.starts[part]).high >>
@@ -243,7 +240,7 @@ struct recording_check check_against_recording(const struct context *context, co
             check.reasons |= ((summary->digest.high ^ recorded->digest.high) >> 8 * part & 0xff) != 0 ? 1U << part : 0;
         return check;
     }
-    struct form form = form_in_version(output, true, arena);
+    struct form form = form_of(output, true, arena);
     check.differs = !hash_equal(hash_bytes(form.bytes, form.size), recorded->digest);
     check.checked = check.reasons || !output->has_absolute_addresses;
     return check;

@@ -100,9 +100,9 @@ bool make_folders(const char *path, mode_t mode, struct error *error)
            fail_errno(error, "cannot create the folder %s", path);
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
+static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *walk)
 {
-    (void)status, (void)type, (void)walk, (void)remove(path);
+    (void)remove(path);
     return 0;
 }
 

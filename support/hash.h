@@ -22,3 +22,10 @@ static inline bool hash_equal(struct hash a, struct hash b)
 {
     return a.low == b.low && a.high == b.high;
 }
+
+// Folds one word into a quick 64-bit hash.
+static inline uint64_t hash_word(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
+    return hash ^ hash >> 29;
+}

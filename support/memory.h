@@ -10,6 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define UNUSED __attribute__((unused))
 
 // If set, this is called before the process is ended, and may jump out instead of returning.
 extern void (*on_out_of_memory)(void);

@@ -14,7 +14,7 @@ struct search {
     struct loaded_module found;
 };
 
-static int search_module(struct dl_phdr_info *info, __attribute__((unused)) size_t size, void *state)
+static int search_module(struct dl_phdr_info *info, UNUSED size_t size, void *state)
 {
     struct search *search = state;
     struct loaded_module module = {info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, NULL};
@@ -132,7 +132,7 @@ struct hashing {
     size_t left;
 };
 
-static int hash_notes(struct dl_phdr_info *module, __attribute__((unused)) size_t size, void *state)
+static int hash_notes(struct dl_phdr_info *module, UNUSED size_t size, void *state)
 {
     struct hashing *hashing = state;
     for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)

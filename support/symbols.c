@@ -25,7 +25,6 @@ static bool has_build_id_of(int file, Dwfl_Module *module)
 }
 
 // Replaces libdw's own search, which may go to the network.
-#define UNUSED __attribute__((unused))
 static int open_debug_file(Dwfl_Module *module, UNUSED void **data, const char *name, UNUSED Dwarf_Addr base,
                            UNUSED const char *main_file, UNUSED const char *link, UNUSED GElf_Word checksum,
                            UNUSED char **found)

@@ -2,9 +2,9 @@
 // changes with any other inline.
 #include "diff/debug/endpoints.h"
 
-#include "diff/listing/lister.h"
 #include "diff/listing/tables.h"
 #include "support/escape.h"
+#include "support/hash.h"
 
 #include <inttypes.h>
 
@@ -23,7 +23,7 @@ static const uint64_t *walk_tree(const struct output *output, struct endpoints *
         uint32_t child = nodes[parent].child;
         for (; child && child < count && endpoints->parents[child] == NO_PARENT; child = nodes[child].sibling) {
             endpoints->parents[child] = parent;
-            identities[child] = mix(mix(identities[parent], nodes[child].method), nodes[child].il_offset);
+            identities[child] = hash_word(hash_word(identities[parent], nodes[child].method), nodes[child].il_offset);
             reached[reached_count++] = child;
         }
         endpoints->tree_is_valid &= !child;
@@ -35,7 +35,7 @@ static void add_start(struct endpoints *endpoints, enum range_kind kind, size_t 
                       uint64_t identity)
 {
     endpoints->items[endpoints->count++] =
-        (struct endpoint){kind, (uint32_t)index, offset, false, mix(mix(0, kind), identity)};
+        (struct endpoint){kind, (uint32_t)index, offset, false, hash_word(hash_word(0, kind), identity)};
 }
 
 static void add_end(struct endpoints *endpoints, uint32_t offset)
@@ -50,13 +50,13 @@ static void add_debug_endpoints(struct endpoints *endpoints, const struct output
     for (size_t i = 0; i < output->boundaries.count; i++) {
         const struct boundary *boundary = &output->boundaries.items[i];
         add_start(endpoints, RANGE_BOUNDARY, i, boundary->native_offset,
-                  mix(mix(0, boundary->il_offset), boundary->source));
+                  hash_word(hash_word(0, boundary->il_offset), boundary->source));
     }
     for (size_t i = 0; i < output->rich_mappings.count; i++) {
         const struct rich_mapping *mapping = &output->rich_mappings.items[i];
         uint64_t node = mapping->inline_node < output->inline_tree.count ? node_identities[mapping->inline_node] : 0;
         add_start(endpoints, RANGE_SCOPE, i, mapping->native_offset,
-                  mix(mix(node, mapping->il_offset), mapping->source));
+                  hash_word(hash_word(node, mapping->il_offset), mapping->source));
     }
     for (size_t i = 0; i < output->variables.count; i++) {
         const struct variable_range *variable = &output->variables.items[i];
@@ -71,7 +71,7 @@ static void add_runtime_endpoints(struct endpoints *endpoints, const struct outp
 {
     for (size_t i = 0; i < output->eh_clauses.count; i++) {
         const struct eh_clause *clause = &output->eh_clauses.items[i];
-        uint64_t identity = mix(mix(mix(0, i), output->eh_clauses.count), clause->flags);
+        uint64_t identity = hash_word(hash_word(hash_word(0, i), output->eh_clauses.count), clause->flags);
         add_start(endpoints, RANGE_TRY, i, clause->try_start, identity);
         add_end(endpoints, clause->try_end);
         add_start(endpoints, RANGE_HANDLER, i, clause->handler_start, identity);
@@ -86,7 +86,7 @@ static void add_runtime_endpoints(struct endpoints *endpoints, const struct outp
         const struct unwind_info *info = &output->unwind_infos.items[i];
         uint32_t origin = info->cold ? hot_size : 0;
         add_start(endpoints, RANGE_UNWIND, i, origin + info->start,
-                  mix(mix(mix(mix(0, i), output->unwind_infos.count), info->kind), info->cold));
+                  hash_word(hash_word(hash_word(hash_word(0, i), output->unwind_infos.count), info->kind), info->cold));
         add_end(endpoints, origin + info->end);
     }
 }

@@ -125,9 +125,9 @@ static int compare_regions(const void *left, const void *right)
     const struct endpoint *a = ((const struct region *)left)->start;
     const struct endpoint *b = ((const struct region *)right)->start;
     if (a[0].offset != b[0].offset)
-        return a[0].offset < b[0].offset ? -1 : 1;
+        return compare_numbers(a[0].offset, b[0].offset);
     if (a[1].offset != b[1].offset)
-        return a[1].offset > b[1].offset ? -1 : 1;
+        return compare_numbers(b[1].offset, a[1].offset);
     return (a > b) - (a < b);
 }
 
@@ -144,10 +144,7 @@ static void report_overlap(struct checked_side *side, const struct endpoint *sta
 // Regions of EH nest or lie apart. Those of unwind information lie apart.
 static void check_regions(struct checked_side *side, bool unwind)
 {
-    struct {
-        struct region *items;
-        size_t count, capacity;
-    } regions = {0};
+    VECTOR(struct region) regions = {0};
     vector_each (endpoint, &side->endpoints)
         if (endpoint->kind >= RANGE_TRY && (endpoint->kind == RANGE_UNWIND) == unwind && !endpoint->is_end &&
             endpoint[0].offset < endpoint[1].offset)

@@ -151,7 +151,7 @@ static void read_relocated(const struct data_section *section, struct instructio
     if (line->relocation->kind == RELOCATION_RELATIVE32)
         line->pattern = ".long " PLACEHOLDER " - .";
     line->reference = reference_of_site(section->lister, line->relocation, 0);
-    line->reference.identity = mix(line->reference.identity, line->relocation->kind);
+    line->reference.identity = hash_word(line->reference.identity, line->relocation->kind);
 }
 
 static void cut_into_lines(struct data_section *section)

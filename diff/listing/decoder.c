@@ -2,7 +2,7 @@
 // block, whose state capstone keeps.
 #include "diff/listing/decoder.h"
 
-#include "diff/listing/lister.h"
+#include "support/hash.h"
 
 enum {
     CACHE_ENTRIES = 1 << 14,
@@ -74,7 +74,7 @@ static struct cache_entry *entry_for(const struct decoder *decoder, const uint8_
         key->bytes[i] = bytes[i];
         hash = hash * 257 + bytes[i];
     }
-    return &cache[mix(mix(0, hash), 0) % CACHE_ENTRIES];
+    return &cache[hash_word(hash_word(0, hash), 0) % CACHE_ENTRIES];
 }
 
 void decoder_prefetch(const struct decoder *decoder, const uint8_t *bytes, uint32_t size)

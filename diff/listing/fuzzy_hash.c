@@ -21,17 +21,17 @@ struct hasher {
 static void add_token(struct hasher *hasher, uint64_t without_registers, uint64_t without_values, uint64_t shape)
 {
     struct fuzzy_hashes *hashes = hasher->hashes;
-    hashes->without_registers = mix(hashes->without_registers, without_registers);
-    hashes->without_values = mix(hashes->without_values, without_values);
+    hashes->without_registers = hash_word(hashes->without_registers, without_registers);
+    hashes->without_values = hash_word(hashes->without_values, without_values);
     if (!hasher->enclosed)
-        hashes->shape = mix(hashes->shape, shape);
+        hashes->shape = hash_word(hashes->shape, shape);
 }
 
 // A change from one helper to another is an edit of its own. Other names differ from method to method.
 static void add_reference(struct hasher *hasher, const struct reference *reference)
 {
     bool helper = reference->kind == REFERENCE_OUTSIDE && starts_with(reference->name, "CORINFO_HELP_");
-    add_token(hasher, mix(reference->kind, reference->identity), ANY_VALUE,
+    add_token(hasher, hash_word(reference->kind, reference->identity), ANY_VALUE,
               helper ? hash_bytes(reference->name, strlen(reference->name)).low : ANY_VALUE);
 }
 
@@ -87,9 +87,10 @@ void set_fuzzy_hashes(struct instruction *instruction, const struct machine *mac
     uint64_t mnemonic = hash_bytes(pattern, mnemonic_size).low;
 
     // Two encodings of one text differ too, unless it is the distance to a label or to data that chose between them.
-    uint64_t exact = mix(mix(hash_bytes(pattern, strlen(pattern)).low, reference->kind), reference->identity);
+    uint64_t exact =
+        hash_word(hash_word(hash_bytes(pattern, strlen(pattern)).low, reference->kind), reference->identity);
     if (reference->kind != REFERENCE_CODE && reference->kind != REFERENCE_DATA)
-        exact = mix(exact, hash_bytes(instruction->bytes, instruction->size).low);
+        exact = hash_word(exact, hash_bytes(instruction->bytes, instruction->size).low);
     instruction->hashes = (struct fuzzy_hashes){exact, mnemonic, mnemonic, mnemonic, mnemonic, 0};
     add_operands(&(struct hasher){&instruction->hashes, false}, machine, instruction, pattern + mnemonic_size);
     if (instruction->kind == INSTRUCTION_UNDECODED) // Nothing is known of what its bytes mean.

@@ -1,7 +1,7 @@
 // Classifies code changes, and computes the signatures by which equal edits in different methods are grouped.
 #include "diff/listing/hunks.h"
 
-#include "diff/listing/lister.h"
+#include "support/hash.h"
 
 const char *code_change_name(enum code_change change)
 {
@@ -27,7 +27,7 @@ static bool is_reordered(const struct instructions *base, const struct instructi
     uint64_t balance = 0; // A sum is the same in any order.
     bool moved = false;
     for (size_t i = 0; i < base->count; i++) {
-        balance += mix(0, base->items[i].hashes.exact) - mix(0, diff->items[i].hashes.exact);
+        balance += hash_word(0, base->items[i].hashes.exact) - hash_word(0, diff->items[i].hashes.exact);
         moved |= base->items[i].hashes.exact != diff->items[i].hashes.exact;
     }
     return moved && balance == 0;
@@ -52,9 +52,9 @@ static struct hash hunk_signature(const struct aligned_row *rows, size_t count)
     for (const struct aligned_row *row = rows; row < rows + count; row++) {
         for (size_t side = 0; side < 2; side++)
             if (row->sides[side])
-                parts[side] = mix(parts[side], row->sides[side]->hashes.shape);
+                parts[side] = hash_word(parts[side], row->sides[side]->hashes.shape);
         if (row->kind == ALIGNED_CHANGED && row->base->hashes.shape == row->diff->hashes.shape)
-            parts[2] = mix(parts[2], row->base->hashes.without_values == row->diff->hashes.without_values);
+            parts[2] = hash_word(parts[2], row->base->hashes.without_values == row->diff->hashes.without_values);
     }
     return hash_bytes(parts, sizeof parts);
 }

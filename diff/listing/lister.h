@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/listing/machine.h"
+#include "support/hash.h"
 
 struct lister {
     struct listing *listing;
@@ -31,9 +32,3 @@ void set_fuzzy_hashes(struct instruction *instruction, const struct machine *mac
 // listing.c
 // Sets the text of every line from its pattern and the current labels.
 void listing_format(struct listing *listing, struct arena *arena);
-
-static inline uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U + 1;
-    return hash ^ hash >> 29;
-}

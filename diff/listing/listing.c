@@ -3,6 +3,7 @@
 
 #include "diff/listing/decoder.h"
 #include "diff/relocation/field.h"
+#include "support/search.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -163,12 +164,7 @@ uint32_t listing_find(const struct listing *listing, uint64_t offset)
 {
     if (offset >= listing->code_size)
         return NO_INSTRUCTION;
-    size_t low = 0;
-    for (size_t high = listing->code.count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(listing->code.items[middle].offset <= offset ? &low : &high) = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)partition_point(i, listing->code.count, listing->code.items[i].offset <= offset) - 1;
 }
 
 static void link_lines(struct lister *lister, struct instructions *lines)
@@ -181,7 +177,7 @@ static void link_lines(struct lister *lister, struct instructions *lines)
         if (line->destination != NO_INSTRUCTION) {
             struct instruction *destination = &listing->code.items[line->destination];
             destination->label = 1;
-            reference->identity = mix(reference->identity, reference->position - destination->offset);
+            reference->identity = hash_word(reference->identity, reference->position - destination->offset);
         }
         if (!line->hashes.exact)
             set_fuzzy_hashes(line, lister->machine);
@@ -195,7 +191,7 @@ static void number_labels(struct listing *listing)
         instruction->label = instruction->label ? ++count : 0;
         bool refers = instruction->destination != NO_INSTRUCTION;
         instruction->hashes.surroundings =
-            mix(instruction->label != 0, refers ? listing->code.items[instruction->destination].hashes.exact : 0);
+            hash_word(instruction->label != 0, refers ? listing->code.items[instruction->destination].hashes.exact : 0);
     }
 }
 

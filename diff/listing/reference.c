@@ -19,7 +19,7 @@ static struct reference outside(struct lister *lister, const char *name, uint64_
 {
     return (struct reference){.kind = REFERENCE_OUTSIDE,
                               .position = value,
-                              .identity = mix(mix(0, value), (uint64_t)offset),
+                              .identity = hash_word(hash_word(0, value), (uint64_t)offset),
                               .name = offset ? arena_printf(lister->arena, "%s%+" PRId64, name, offset) : name};
 }
 
@@ -62,7 +62,7 @@ struct reference reference_of_site(struct lister *lister, const struct site *sit
     const char *name = name_of(lister, value);
     struct reference reference =
         outside(lister, name ? name : arena_printf(lister->arena, "0x%" PRIx64, value), value, handle ? offset : 0);
-    reference.identity = mix(mix(reference.identity, site->kind), site->number);
+    reference.identity = hash_word(hash_word(reference.identity, site->kind), site->number);
     return reference;
 }
 

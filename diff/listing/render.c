@@ -62,6 +62,8 @@ enum {
     BOTH_SIDES = 3,
 };
 
+static const char signs[] = "?-+ "; // By the set of sides that have a line.
+
 // Shows what differs between two changed lines that have the same text.
 static void append_detail(struct buffer *out, const struct instruction *line, const struct instruction *other)
 {
@@ -84,7 +86,7 @@ static void print_labels(struct printer *printer, const struct aligned_row *row,
             continue;
         const struct instruction *line = row->sides[side];
         if (line->label && printer->label_sides[line->label])
-            buffer_printf(printer->out, "%cL%u:\n", "?-+ "[printer->label_sides[line->label]], line -> label);
+            buffer_printf(printer->out, "%cL%u:\n", signs[printer->label_sides[line->label]], line->label);
         printer->label_sides[line->label] = 0;
     }
 }
@@ -93,7 +95,7 @@ static void print_row(struct printer *printer, const struct aligned_row *row, un
 {
     struct buffer *out = printer->out;
     print_labels(printer, row, sides);
-    buffer_byte(out, (uint8_t) "?-+ "[sides]);
+    buffer_byte(out, (uint8_t)signs[sides]);
     for (unsigned side = 0; side < 2; side++) {
         if (sides >> side & 1)
             buffer_printf(out, " %04x", row->sides[side]->offset);

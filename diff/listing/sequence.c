@@ -6,6 +6,7 @@
 
 #include "diff/listing/lister.h"
 #include "support/map.h"
+#include "support/search.h"
 
 enum {
     MOST_EDITS = 256,
@@ -111,7 +112,7 @@ static uint64_t run_hash(const uint64_t *keys, int32_t length)
 {
     uint64_t hash = 0;
     for (int32_t i = 0; i < length; i++)
-        hash = mix(hash, keys[i]);
+        hash = hash_word(hash, keys[i]);
     return hash;
 }
 
@@ -134,14 +135,7 @@ struct anchor {
 // Patience sorting: `ends` holds, for each length of chain, the anchor that ends one earliest in the diff.
 static void extend_chains(struct anchor *anchor, const struct anchor **ends, size_t *longest)
 {
-    size_t low = 0;
-    for (size_t high = *longest; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (ends[middle]->diff < anchor->diff)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = partition_point(i, *longest, ends[i]->diff < anchor->diff);
     anchor->before = low ? ends[low - 1] : NULL;
     ends[low] = anchor;
     *longest = MAX(*longest, low + 1);

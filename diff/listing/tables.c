@@ -2,7 +2,7 @@
 // its text, with each native offset replaced by its point in the alignment.
 #include "diff/listing/tables.h"
 
-#include "diff/listing/lister.h"
+#include "diff/listing/machine.h"
 #include "jitiface/context/print.h"
 
 #include <inttypes.h>
@@ -27,7 +27,7 @@ struct writer {
 static void hash_text_so_far(struct writer *writer)
 {
     const char *text = buffer_string(&writer->line) + writer->hashed;
-    writer->key = mix(writer->key, hash_bytes(text, strlen(text)).low);
+    writer->key = hash_word(writer->key, hash_bytes(text, strlen(text)).low);
 }
 
 static void end_line(struct writer *writer)
@@ -47,13 +47,19 @@ static uint64_t point_of(const struct writer *writer, uint32_t offset)
     return (uint64_t)rows->count << 32 | (offset - writer->alignment->sides[writer->side]->code_size);
 }
 
-static void put_offset(struct writer *writer, const char *before, uint32_t offset)
+// Shows a number, but gives the line's key `stands_for` in its place.
+static void put_keyed(struct writer *writer, const char *before, bool in_hex, uint32_t number, uint64_t stands_for)
 {
     buffer_text(&writer->line, before);
     hash_text_so_far(writer);
-    buffer_printf(&writer->line, "%04x", offset);
+    buffer_printf(&writer->line, in_hex ? "%04x" : "%u", number);
     writer->hashed = writer->line.size;
-    writer->key = mix(writer->key, point_of(writer, offset));
+    writer->key = hash_word(writer->key, stands_for);
+}
+
+static void put_offset(struct writer *writer, const char *before, uint32_t offset)
+{
+    put_keyed(writer, before, true, offset, point_of(writer, offset));
 }
 
 static void put_range(struct writer *writer, const char *before, uint32_t start, uint32_t end)
@@ -166,7 +172,7 @@ static void write_unwind(struct writer *writer)
         buffer_text(&writer->line, info->cold ? "cold " : "");
         put_name(writer, kinds, COUNT_OF(kinds), info->kind);
         put_range(writer, " ", origin + info->start, origin + info->end);
-        writer->key = mix(writer->key, info->cold);
+        writer->key = hash_word(writer->key, info->cold);
         end_line(writer);
         struct reader reader = reader_of(info->bytes, info->size);
         if (info->size >= 4 && writer->machine->target->unwind_format == UNWIND_FORMAT_X64)
@@ -248,12 +254,8 @@ static void put_node(struct writer *writer, const char *before, uint32_t node)
 {
     const struct output *other = writer->alignment->sides[!writer->side]->output;
     size_t count = writer->output->inline_tree.count;
-    buffer_text(&writer->line, before);
-    hash_text_so_far(writer);
-    buffer_printf(&writer->line, "%u", node);
-    writer->hashed = writer->line.size;
     bool by_method = count != other->inline_tree.count && node < count;
-    writer->key = mix(writer->key, by_method ? writer->output->inline_tree.items[node].method : node);
+    put_keyed(writer, before, false, node, by_method ? writer->output->inline_tree.items[node].method : node);
 }
 
 static void write_debug(struct writer *writer)

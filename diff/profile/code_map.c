@@ -4,6 +4,8 @@
 // the address was used.
 #include "diff/profile/code_map.h"
 
+#include "support/search.h"
+
 // A trace whose times lie this far beyond every placement was made with another kind of clock.
 static const uint64_t FOREIGN_CLOCK_DISTANCE = 365ULL * 24 * 3600 * 1000000;
 
@@ -54,10 +56,7 @@ static void collect_bounds(struct code_map *map)
 // `address` is not below the first bound.
 static size_t leaf_of(const struct code_map *map, uint64_t address)
 {
-    size_t at = 0;
-    for (size_t left = map->bounds.count; left > 1; left -= left / 2)
-        at += map->bounds.items[at + left / 2] <= address ? left / 2 : 0;
-    return map->bounds.count + at;
+    return map->bounds.count + partition_point(i, map->bounds.count, map->bounds.items[i] <= address) - 1;
 }
 
 // Counts the placement while there are no entries yet. After that, fills the node's list from its end.
@@ -115,18 +114,15 @@ static const struct placed_code *entry(const struct search *search, size_t at)
     return &search->map->placements.items[search->map->entries[at]];
 }
 
+static bool is_after(const struct placed_code *placement, uint32_t process, uint64_t time)
+{
+    return placement->process != process ? placement->process > process : placement->time > time;
+}
+
 // The first entry in [low, high) that comes after this process and time.
 static size_t first_after(const struct search *search, size_t low, size_t high, uint32_t process, uint64_t time)
 {
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct placed_code *placement = entry(search, middle);
-        if (placement->process < process || (placement->process == process && placement->time <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return low + partition_point(i, high - low, !is_after(entry(search, low + i), process, time));
 }
 
 static bool fits_better(const struct placed_code *a, const struct placed_code *b, uint64_t time)

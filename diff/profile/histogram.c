@@ -1,6 +1,8 @@
 // A histogram is a hash table while it counts, and an array of prefix sums afterwards.
 #include "diff/profile/histogram.h"
 
+#include "support/search.h"
+
 void histogram_add(struct histogram *histogram, uint64_t key)
 {
     map_put(&histogram->counts, key, map_get(&histogram->counts, key) + 1);
@@ -26,19 +28,8 @@ void histogram_close(struct histogram *histogram)
 
 uint64_t histogram_below(const struct histogram *histogram, uint64_t key)
 {
-    const struct map_cell *cells = histogram->sums.items;
-    uint64_t sum = 0;
-    for (size_t left = histogram->sums.count; left;) {
-        size_t half = left / 2;
-        if (cells[half].key < key) {
-            sum = cells[half].value;
-            cells += half + 1;
-            left -= half + 1;
-        } else {
-            left = half;
-        }
-    }
-    return sum;
+    size_t below = partition_point(i, histogram->sums.count, histogram->sums.items[i].key < key);
+    return below ? histogram->sums.items[below - 1].value : 0;
 }
 
 void histogram_free(struct histogram *histogram)

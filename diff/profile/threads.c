@@ -1,6 +1,8 @@
 // Finds the process behind a thread, and the address behind an offset in the runtime's file of code.
 #include "diff/profile/threads.h"
 
+#include "support/search.h"
+
 enum {
     OFFSET_BITS = 42, // The runtime's file has 2 TB, and a process id has the other 22 bits.
     BOUND_LIMIT = 1 << 20,
@@ -43,12 +45,7 @@ struct code_location threads_locate(struct threads *threads, const struct code_m
 
 static size_t bounds_before(const struct threads *threads, uint64_t position)
 {
-    size_t count = 0;
-    for (size_t step = BOUND_LIMIT; step; step /= 2)
-        if (count + step <= threads->file_bounds.count &&
-            threads->file_bounds.items[count + step - 1].position < position)
-            count += step;
-    return count;
+    return partition_point(i, threads->file_bounds.count, threads->file_bounds.items[i].position < position);
 }
 
 static uint64_t distance_at(const struct threads *threads, uint64_t position)

@@ -2,6 +2,7 @@
 #include "diff/relocation/site.h"
 
 #include "diff/relocation/field.h"
+#include "support/search.h"
 
 // A block owns its slack, and also the address just past that unless another block starts there. The addend has no say:
 // x64 reaches the first byte of the data as that byte less the size of an immediate.
@@ -70,9 +71,9 @@ static int compare_reported(const void *left, const void *right)
     const struct reported_site *a = left;
     const struct reported_site *b = right;
     if (sort_key(&a->site) != sort_key(&b->site))
-        return sort_key(&a->site) < sort_key(&b->site) ? -1 : 1;
+        return compare_numbers(sort_key(&a->site), sort_key(&b->site));
     if (same_label_reference(&a->site, &b->site))
-        return (a->order > b->order) - (a->order < b->order);
+        return compare_numbers(a->order, b->order);
     return memcmp(&a->site, &b->site, sizeof a->site);
 }
 
@@ -104,17 +105,8 @@ struct sites output_sites(const struct output *output, struct arena *arena)
 
 struct sites sites_in_block(struct sites all, uint32_t block)
 {
-    size_t first = 0;
-    for (size_t limit = block ? all.count : 0; first < limit;) {
-        size_t middle = (first + limit) / 2;
-        if (all.items[middle].block < block)
-            first = middle + 1;
-        else
-            limit = middle;
-    }
-    size_t end = first;
-    while (end < all.count && all.items[end].block == block)
-        end++;
+    size_t first = partition_point(i, all.count, all.items[i].block < block);
+    size_t end = partition_point(i, all.count, all.items[i].block <= block);
     return (struct sites){all.items + first, end - first};
 }
 

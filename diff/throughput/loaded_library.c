@@ -2,6 +2,7 @@
 #include "diff/throughput/loaded_library.h"
 
 #include "support/modules.h"
+#include "support/search.h"
 
 #include <dwarf.h>
 
@@ -53,10 +54,5 @@ bool loaded_library_find(const void *address, struct loaded_library *library, st
 
 size_t loaded_library_function(const struct loaded_library *library, uint32_t offset)
 {
-    size_t low = 0, high = library->functions.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(library->functions.items[middle] <= offset ? &low : &high) = middle;
-    }
-    return low;
+    return partition_point(i, library->functions.count, library->functions.items[i] <= offset) - 1;
 }

@@ -153,7 +153,7 @@ __attribute__((no_sanitize("address", "undefined"))) void crash_state_end_proces
     end_process(EXIT_FAILURE);
 }
 
-static void on_exit_call(int status, __attribute__((unused)) void *unused)
+static void on_exit_call(int status, UNUSED void *unused)
 {
     prepare_to_exit();
     crash_state_note_stack(watched);
