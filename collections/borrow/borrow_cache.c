@@ -1,8 +1,8 @@
-// Keeps what it has read of several processes, since a store's packs may go back and forth between them.
+// Keeps the indexes of several processes, since a store's packs may go back and forth between them.
 #include "collections/borrow/borrow_cache.h"
 
 #include "collections/store/cache_file.h"
-#include "replay/cli/options.h"
+#include "support/process/worker.h"
 
 #include <unistd.h>
 
@@ -12,35 +12,36 @@ enum {
     LEAST_CACHED_CONTEXTS = 2000, // Fewer are read in a few hundredths of a second.
 };
 
-void borrow_cache_free(struct borrow_cache *lender)
+void borrow_cache_free(struct borrow_cache *cache)
 {
-    vector_each (loaded, &lender->loaded)
-        borrow_index_free(loaded->lending);
-    vector_free(&lender->loaded);
+    vector_each (cached, &cache->indexes)
+        borrow_index_free(cached->index);
+    vector_free(&cache->indexes);
 }
 
-static bool is_worth_caching(const struct borrow_cache *lender)
+static bool is_worth_a_file(const struct store *store, const struct process *process)
 {
     uint64_t contexts = 0;
-    vector_each (pack, &lender->store->packs)
-        contexts += pack->process == lender->process ? pack->count : 0;
-    return !options.no_cache && contexts >= LEAST_CACHED_CONTEXTS;
+    vector_each (pack, &store->packs)
+        contexts += pack->process == process ? pack->count : 0;
+    return contexts >= LEAST_CACHED_CONTEXTS;
 }
 
-// Reading a process costs a third of what compiling it does. So one worker does that, for all others and for later
+// Indexing a process costs a third of what compiling it does. So one worker does that, for all others and for later
 // runs.
-static bool fill_through_cache(struct borrow_cache *lender, struct borrow_index *lending)
+static bool fill_through_file(struct borrow_index *index, struct store *store, const struct process *process,
+                              struct error *error)
 {
-    struct hash key = borrow_index_source_hash(lending, lender->store, lender->process);
+    struct hash key = borrow_index_source_hash(index, store, process);
     struct buffer file = {0};
     struct iovec parts[BORROW_INDEX_PARTS];
     int lock = cache_file_lock(key);
     bool filled = cache_file_read(key, CACHE_BORROW_INDEX, &file, parts, BORROW_INDEX_PARTS);
     if (filled)
-        borrow_index_adopt(lending, &file, parts);
+        borrow_index_adopt(index, &file, parts);
     buffer_free(&file);
-    if (!filled && (filled = borrow_index_fill(lending, lender->store, lender->process, lender->error))) {
-        borrow_index_parts(lending, parts);
+    if (!filled && (filled = borrow_index_fill(index, store, process, error))) {
+        borrow_index_parts(index, parts);
         cache_file_write(key, CACHE_BORROW_INDEX, parts, BORROW_INDEX_PARTS);
         cache_files_trim();
     }
@@ -49,46 +50,33 @@ static bool fill_through_cache(struct borrow_cache *lender, struct borrow_index 
     return filled;
 }
 
-static struct borrow_index *load(struct borrow_cache *lender)
+static struct borrow_index *load(const struct borrow_cache *cache, struct store *store, const struct process *process,
+                                 struct error *error)
 {
-    if (!is_worth_caching(lender))
-        return borrow_index_load(lender->store, lender->process, lender->error);
-    struct borrow_index *lending = borrow_index_new(lender->store, lender->process, lender->error);
-    if (!lending || fill_through_cache(lender, lending))
-        return lending;
-    borrow_index_free(lending);
+    if (cache->only_in_memory || !is_worth_a_file(store, process))
+        return borrow_index_load(store, process, error);
+    struct borrow_index *index = borrow_index_new(store, process, error);
+    if (!index || fill_through_file(index, store, process, error))
+        return index;
+    borrow_index_free(index);
     return NULL;
 }
 
-const struct borrow_index *borrow_cache_load(struct borrow_cache *lender)
+const struct borrow_index *borrow_cache_get(struct borrow_cache *cache, struct store *store,
+                                            const struct process *process, struct error *error)
 {
     size_t idle_bytes = 0;
-    vector_each (loaded, &lender->loaded) {
-        if (loaded->process == lender->process)
-            return loaded->lending;
-        idle_bytes += borrow_index_size(loaded->lending);
+    vector_each (cached, &cache->indexes) {
+        if (cached->process == process)
+            return cached->index;
+        idle_bytes += borrow_index_size(cached->index);
     }
-    if (idle_bytes > MAX_IDLE_BYTES || lender->loaded.count > MAX_IDLE_PROCESSES)
-        borrow_cache_free(lender);
-    // This happens in mid-compile, but its time and memory are not the JIT's.
-    struct task_step compile = lender->worker ? worker_enter(lender->worker, STAGE_OURS) : (struct task_step){0};
-    struct borrow_index *lending = load(lender);
-    if (lender->worker)
-        worker_resume(lender->worker, compile);
-    lender->failed = !lending;
-    if (lending)
-        vector_push(&lender->loaded, (struct loaded_lending){lender->process, lending});
-    return lending;
-}
-
-const struct entry *borrow_cache_borrow(void *lender, const struct context *context, struct key key)
-{
-    struct borrow_cache *self = lender;
-    // A context that was given a process of its own has handles of its own too.
-    bool borrows = context->process == self->process && context_can_borrow(context) && !self->failed;
-    const struct borrow_index *lending = borrows ? borrow_cache_load(self) : NULL;
-    struct borrowed_answer loan =
-        lending ? borrow_index_answer(lending, context, self->index, key, self->arena) : (struct borrowed_answer){0};
-    self->made_up += loan.made_up;
-    return loan.entry;
+    if (idle_bytes > MAX_IDLE_BYTES || cache->indexes.count > MAX_IDLE_PROCESSES)
+        borrow_cache_free(cache);
+    step_begin(STEP_UNLIMITED, 0); // This happens in mid-compile, but its time and memory are not the JIT's.
+    struct borrow_index *index = load(cache, store, process, error);
+    step_end();
+    if (index)
+        vector_push(&cache->indexes, (struct cached_index){process, index});
+    return index;
 }

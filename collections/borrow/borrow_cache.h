@@ -1,31 +1,19 @@
-// A worker's source of borrowed answers. It reads a process's packs only when a context of that process first misses.
+// Keeps the borrow indexes of recorded processes in memory and in the cache folder. A process's packs are read only
+// when one of its contexts first misses.
 #pragma once
 
 #include "collections/borrow/borrow_index.h"
-#include "support/process/pool.h"
 
 // All zeroes is a new one.
 struct borrow_cache {
-    // Set these for the context in hand.
-    struct store *store;
-    const struct process *process;
-    uint32_t index;
-    struct arena *arena;   // For the answers.
-    struct worker *worker; // Or NULL.
-    struct error *error;
-
-    // Of the compile in hand. The caller resets them.
-    uint32_t made_up; // How many of the answers were worked out.
-    bool failed;      // A pack is damaged.
-
-    VECTOR(struct loaded_lending {
+    bool only_in_memory;
+    VECTOR(struct cached_index {
         const struct process *process;
-        struct borrow_index *lending;
-    }) loaded;
+        struct borrow_index *index;
+    }) indexes;
 };
 
-// The `borrow` of `struct replay_options`. `lender` is a `struct borrow_cache`.
-const struct entry *borrow_cache_borrow(void *lender, const struct context *context, struct key key);
-// Reads the process's packs unless that has been done. NULL where one is damaged.
-const struct borrow_index *borrow_cache_load(struct borrow_cache *lender);
-void borrow_cache_free(struct borrow_cache *lender);
+// NULL where a pack is damaged. The index lasts until the next call.
+const struct borrow_index *borrow_cache_get(struct borrow_cache *cache, struct store *store,
+                                            const struct process *process, struct error *error);
+void borrow_cache_free(struct borrow_cache *cache);

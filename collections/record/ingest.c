@@ -4,16 +4,15 @@
 #include "collections/record/losses.h"
 #include "collections/store/writer.h"
 #include "jitiface/context/names.h"
-#include "replay/cli/verb.h"
-#include "replay/triage/unfinished.h"
 #include "support/escape.h"
+#include "support/print.h"
 
 #include <inttypes.h>
 
 struct ingesting {
     struct ingest counts;
     struct store_writer *writer;
-    VECTOR(const char *) notices; // To print once the contexts are stored.
+    VECTOR(const char *) warnings; // To print once the contexts are stored.
     struct context_names names;
     struct arena arena;
 };
@@ -27,9 +26,9 @@ static const char *method_name(struct ingesting *ingesting, const struct context
 // It may have ended the process itself, in a way that a replay does not repeat.
 static void note_unfinished(struct ingesting *ingesting, const struct context *context)
 {
-    const char *notice = arena_printf(&ingesting->arena, "process %u ended while it compiled %s, which is not stored",
-                                      context->process->pid, method_name(ingesting, context));
-    arena_push(&ingesting->arena, &ingesting->notices, notice);
+    const char *warning = arena_printf(&ingesting->arena, "process %u ended while it compiled %s, which is not stored",
+                                       context->process->pid, method_name(ingesting, context));
+    arena_push(&ingesting->arena, &ingesting->warnings, warning);
     ingesting->counts.unfinished++;
 }
 
@@ -42,7 +41,7 @@ static void note_failure(struct ingesting *ingesting, const struct spooled *spoo
     escape_shell(&text, spooled->jit_path);
     buffer_printf(&text, " -c %u ", index);
     escape_shell(&text, ingesting->counts.store_path);
-    arena_push(&ingesting->arena, &ingesting->notices, arena_string(&ingesting->arena, buffer_string(&text)));
+    arena_push(&ingesting->arena, &ingesting->warnings, arena_string(&ingesting->arena, buffer_string(&text)));
     buffer_free(&text);
 }
 
@@ -53,7 +52,7 @@ static bool take(void *state, const struct spooled *spooled, struct error *error
     const struct context *context = spooled->context;
     const char *failure = NULL;
     if (context->recorded.outcome == OUTCOME_UNKNOWN &&
-        !(failure = unfinished_failure(context, spooled->jit_path, &ingesting->arena))) {
+        !(failure = counts->unfinished_failure(context, spooled->jit_path, counts->megabytes, &ingesting->arena))) {
         note_unfinished(ingesting, context);
         return true;
     }
@@ -110,8 +109,8 @@ bool ingest_spool(struct ingest *ingest, const struct spool_folder *folder, bool
                                __ATOMIC_RELAXED);
         spool_remove_read_files(&reader);
         *ingest = ingesting.counts;
-        vector_each (notice, &ingesting.notices)
-            print_warning("%s", *notice);
+        vector_each (warning, &ingesting.warnings)
+            print_warning("%s", *warning);
     }
     if (stored && everything)
         report_losses(ingest, folder, &reader, spooled);

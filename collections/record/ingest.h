@@ -6,6 +6,12 @@
 
 struct ingest {
     const char *store_path;
+    // Gives the signature of the JIT's failure in a compile that never finished; or NULL, where it was only
+    // interrupted.
+    const char *(*unfinished_failure)(const struct context *context, const char *jit_path, uint64_t megabytes,
+                                      struct arena *arena);
+    uint64_t megabytes; // For that.
+
     uint64_t added, duplicates;
     uint64_t unfinished;  // Compiles that the end of their process cut short and that do not fail again; not stored.
     uint64_t undescribed; // Contexts that called a method with no description.

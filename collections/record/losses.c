@@ -1,7 +1,7 @@
 // One line for each note: a count, the cause, and the first names.
 #include "collections/record/losses.h"
 
-#include "replay/cli/verb.h"
+#include "support/print.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,6 @@
 #include "collections/record/spool_folder.h"
 
 #include "jitiface/description/catalog.h"
-#include "replay/cli/options.h"
 #include "support/file.h"
 
 #include <dirent.h>
@@ -40,12 +39,13 @@ static bool offer(const struct spool_folder *folder, struct interface *interface
     return offered;
 }
 
-static bool offer_descriptions(const struct spool_folder *folder, struct arena *arena, struct error *error)
+static bool offer_descriptions(const struct spool_folder *folder, const word_list *files, struct arena *arena,
+                               struct error *error)
 {
     for (const struct builtin_description *abi = builtin_abis; abi->file_name; abi++)
         if (!offer(folder, interface_from_abi(abi->text, error), arena, error))
             return fail_within(error, "%s", abi->file_name);
-    vector_each (path, &options.interface_files)
+    vector_each (path, files)
         if (!offer(folder, interface_from_file(*path, error), arena, error))
             return false;
     return true;
@@ -68,7 +68,8 @@ static bool create_statuses(struct spool_folder *folder, struct arena *arena, st
     return true;
 }
 
-bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error)
+bool spool_folder_create(struct spool_folder *folder, const char *store_path, const word_list *interface_files,
+                         struct arena *arena, struct error *error)
 {
     char *path = arena_printf(arena, "%s" INFIX "XXXXXX", store_path);
     if (!mkdtemp(path))
@@ -78,7 +79,7 @@ bool spool_folder_create(struct spool_folder *folder, const char *store_path, st
         (void)rmdir(path);
         return false;
     }
-    if (create_statuses(folder, arena, error) && offer_descriptions(folder, arena, error))
+    if (create_statuses(folder, arena, error) && offer_descriptions(folder, interface_files, arena, error))
         return true;
     spool_folder_remove(folder);
     return false;

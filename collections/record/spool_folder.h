@@ -4,6 +4,7 @@
 
 #include "collections/spool/status.h"
 #include "support/arena.h"
+#include "support/text.h"
 
 struct spool_folder {
     const char *path; // Absolute.
@@ -14,7 +15,8 @@ struct spool_folder {
 };
 
 // Makes the folder, with every description that a recorder may need.
-bool spool_folder_create(struct spool_folder *folder, const char *store_path, struct arena *arena, struct error *error);
+bool spool_folder_create(struct spool_folder *folder, const char *store_path, const word_list *interface_files,
+                         struct arena *arena, struct error *error);
 // Locks a spool of this store that was left behind, if there is one.
 bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena);
 void spool_folder_remove(struct spool_folder *folder);

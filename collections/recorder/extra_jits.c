@@ -61,7 +61,7 @@ struct extra_jits *extra_jits_plan(struct recorded_jit *jit)
 }
 
 struct extra_compile {
-    struct context context; // First, since `improvise` is given nothing else.
+    struct context context;
     struct extra_jits *extras;
     uint32_t number;
     struct extra_jit *extra;
@@ -180,14 +180,18 @@ static void make_room_for_counters(struct extra_compile *compile, const struct c
                        (uint64_t[FRAME_WORDS]){0, ARGUMENT(call, method), ARGUMENT(call, schema), 0, as_word(&data)});
 }
 
-static bool answer_live(const struct context *context, const struct call *call)
+static struct found_answer answer_live(void *state, const struct unanswered *query)
 {
-    struct extra_compile *compile = (struct extra_compile *)context;
+    struct extra_compile *compile = state;
+    const struct context *context = query->context;
+    const struct call *call = query->call;
+    if (has_default_answer(context, call))
+        return (struct found_answer){0};
     const struct traits *traits = &call->query->traits;
     bool ahead_of_time = context->flags & CONTEXT_AHEAD_OF_TIME;
     make_room_for_counters(compile, call);
     if (traits->acts || (traits->only_ahead_of_time && !ahead_of_time))
-        return improvise_answer(context, call);
+        return synthesize_counters(query);
     if (traits->keeps_signature)
         copy_signature_to_heap(call);
     compile->call = *call;
@@ -196,7 +200,7 @@ static bool answer_live(const struct context *context, const struct call *call)
     running = compile;
     if (!compile->answered)
         throw_exception(THROWN_BY_RUNTIME);
-    return true;
+    return (struct found_answer){.origin = ANSWER_MADE_UP};
 }
 
 static void start(struct extra_compile *compile)
@@ -324,7 +328,7 @@ void extra_jits_compile(struct extra_jits *extras, struct recording *recording)
         compile.options = (struct replay_options){.order = ANSWERS_FIRST,
                                                   .settings = &compile.extra->settings,
                                                   .context_number = context_number,
-                                                  .improvise = answer_live,
+                                                  .source = {answer_live, &compile},
                                                   .observe = stop_if_due,
                                                   .observer = &compile};
         if (__atomic_load_n(&compile.extra->given_up, __ATOMIC_RELAXED))

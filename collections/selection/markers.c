@@ -1,28 +1,41 @@
 // Indexes the marks in a process's packs.
 #include "collections/selection/markers.h"
 
-#include "jitiface/context/marks.h"
-
 static uint64_t key_of(const struct process *process, uint64_t method)
 {
     return hash_bytes((uint64_t[]){as_word(process), method}, 2 * sizeof method).low;
 }
 
+static bool decode(struct markers *markers, struct store *store, const struct stored_pack *stored, struct error *error)
+{
+    if (markers->stored != stored)
+        markers->stored = store_read_pack(store, stored, &markers->pack, error) ? stored : NULL;
+    return markers->stored != NULL;
+}
+
 const struct context *markers_read(struct markers *markers, struct store *store, uint32_t index, struct error *error)
 {
     const struct stored_pack *stored = store_pack_of(store, index);
-    if (markers->stored != stored)
-        markers->stored = store_read_pack(store, stored, &markers->pack, error) ? stored : NULL;
-    return markers->stored ? &markers->pack.contexts.items[index - stored->first] : NULL;
+    return decode(markers, store, stored, error) ? &markers->pack.contexts.items[index - stored->first] : NULL;
 }
 
-static void index_context(struct markers *markers, const struct context *context, uint32_t index)
+static void index_pack(struct markers *markers, const struct stored_pack *stored)
 {
-    for (uint32_t i = 0; i < context->own_count; i++) {
-        uint64_t method = entry_marked_method(context->process->interface, context->entries[i]);
-        if (method && context_shows_inlinable(context, method) &&
-            !map_get(&markers->contexts, key_of(context->process, method)))
-            map_put(&markers->contexts, key_of(context->process, method), index);
+    const struct process *process = stored->process;
+    vector_each (entry, &markers->pack.entries) {
+        uint64_t method = entry_marked_method(process->interface, *entry);
+        if (method)
+            map_put(&markers->marked, key_of(process, method), true);
+    }
+    uint32_t index = stored->first;
+    vector_each (context, &markers->pack.contexts) {
+        for (uint32_t i = 0; i < context->own_count; i++) {
+            uint64_t method = entry_marked_method(process->interface, context->entries[i]);
+            if (method && !map_get(&markers->contexts, key_of(process, method)) &&
+                context_shows_inlinable(context, method))
+                map_put(&markers->contexts, key_of(process, method), index);
+        }
+        index++;
     }
 }
 
@@ -32,18 +45,56 @@ bool markers_find(struct markers *markers, struct store *store, const struct pro
     size_t next = map_get(&markers->packs_read, as_word(process));
     while (!(*index = (uint32_t)map_get(&markers->contexts, key_of(process, method))) && next < store->packs.count) {
         const struct stored_pack *stored = &store->packs.items[next++];
-        if (stored->process == process && !markers_read(markers, store, stored->first, error))
+        if (stored->process == process && !decode(markers, store, stored, error))
             return false;
-        for (uint32_t i = 0; stored->process == process && i < stored->count; i++)
-            index_context(markers, &markers->pack.contexts.items[i], stored->first + i);
+        if (stored->process == process)
+            index_pack(markers, stored);
         map_put(&markers->packs_read, as_word(process), next);
     }
+    return true;
+}
+
+// A context whose description is too old to list its marks shows them only in its callees' attributes.
+bool markers_inherited(struct markers *markers, struct store *store, const struct process *process,
+                       const struct context *context, inherited_marks *marks, struct arena *arena, struct error *error)
+{
+    const struct interface *interface = process->interface;
+    *marks = context_marks(context, arena);
+    for (uint32_t i = 0, index; context_marks_are_unlisted(interface) && i < context->count; i++) {
+        struct method_attributes said = entry_attributes(interface, context->entries[i]);
+        if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) ||
+            said.method == context_method(context) || find_mark(marks, said.method))
+            continue;
+        if (!markers_find(markers, store, process, said.method, &index, error))
+            return false;
+        if (map_get(&markers->marked, key_of(process, said.method)) && !context_shows_inlinable(context, said.method))
+            arena_push(arena, marks, (struct inherited_mark){.method = said.method, .stands = true});
+    }
+    return true;
+}
+
+bool markers_add_to_context(struct markers *markers, struct store *store, struct context *context, struct arena *arena,
+                            struct error *error)
+{
+    const struct interface *interface = context->process->interface;
+    inherited_marks marks = {0};
+    if (context_marks_are_unlisted(interface) &&
+        !markers_inherited(markers, store, context->process, context, &marks, arena, error))
+        return false;
+    const struct entry **entries = arena_new(arena, const struct entry *, marks.count);
+    for (size_t i = 0; i < marks.count; i++) {
+        uint64_t words[] = {marks.items[i].method, interface->constants.CORINFO_FLG_BAD_INLINEE};
+        entries[i] = entry_of_words(key_of_words(interface->known.setMethodAttribs->index, words, 2), NULL, 0, arena);
+    }
+    *context = context_with(context, entries, marks.count, arena);
     return true;
 }
 
 void markers_free(struct markers *markers)
 {
     map_free(&markers->contexts);
+    map_free(&markers->marked);
     map_free(&markers->packs_read);
     pack_free(&markers->pack);
+    *markers = (struct markers){0};
 }

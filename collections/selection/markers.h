@@ -2,18 +2,33 @@
 #pragma once
 
 #include "collections/store/store.h"
+#include "jitiface/context/marks.h"
 
 // All zeroes is a new one. It reads a process's packs only as far as it must.
 struct markers {
     struct map contexts;   // Their numbers, by the hash of a process and a method.
+    struct map marked;     // By the same hash: any mark that a pack tells of, with or without its context.
     struct map packs_read; // For each process, how many of its store's packs have been passed.
     const struct stored_pack *stored;
     struct pack pack; // The decoded form of that.
 };
 
-// Sets `index` to the number of the first such context of the process, or to 0 where the store has none.
+// Sets `index` to the number of the process's first such context, or to 0 where the store has none.
 bool markers_find(struct markers *markers, struct store *store, const struct process *process, uint64_t method,
                   uint32_t *index, struct error *error);
-// The context lasts until the next call of either function. NULL where its pack is damaged.
+// The marks that a context inherited, all standing. `process` is the stored one whose handles it has.
+bool markers_inherited(struct markers *markers, struct store *store, const struct process *process,
+                       const struct context *context, inherited_marks *marks, struct arena *arena, struct error *error);
+// Adds to a context that cannot list its inherited marks the entries that made them, so that they are still known in a
+// copy that lacks their contexts.
+bool markers_add_to_context(struct markers *markers, struct store *store, struct context *context, struct arena *arena,
+                            struct error *error);
+// The context lasts until the next call of any of these. NULL where its pack is damaged.
 const struct context *markers_read(struct markers *markers, struct store *store, uint32_t index, struct error *error);
 void markers_free(struct markers *markers);
+
+// Whether the description is too old for contexts to list their inherited marks.
+static inline bool context_marks_are_unlisted(const struct interface *interface)
+{
+    return !interface->marked_earlier;
+}

@@ -2,7 +2,6 @@
 #include "collections/selection/selection.h"
 
 #include "collections/selection/index_list.h"
-#include "replay/cli/options.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -12,13 +11,13 @@ enum {
     LONGEST_RUN = 256,
 };
 
-bool selection_open(struct selection *selection, struct error *error)
+bool selection_open(struct selection *selection, const struct selector *selector, struct error *error)
 {
-    *selection = (struct selection){0};
-    if (!options.arguments.count)
+    *selection = (struct selection){.selector = selector};
+    if (!selector->paths.count)
         return fail(error, "no collection is named; see --help");
-    selection->collections.items = arena_new(&selection->arena, struct collection, options.arguments.count);
-    vector_each (path, &options.arguments)
+    selection->collections.items = arena_new(&selection->arena, struct collection, selector->paths.count);
+    vector_each (path, &selector->paths)
         if (!store_open(&selection->collections.items[selection->collections.count++].store, *path, error))
             return false;
     return true;
@@ -28,11 +27,12 @@ void selection_close(struct selection *selection)
 {
     vector_each (collection, &selection->collections)
         store_close(&collection->store);
-    pack_free(&selection->pack);
+    for (size_t i = 0; i < COUNT_OF(selection->decoded); i++)
+        pack_free(&selection->decoded[i].pack);
     arena_free(&selection->arena);
 }
 
-struct selector {
+struct selecting {
     struct selection *selection;
     process_filter *fits;
     const void *state;
@@ -82,21 +82,23 @@ static bool name_matches(const char *pattern, const char *name, struct arena *ar
            (strchr(name, '[') && form_matches(pattern, without_type_arguments(name, arena), arena));
 }
 
-static bool is_wanted(struct selector *selector, struct store *store, uint32_t index, bool *wanted, struct error *error)
+static bool is_wanted(struct selecting *selecting, struct store *store, uint32_t index, bool *wanted,
+                      struct error *error)
 {
+    const struct selector *selector = selecting->selection->selector;
     struct context_row row;
-    *wanted = !options.name && !options.hash;
+    *wanted = !selector->name && !selector->hash;
     if (*wanted)
         return true;
-    arena_reset(&selector->scratch);
-    if (!store_read_row(store, index, &row, &selector->scratch, error)) {
-        struct salvage *salvage = selector->selection->salvage;
+    arena_reset(&selecting->scratch);
+    if (!store_read_row(store, index, &row, &selecting->scratch, error)) {
+        struct salvage *salvage = selecting->selection->salvage;
         if (salvage)
             salvage_note(salvage, error->message);
         return salvage != NULL;
     }
-    *wanted = (!options.name || name_matches(selector->pattern, row.name, &selector->scratch)) &&
-              (!options.hash || strncasecmp(hash_text(row.hash).digits, options.hash, strlen(options.hash)) == 0);
+    *wanted = (!selector->name || name_matches(selecting->pattern, row.name, &selecting->scratch)) &&
+              (!selector->hash || strncasecmp(hash_text(row.hash).digits, selector->hash, strlen(selector->hash)) == 0);
     return true;
 }
 
@@ -111,25 +113,25 @@ static void add_context(struct selection *selection, uint32_t collection, const 
     selection->context_count++;
 }
 
-static bool select_range(struct selector *selector, uint32_t number, struct index_range range, struct error *error)
+static bool select_range(struct selecting *selecting, uint32_t number, struct index_range range, struct error *error)
 {
-    struct collection *collection = &selector->selection->collections.items[number];
+    struct collection *collection = &selecting->selection->collections.items[number];
     if (range.last > collection->store.context_count)
         return fail(error, "%s has %u contexts, so there is no context %u", collection->store.path,
                     collection->store.context_count, range.last);
     for (uint32_t index = range.first; index <= range.last;) {
         const struct stored_pack *pack = store_pack_of(&collection->store, index);
-        bool other_target = options.target && pack->process->target.architecture != selector->architecture;
-        bool fits = !selector->fits || selector->fits(selector->state, pack->process);
+        bool other_target = selecting->architecture && pack->process->target.architecture != selecting->architecture;
+        bool fits = !selecting->fits || selecting->fits(selecting->state, pack->process);
         for (; index <= range.last && index < pack->first + pack->count; index++) {
             bool wanted = false;
-            if (!other_target && !is_wanted(selector, &collection->store, index, &wanted, error))
+            if (!other_target && !is_wanted(selecting, &collection->store, index, &wanted, error))
                 return false;
-            selector->any_selected |= wanted;
+            selecting->any_selected |= wanted;
             collection->selected += wanted && fits;
             collection->other_target += wanted && !fits;
             if (wanted && fits)
-                add_context(selector->selection, number, pack, index);
+                add_context(selecting->selection, number, pack, index);
         }
     }
     return true;
@@ -139,52 +141,65 @@ static bool select_range(struct selector *selector, uint32_t number, struct inde
 // every pack, and come into use as the selection grows.
 static void take_shard(struct selection *selection)
 {
-    uint64_t run = MAX(1, MIN(LONGEST_RUN, selection->context_count / options.shard.count / RUNS_PER_SHARD)),
-             ordinal = 0;
-    __typeof__(selection->packs) all = selection->packs;
+    struct shard shard = selection->selector->shard;
+    uint64_t run = MAX(1, MIN(LONGEST_RUN, selection->context_count / shard.count / RUNS_PER_SHARD)), ordinal = 0;
+    selected_packs all = selection->packs;
     memset(&selection->packs, 0, sizeof selection->packs);
     selection->context_count = 0;
     vector_each (selected, &all)
         for (uint32_t item = 0; item < selected->positions.count; item++)
-            if (ordinal++ / run % options.shard.count == options.shard.index - 1)
-                add_context(selection, selected->collection, selected->pack, selected_index(selected, item));
+            if (ordinal++ / run % shard.count == shard.index - 1)
+                add_context(selection, selected->collection, selected->pack, selected_id(selected, item).index);
 }
 
 bool selection_select(struct selection *selection, process_filter *fits, const void *state, struct error *error)
 {
-    struct selector selector = {selection, fits, state,
-                                .pattern = options.name ? pattern_of(options.name, &selection->arena) : NULL};
-    if (options.target && !(selector.architecture = architecture_named(options.target)))
-        return fail(error, "-target: expected x64, arm64 or arm, not \"%s\"", options.target);
+    const struct selector *selector = selection->selector;
+    struct selecting selecting = {selection, fits, state,
+                                  .pattern = selector->name ? pattern_of(selector->name, &selection->arena) : NULL};
+    if (selector->target && !(selecting.architecture = architecture_named(selector->target)))
+        return fail(error, "-target: expected x64, arm64 or arm, not \"%s\"", selector->target);
     index_list list = {0};
-    bool selected = !options.contexts || index_list_read(&list, options.contexts, error);
+    bool selected = !selector->contexts || index_list_read(&list, selector->contexts, error);
     for (uint32_t i = 0; selected && i < selection->collections.count; i++) {
         struct store *store = &selection->collections.items[i].store;
         struct index_range all = {1, store->context_count};
         store_lock(store);
         for (size_t r = 0; selected && r < MAX(list.count, 1); r++)
-            selected = select_range(&selector, i, list.count ? list.items[r] : all, error);
+            selected = select_range(&selecting, i, list.count ? list.items[r] : all, error);
         store_unlock(store);
     }
     vector_free(&list);
-    arena_free(&selector.scratch);
-    if (selected && options.shard.count)
+    arena_free(&selecting.scratch);
+    if (selected && selector->shard.count)
         take_shard(selection);
-    bool filtered = options.name || options.hash || options.target;
+    bool filtered = selector->name || selector->hash || selector->target;
     return selected &&
-           (selector.any_selected ||
+           (selecting.any_selected ||
             fail(error, "%s", filtered ? "no context matches the selection" : "there are no contexts to take"));
 }
 
-const struct context *selection_read(struct selection *selection, const struct selected_pack *selected, uint32_t item,
-                                     struct error *error)
+// Moves the pack to the front; or else the oldest, whose memory is then used again.
+static struct decoded_pack *move_to_front(struct selection *selection, const struct stored_pack *stored)
 {
-    if (selection->decoded != selected->pack) {
-        selection->decoded = NULL;
-        if (!store_read_pack(&selection->collections.items[selected->collection].store, selected->pack,
-                             &selection->pack, error))
-            return NULL;
-        selection->decoded = selected->pack;
+    struct decoded_pack *decoded = selection->decoded;
+    size_t at = 0;
+    while (selection->random_access && at + 1 < COUNT_OF(selection->decoded) && decoded[at].stored != stored)
+        at++;
+    if (at) {
+        struct decoded_pack taken = decoded[at];
+        memmove(decoded + 1, decoded, at * sizeof taken);
+        decoded[0] = taken;
     }
-    return &selection->pack.contexts.items[selected->positions.items[item]];
+    return decoded;
+}
+
+const struct context *selection_read(struct selection *selection, struct context_id id, struct error *error)
+{
+    struct store *store = selection_store(selection, id.collection);
+    const struct stored_pack *stored = store_pack_of(store, id.index);
+    struct decoded_pack *decoded = move_to_front(selection, stored);
+    if (decoded->stored != stored)
+        decoded->stored = store_read_pack(store, stored, &decoded->pack, error) ? stored : NULL;
+    return decoded->stored ? &decoded->pack.contexts.items[id.index - stored->first] : NULL;
 }

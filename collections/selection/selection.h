@@ -1,14 +1,37 @@
-// The collections named on the command line, and the contexts that its options select from them.
+// Opens collections, selects contexts from them, and reads those.
 #pragma once
 
-#include "collections/store/output_file.h"
 #include "collections/store/salvage.h"
+#include "support/text.h"
+
+// Which contexts to take. A text is NULL where it is no criterion.
+struct selector {
+    word_list paths;      // Of the collections.
+    const char *contexts; // A list of numbers, or the path of one.
+    const char *name, *hash, *target;
+    struct shard {
+        uint64_t index, count; // The index is from 1. The count is 0 where there are no shards.
+    } shard;
+};
+
+static inline bool selector_has_criteria(const struct selector *selector)
+{
+    return selector->contexts || selector->name || selector->hash || selector->target;
+}
 
 struct collection {
     struct store store;
     uint32_t selected;     // Before any shard is taken.
     uint32_t other_target; // Selected, but of another GUID or target than the JIT's; not counted in `selected`.
 };
+
+// Names a stored context.
+struct context_id {
+    uint32_t collection; // From 0.
+    uint32_t index;      // From 1.
+};
+
+typedef VECTOR(struct context_id) context_ids;
 
 // The selected contexts of one pack.
 struct selected_pack {
@@ -17,33 +40,43 @@ struct selected_pack {
     VECTOR(uint16_t) positions;
 };
 
+typedef VECTOR(struct selected_pack) selected_packs;
+
+static inline struct context_id selected_id(const struct selected_pack *selected, uint32_t item)
+{
+    return (struct context_id){selected->collection, selected->pack->first + selected->positions.items[item]};
+}
+
 struct selection {
+    const struct selector *selector;
     VECTOR(struct collection) collections;
-    VECTOR(struct selected_pack) packs;
-    uint64_t context_count; // In the packs.
+    selected_packs packs;
+    uint64_t context_count; // In those packs.
     struct arena arena;
     struct salvage *salvage; // If this is set, a damaged row is noted there and is not selected, rather than failing.
 
-    // The pack last read.
-    struct pack pack;
-    const struct stored_pack *decoded;
+    // The packs last read, the latest first. Each takes up to about 20 MB, so only random access keeps more than one.
+    bool random_access;
+    struct decoded_pack {
+        const struct stored_pack *stored;
+        struct pack pack;
+    } decoded[8];
 };
 
-// Opens each argument. Close it even where this fails.
-bool selection_open(struct selection *selection, struct error *error);
+// Opens each collection. Close the selection even where this fails.
+bool selection_open(struct selection *selection, const struct selector *selector, struct error *error);
 void selection_close(struct selection *selection);
 
 typedef bool process_filter(const void *state, const struct process *process);
 
-// Applies -c, -name, -m and -target, then the filter, which may be NULL, and then -shard. Fails where the options
+// Applies the selector's criteria, then the filter, which may be NULL, and then the shard. Fails where the criteria
 // select nothing; the filter and the shard may still leave nothing.
 bool selection_select(struct selection *selection, process_filter *fits, const void *state, struct error *error);
 
-// The context lasts until one of another batch is read.
-const struct context *selection_read(struct selection *selection, const struct selected_pack *selected, uint32_t item,
-                                     struct error *error);
-
-static inline uint32_t selected_index(const struct selected_pack *selected, uint32_t item)
+static inline struct store *selection_store(const struct selection *selection, uint32_t collection)
 {
-    return selected->pack->first + selected->positions.items[item];
+    return &selection->collections.items[collection].store;
 }
+
+// Reads any context, selected or not. It lasts until one of another pack is read.
+const struct context *selection_read(struct selection *selection, struct context_id id, struct error *error);

@@ -3,17 +3,18 @@
 
 #include "collections/store/schema.h"
 #include "collections/store/writer.h"
-#include "replay/cli/options.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// What is needed of the command's inputs. There can be thousands of them, and of outputs, so it is gathered once.
-struct inputs {
+// There can be thousands of inputs, and of outputs, so the inputs are looked at once.
+static struct {
     struct map files;          // By `identity_of`.
-    struct file_access access; // What all the arguments allow.
-};
+    struct file_access access; // What all the sources allow.
+    uint64_t context_list;
+    bool force;
+} inputs;
 
 // The same through any link. 0 where there is no path, or no file.
 static uint64_t identity_of(const char *path)
@@ -24,33 +25,26 @@ static uint64_t identity_of(const char *path)
     return hash_bytes((uint64_t[]){status.st_dev, status.st_ino}, 2 * sizeof(uint64_t)).low | 1;
 }
 
-static const struct inputs *the_inputs(void)
+void output_rules_set(const struct output_rules *rules)
 {
-    static struct inputs inputs;
-    if (inputs.files.count)
-        return &inputs;
-    const char *named[] = {options.jits[BASE], options.jits[DIFF], options.profile, options.streaming};
-    const word_list lists[] = {
-        {named, .count = COUNT_OF(named)}, options.arguments, options.interface_files, options.perf_maps};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        vector_each (path, &lists[i])
-            map_put(&inputs.files, identity_of(*path), true);
-    inputs.access = file_access_of(options.arguments.count ? options.arguments.items[0] : "");
-    vector_each (argument, &options.arguments)
-        inputs.access = file_access_within(file_access_of(*argument), inputs.access);
-    return &inputs;
+    map_free(&inputs.files);
+    vector_each (path, &rules->other_inputs)
+        map_put(&inputs.files, identity_of(*path), true);
+    inputs.access = file_access_of(rules->sources.count ? rules->sources.items[0] : "");
+    vector_each (path, &rules->sources) {
+        map_put(&inputs.files, identity_of(*path), true);
+        inputs.access = file_access_within(file_access_of(*path), inputs.access);
+    }
+    inputs.context_list = identity_of(rules->context_list);
+    inputs.force = rules->force;
 }
 
 static bool check_not_an_input(const char *path, struct error *error)
 {
     uint64_t file = identity_of(path);
-    if (!file)
-        return true;
-    if (map_get(&the_inputs()->files, file))
+    if (file && map_get(&inputs.files, file))
         return fail(error, "%s is one of the inputs, so it cannot be written", path);
-    // A run may bring its list of failing contexts up to date.
-    bool is_list = file == identity_of(options.failing_list) || file == identity_of(options.diff_list);
-    return is_list || file != identity_of(options.contexts) ||
+    return !file || file != inputs.context_list ||
            fail(error, "%s is the list of contexts, so it cannot be written", path);
 }
 
@@ -58,7 +52,7 @@ bool check_output_path(const char *path, struct error *error)
 {
     if (!check_not_an_input(path, error))
         return false;
-    if (!path || options.force || !may_be_store(path))
+    if (!path || inputs.force || !may_be_store(path))
         return true;
     return fail(error, "%s %s a collection, so it is not replaced; name another output, or add -force", path,
                 is_store(path) ? "is" : "is binary or unreadable and may be");
@@ -67,7 +61,7 @@ bool check_output_path(const char *path, struct error *error)
 mode_t output_mode(const char *path)
 {
     // A collection is often made read-only, which says nothing of its reports.
-    return S_IRUSR | S_IWUSR | mode_for_new_file(path, the_inputs()->access);
+    return S_IRUSR | S_IWUSR | mode_for_new_file(path, inputs.access);
 }
 
 bool output_make_folders(const char *path, struct error *error)
@@ -86,12 +80,14 @@ int output_open_in_place(const char *path, int flags, struct error *error)
     if (!check_output_path(path, error))
         return -1;
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, output_mode(path));
-    if (descriptor < 0)
-        return fail_errno(error, "cannot write %s", path), -1;
+    if (descriptor < 0) {
+        fail_errno(error, "cannot write %s", path);
+        return -1;
+    }
     if (is_stream(path))
         return descriptor;
     // A file that was there has kept its mode and its group.
-    struct file_access old = file_access_of(path), wanted = file_access_within(old, the_inputs()->access);
+    struct file_access old = file_access_of(path), wanted = file_access_within(old, inputs.access);
     wanted.mode |= old.mode & S_IRWXU;
     if (wanted.mode == old.mode || fchmod(descriptor, wanted.mode) == 0)
         return descriptor;
@@ -115,7 +111,7 @@ static bool holds_only(const char *path, const struct context *context)
 
 bool output_save_context(const char *path, const struct context *context, struct error *error)
 {
-    if (!options.force && is_store(path) && holds_only(path, context))
+    if (!inputs.force && is_store(path) && holds_only(path, context))
         return true;
     struct store_writer *writer = store_writer_replace_if(path, check_output_path, error);
     uint32_t index;

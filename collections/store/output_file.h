@@ -1,14 +1,25 @@
 // The rules for every file that the user names as an output: it replaces no input, no collection unless -force is
-// given, and nobody can read it who cannot read all the command's arguments.
+// given, and nobody can read it who cannot read all the sources.
 #pragma once
 
 #include "jitiface/context/context.h"
 #include "support/file.h"
+#include "support/text.h"
+
+struct output_rules {
+    word_list sources;        // The collections or results files that the outputs are made from.
+    word_list other_inputs;   // A path may be NULL.
+    const char *context_list; // Or NULL.
+    bool force;
+};
+
+// Call it once, before any of the others.
+void output_rules_set(const struct output_rules *rules);
 
 // Fails if the path, which may be NULL, must not be written or removed. This alone decides that.
 bool check_output_path(const char *path, struct error *error);
 
-// The mode for a new file at the path. It has only what all the arguments, collections or results files, allow.
+// The mode for a new file at the path. It has only what all the sources allow.
 mode_t output_mode(const char *path);
 bool output_make_folders(const char *path, struct error *error);
 

@@ -1,8 +1,8 @@
 // Opens, selects and prints for the verbs that only read.
 #include "collections/tools/browse.h"
 
-#include "replay/cli/verb.h"
 #include "support/escape.h"
+#include "support/print.h"
 
 #include <signal.h>
 
@@ -56,16 +56,16 @@ void append_spare_answer_notes(struct buffer *out, struct selection *selection)
     map_free(&wanted);
 }
 
-int run_browser(browser *browse, struct error *error)
+bool browse_contexts(const struct selector *selector, browser *browse, struct error *error)
 {
     (void)signal(SIGPIPE, SIG_DFL); // A closed pipe ends us quietly, even under a parent that ignores the signal.
     struct selection selection;
     struct buffer out = {0};
-    bool done = selection_open(&selection, error) && selection_select(&selection, NULL, NULL, error) &&
+    bool done = selection_open(&selection, selector, error) && selection_select(&selection, NULL, NULL, error) &&
                 browse(&selection, &out, error);
     struct error later;
     done &= print_buffer(&out, done ? error : &later);
     buffer_free(&out);
     selection_close(&selection);
-    return done ? EXIT_CLEAN : EXIT_FATAL;
+    return done;
 }

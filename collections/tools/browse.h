@@ -1,4 +1,4 @@
-// What list, show and stats share: they take the selected contexts of their arguments, and print.
+// What list, show and stats share: they take the selected contexts, and print.
 #pragma once
 
 #include "collections/selection/selection.h"
@@ -6,8 +6,8 @@
 // Appends to `out`, which is printed in pieces.
 typedef bool browser(struct selection *selection, struct buffer *out, struct error *error);
 
-// Returns the exit code. What was appended before a failure is printed too.
-int run_browser(browser *browse, struct error *error);
+// What was appended before a failure is printed too.
+bool browse_contexts(const struct selector *selector, browser *browse, struct error *error);
 
 // Prints and empties the buffer once it is large.
 bool print_when_full(struct buffer *out, struct error *error);

@@ -1,18 +1,19 @@
-// Inputs are open one at a time, and a pack of which everything is kept is copied as it is.
+// Copies contexts. Inputs are open one at a time, and a pack of which everything is kept is copied as it is.
 #include "collections/tools/transfer.h"
 
 #include "collections/borrow/borrow_index.h"
 #include "collections/selection/index_list.h"
+#include "collections/selection/markers.h"
 #include "collections/selection/selection.h"
-#include "collections/store/salvage.h"
+#include "collections/store/output_file.h"
 #include "collections/store/verify.h"
 #include "collections/store/writer.h"
-#include "replay/cli/verb.h"
+#include "support/print.h"
 
 #include <inttypes.h>
 
 struct transfer {
-    enum transfer_kind kind;
+    const struct transfer_config *config;
     struct store_writer *writer;
     uint64_t taken, lost_count;
     index_list lost;
@@ -30,28 +31,17 @@ struct transfer {
     uint32_t *indices;       // By context: its number in the output, or 0. NULL while only gone code is placed.
     bool has_gone_code, failed_to_place;
 
+    struct markers markers;
+
     struct pack pack;
     struct buffer data;
     struct arena scratch;
 };
 
-static bool keep_answers;
-
-const struct option transfer_options[] = {
-    {"keep-answers", NULL, OPTION_SWITCH, &keep_answers,
-     "Also keep answers to borrow from; they hold IL, strings and values of contexts that are left out"},
-    {0},
-};
-
 // A merge keeps all that its inputs hold.
 static bool keeps_spare_answers(const struct transfer *transfer)
 {
-    return keep_answers || transfer->kind == TRANSFER_MERGE;
-}
-
-static bool has_selection(void)
-{
-    return options.contexts || options.name || options.hash || options.target;
+    return transfer->config->keep_answers || transfer->config->kind == TRANSFER_MERGE;
 }
 
 static uint32_t count_wanted(const struct transfer *transfer, const struct stored_pack *stored)
@@ -65,22 +55,24 @@ static uint32_t count_wanted(const struct transfer *transfer, const struct store
 static bool choose(struct transfer *transfer, struct selection *selection)
 {
     struct store *store = transfer->store;
-    bool only_selected = transfer->kind == TRANSFER_COPY && has_selection();
+    bool only_selected = transfer->config->kind == TRANSFER_COPY && selector_has_criteria(transfer->config->selector);
     memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
-    bool wanted = !has_selection() || selection_select(selection, NULL, NULL, transfer->error);
+    bool wanted =
+        !selector_has_criteria(transfer->config->selector) || selection_select(selection, NULL, NULL, transfer->error);
     vector_each (selected, &selection->packs)
         for (uint32_t item = 0; item < selected->positions.count; item++)
-            transfer->wanted[selected_index(selected, item)] = only_selected;
+            transfer->wanted[selected_id(selected, item).index] = only_selected;
     return wanted;
 }
 
 // Whether the transfer goes on after this failure to read.
 static bool survives(struct transfer *transfer, const struct error *failure)
 {
-    if (!transfer->salvage)
-        return *transfer->error = *failure, false;
-    salvage_note(transfer->salvage, failure->message);
-    return true;
+    if (transfer->salvage)
+        salvage_note(transfer->salvage, failure->message);
+    else
+        *transfer->error = *failure;
+    return transfer->salvage != NULL;
 }
 
 // Where this cannot be done, decoding the pack will show why, or make its rows again.
@@ -111,10 +103,10 @@ static bool read_pack(struct transfer *transfer, const struct stored_pack *store
 {
     struct store *store = transfer->store;
     if (transfer->salvage)
-        return salvage_pack(transfer->salvage, store, stored, &transfer->pack), true;
-    return store_read_pack(store, stored, &transfer->pack, transfer->error) &&
-           (pack_check(&transfer->pack, stored->process, transfer->error) ||
-            fail_in_pack(store, stored, transfer->error));
+        salvage_pack(transfer->salvage, store, stored, &transfer->pack);
+    return transfer->salvage || (store_read_pack(store, stored, &transfer->pack, transfer->error) &&
+                                 (pack_check(&transfer->pack, stored->process, transfer->error) ||
+                                  fail_in_pack(store, stored, transfer->error)));
 }
 
 static void note_lost(struct transfer *transfer, uint32_t index)
@@ -130,9 +122,13 @@ static void note_lost(struct transfer *transfer, uint32_t index)
 static bool add_wanted(struct transfer *transfer, const struct stored_pack *stored)
 {
     for (uint32_t i = 0, index = stored->first; i < stored->count; i++, index++) {
-        const struct context *context = &transfer->pack.contexts.items[i];
+        struct context *context = &transfer->pack.contexts.items[i];
+        struct error unread; // The damage is met again, or lies in a pack that is not wanted.
         if (!transfer->wanted[index])
             continue;
+        arena_reset(&transfer->scratch);
+        if (context->count && transfer->config->kind != TRANSFER_MERGE)
+            markers_add_to_context(&transfer->markers, transfer->store, context, &transfer->scratch, &unread);
         if (!context->count)
             note_lost(transfer, index);
         else if (!store_writer_add(transfer->writer, context, &transfer->indices[index], transfer->error))
@@ -159,43 +155,46 @@ static bool carry_answers(struct transfer *transfer, const struct process *proce
 }
 
 // What becomes of one process of the input.
-struct fate {
+struct process_plan {
     const struct stored_pack *last_pack;
     bool keeps_some, changes;
 };
 
-// A process that changes gets its answers for lending anew, so it needs no pack that holds nothing else.
-static bool transfer_pack(struct transfer *transfer, const struct stored_pack *stored, struct fate *fate)
+// A process that changes gets its borrowable answers anew, so it needs no pack that holds nothing else.
+static bool transfer_pack(struct transfer *transfer, const struct stored_pack *stored, struct process_plan *plan)
 {
     uint32_t count = count_wanted(transfer, stored);
     transfer->taken += count;
-    if (!count && (fate->changes || !keeps_spare_answers(transfer)))
+    if (!count && (plan->changes || !keeps_spare_answers(transfer)))
         return true;
-    if (count == stored->count && copy_whole(transfer, stored))
+    // A context that cannot list its inherited marks must be given those whose markers may be left out.
+    bool may_lose_marks =
+        plan->changes && stored->process->interface && context_marks_are_unlisted(stored->process->interface);
+    if (count == stored->count && !may_lose_marks && copy_whole(transfer, stored))
         return true;
-    fate->changes = true;
+    plan->changes = true;
     return read_pack(transfer, stored) && add_wanted(transfer, stored);
 }
 
 static bool transfer_packs(struct transfer *transfer, struct arena *arena)
 {
     const struct store *store = transfer->store;
-    struct map fates = {0};
+    struct map plans = {0};
     vector_each (stored, &store->packs) {
-        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
-        fate = fate ? fate : arena_new(arena, struct fate, 1);
+        struct process_plan *plan = as_pointer(map_get(&plans, as_word(stored->process)));
+        plan = plan ? plan : arena_new(arena, struct process_plan, 1);
         uint32_t count = count_wanted(transfer, stored);
-        *fate = (struct fate){stored, fate->keeps_some || count, fate->changes || count < stored->count};
-        map_put(&fates, as_word(stored->process), as_word(fate));
+        *plan = (struct process_plan){stored, plan->keeps_some || count, plan->changes || count < stored->count};
+        map_put(&plans, as_word(stored->process), as_word(plan));
     }
     bool done = true;
     vector_each (stored, &store->packs) {
-        struct fate *fate = as_pointer(map_get(&fates, as_word(stored->process)));
-        done = done && (!fate->keeps_some ||
-                        (transfer_pack(transfer, stored, fate) &&
-                         (stored != fate->last_pack || !fate->changes || carry_answers(transfer, stored->process))));
+        struct process_plan *plan = as_pointer(map_get(&plans, as_word(stored->process)));
+        done = done && (!plan->keeps_some ||
+                        (transfer_pack(transfer, stored, plan) &&
+                         (stored != plan->last_pack || !plan->changes || carry_answers(transfer, stored->process))));
     }
-    map_free(&fates);
+    map_free(&plans);
     return done;
 }
 
@@ -205,7 +204,7 @@ static bool transfer_packs(struct transfer *transfer, struct arena *arena)
 static void place(void *state, const struct process *process, struct placement placement)
 {
     struct transfer *transfer = state;
-    if (transfer->kind == TRANSFER_MERGE) {
+    if (transfer->config->kind == TRANSFER_MERGE) {
         transfer->has_gone_code |= !placement.context;
         uint64_t key =
             hash_more(process->identity, (uint64_t[]){placement.address, placement.time}, 2 * sizeof key).low;
@@ -214,7 +213,7 @@ static void place(void *state, const struct process *process, struct placement p
         map_put(&transfer->placed, key, 1);
     }
     placement.context = transfer->indices ? transfer->indices[placement.context] : 0;
-    if (!placement.context && transfer->kind != TRANSFER_MERGE)
+    if (!placement.context && transfer->config->kind != TRANSFER_MERGE)
         return;
     transfer->failed_to_place =
         transfer->failed_to_place || !store_writer_place(transfer->writer, process, placement, transfer->error);
@@ -248,7 +247,7 @@ static bool transfer_open_store(struct transfer *transfer, struct selection *sel
     bool done =
         choose(transfer, selection) && transfer_packs(transfer, &selection->arena) && transfer_placements(transfer);
     if (transfer->has_gone_code)
-        arena_push(&options.arena, &transfer->with_gone_code, store->path);
+        vector_push(&transfer->with_gone_code, store->path);
     return done;
 }
 
@@ -257,8 +256,9 @@ static bool transfer_from(struct transfer *transfer, const char *path)
     struct salvage salvage = {0};
     struct collection collection = {0};
     transfer->store = &collection.store;
-    transfer->salvage = transfer->kind == TRANSFER_COPY ? &salvage : NULL;
-    struct selection selection = {.collections = {&collection, 1, 1}, .salvage = transfer->salvage};
+    transfer->salvage = transfer->config->kind == TRANSFER_COPY ? &salvage : NULL;
+    struct selection selection = {transfer->config->selector, .collections = {&collection, 1, 1},
+                                  .salvage = transfer->salvage};
     bool opened = transfer->salvage ? salvage_open(&salvage, transfer->store, path, transfer->error)
                                     : store_open(transfer->store, path, transfer->error);
     bool done = opened && transfer_open_store(transfer, &selection);
@@ -267,26 +267,13 @@ static bool transfer_from(struct transfer *transfer, const char *path)
     transfer->met_damage |= salvage.damage.count > 0;
     selection_close(&selection);
     salvage_free(&salvage);
+    markers_free(&transfer->markers);
     transfer->store = NULL;
     transfer->salvage = NULL;
     return done;
 }
 
-static bool check_command(enum transfer_kind kind, struct error *error)
-{
-    if (!options.output)
-        return fail(error, "no output is named; add -o NEW.db");
-    if (!options.arguments.count)
-        return fail(error, "no collection is named; see --help");
-    if (kind != TRANSFER_MERGE && options.arguments.count > 1)
-        return fail(error, "expected one collection, not %zu; `replay merge` joins several", options.arguments.count);
-    if (keep_answers && options.no_borrow)
-        return fail(error, "-keep-answers keeps what -no-borrow leaves out; give only one of them");
-    return kind != TRANSFER_STRIP || has_selection() ||
-           fail(error, "say which contexts to leave out, with -c, -name, -m or -target");
-}
-
-// The ranges can be given to -c. A notice has a limit on its length, so there may be several.
+// The ranges can be given to -c. A warning has a limit on its length, so there may be several.
 static void tell_lost(const struct transfer *transfer)
 {
     enum {
@@ -309,7 +296,7 @@ static void tell(const struct transfer *transfer, uint32_t written)
 {
     struct buffer text = {0};
     uint64_t duplicates = transfer->taken - transfer->lost_count - written;
-    buffer_printf(&text, "wrote %u contexts to %s", written, options.output);
+    buffer_printf(&text, "wrote %u contexts to %s", written, transfer->config->output);
     if (duplicates)
         buffer_printf(&text, "; %" PRIu64 " duplicates were left out", duplicates);
     if (transfer->met_damage)
@@ -324,7 +311,7 @@ static void tell(const struct transfer *transfer, uint32_t written)
 static bool transfer_all(struct transfer *transfer)
 {
     bool done = true;
-    vector_each (path, &options.arguments)
+    vector_each (path, &transfer->config->selector->paths)
         done = done && transfer_from(transfer, *path);
     vector_each (path, &transfer->with_gone_code)
         done = done && place_gone_code(transfer, *path);
@@ -332,27 +319,27 @@ static bool transfer_all(struct transfer *transfer)
     transfer->met_damage |= transfer->lost_count > 0;
     if (done && transfer->met_damage && !written) {
         tell_lost(transfer);
-        done = fail(transfer->error, "no context could be saved, so %s was not written", options.output);
+        done = fail(transfer->error, "no context could be saved, so %s was not written", transfer->config->output);
     }
     if (!done)
-        return store_writer_abandon(transfer->writer), false;
-    if (!store_writer_commit(transfer->writer, transfer->error))
+        store_writer_abandon(transfer->writer);
+    if (!done || !store_writer_commit(transfer->writer, transfer->error))
         return false;
     tell(transfer, written);
     *transfer->error->message = '\0';
     return !transfer->met_damage;
 }
 
-int run_transfer(enum transfer_kind kind, struct error *error)
+bool transfer_contexts(const struct transfer_config *config, struct error *error)
 {
-    struct transfer transfer = {kind, .error = error};
-    bool done = check_command(kind, error) &&
-                (transfer.writer = store_writer_replace_if(options.output, check_output_path, error)) &&
-                transfer_all(&transfer);
+    struct transfer transfer = {config, .error = error};
+    transfer.writer = store_writer_replace_if(config->output, check_output_path, error);
+    bool done = transfer.writer && transfer_all(&transfer);
+    vector_free(&transfer.with_gone_code);
     vector_free(&transfer.lost);
     map_free(&transfer.placed);
     pack_free(&transfer.pack);
     buffer_free(&transfer.data);
     arena_free(&transfer.scratch);
-    return done ? EXIT_CLEAN : EXIT_FATAL;
+    return done;
 }

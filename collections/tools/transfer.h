@@ -1,16 +1,18 @@
 // Writes a new collection from the contexts of others: all that merge, copy and strip do.
 #pragma once
 
-#include "replay/cli/options.h"
+#include "collections/selection/selection.h"
 
-enum transfer_kind {
-    TRANSFER_MERGE, // All of every argument.
-    TRANSFER_COPY,  // What the options select, or all; and what can be saved, where the argument is damaged.
-    TRANSFER_STRIP, // What they do not select.
+struct transfer_config {
+    enum transfer_kind {
+        TRANSFER_MERGE, // All of every collection.
+        TRANSFER_COPY,  // What is selected, or all; and what can be saved, where the collection is damaged.
+        TRANSFER_STRIP, // What is not selected.
+    } kind;
+    const struct selector *selector;
+    const char *output;
+    bool keep_answers; // Those that the contexts can borrow.
 };
 
-// The options that copy and strip have to themselves.
-extern const struct option transfer_options[];
-
-// Takes its paths and its selection from the command line. Returns the exit code.
-int run_transfer(enum transfer_kind kind, struct error *error);
+// Says what it wrote. Where it saved only a part, it returns false with an empty message.
+bool transfer_contexts(const struct transfer_config *config, struct error *error);

@@ -1,6 +1,7 @@
 // Facts that follow from a context's entries.
 #include "jitiface/context/context.h"
 
+#include "jitiface/context/answers.h"
 #include "jitiface/context/walk.h"
 
 const char *metric_name(enum metric metric)
@@ -76,8 +77,11 @@ struct hash context_hash(const struct context *context)
     buffer_printf(&content, "%s %d %d\n", process->interface->abi.guid, process->target.architecture,
                   process->target.os);
     settings_write(&process->settings, &content);
+    // A copy can add notifications to a context, and that must not change its identity.
     for (uint32_t i = 0; i < context->count; i++)
-        buffer_append(&content, context->entries[i], entry_size(context->entries[i]));
+        if (i < context->own_count ||
+            process->interface->queries.items[context->entries[i]->query].traits.role != ROLE_NOTIFICATION)
+            buffer_append(&content, context->entries[i], entry_size(context->entries[i]));
     struct hash hash = hash_bytes(content.bytes, content.size);
     buffer_free(&content);
     return hash;
@@ -180,4 +184,26 @@ struct context context_copy(const struct context *context, struct arena *arena)
         entries[i] = entry_copy(context->entries[i], arena);
     copy.entries = entries;
     return copy;
+}
+
+struct context context_with(const struct context *context, const struct entry *const *more, size_t count,
+                            struct arena *arena)
+{
+    struct context whole = *context;
+    if (!count)
+        return whole;
+    struct answers known = {0};
+    answers_load(&known, context);
+    whole.entries = arena_new(arena, const struct entry *, context->count + count);
+    copy_bytes((void *)whole.entries, (const void *)context->entries, context->count * sizeof(const struct entry *));
+    for (size_t i = 0; i < count; i++) {
+        if (answers_find(&known, entry_key(more[i]))->entry)
+            continue;
+        struct entry *entry = entry_copy(more[i], arena);
+        entry->from_ask = 0;
+        answers_add(&known, entry);
+        whole.entries[whole.count++] = entry;
+    }
+    answers_free(&known);
+    return whole;
 }

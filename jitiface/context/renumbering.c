@@ -214,9 +214,9 @@ struct context renumbering_apply(const struct renumbering *renumbering)
     return context;
 }
 
-const struct entry *renumbering_lend(void *lender, const struct context *context, struct key key)
+const struct entry *renumbering_answer(const struct renumbering *renumbering, const struct context *context,
+                                       struct key key)
 {
-    const struct renumbering *renumbering = lender;
     if (key.count != 1)
         return NULL;
     uint64_t old = backward(renumbering, key.words[0]);

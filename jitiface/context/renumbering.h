@@ -27,7 +27,8 @@ struct renumbering {
 struct renumbering renumbering_plan(const struct context *context, uint64_t seed, struct arena *arena);
 // The context with the groups moved that are to move.
 struct context renumbering_apply(const struct renumbering *renumbering);
-// As `replay_options.borrow`, with a renumbering as the lender: answers for an address that the JIT has computed.
-const struct entry *renumbering_lend(void *lender, const struct context *context, struct key key);
+// The answer about an address that the JIT has computed from a moved one; or NULL. `context` is the renumbered one.
+const struct entry *renumbering_answer(const struct renumbering *renumbering, const struct context *context,
+                                       struct key key);
 // Puts the old numbers in an output of the renumbered context, where it is not like the original context's output.
 void renumbering_undo(const struct renumbering *renumbering, struct output *output, const struct output *original);

@@ -95,14 +95,16 @@ static bool read_recorded_sets(const struct context *context, uint64_t bits[INST
 
 bool instruction_set_is_lacking(const struct context *context, const struct setting *setting)
 {
-    uint64_t wanted[INSTRUCTION_SET_WORDS], recorded[INSTRUCTION_SET_WORDS] = {0}, lacking = 0;
+    uint64_t wanted[INSTRUCTION_SET_WORDS], recorded[INSTRUCTION_SET_WORDS] = {0}, lacking = 0, present = 0;
     uint32_t number;
-    if (!setting_number(setting->value, &number) || !number || !switched_by(context->process, setting->name, wanted) ||
+    if (!setting_number(setting->value, &number) || !switched_by(context->process, setting->name, wanted) ||
         !read_recorded_sets(context, recorded))
         return false;
-    for (size_t i = 0; i < INSTRUCTION_SET_WORDS; i++)
+    for (size_t i = 0; i < INSTRUCTION_SET_WORDS; i++) {
         lacking |= wanted[i] & ~recorded[i];
-    return lacking;
+        present |= wanted[i] & recorded[i];
+    }
+    return number ? lacking != 0 : !present;
 }
 
 bool instruction_sets_apply(const struct interface *interface, enum architecture architecture,

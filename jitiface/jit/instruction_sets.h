@@ -11,7 +11,7 @@ void instruction_sets_disabled(const struct interface *interface, enum architect
 
 // Whether a setting of that name turns instruction sets on and off.
 bool instruction_sets_have_switch(const struct process *process, const char *name);
-// Whether the setting would turn on an instruction set that the context's recorded flags lack.
+// Whether the setting would turn on, or off, an instruction set that the context's recorded flags lack.
 bool instruction_set_is_lacking(const struct context *context, const struct setting *setting);
 
 // Clears those bits in a CORJIT_FLAGS. Returns whether that made Vector<T> narrower.

@@ -16,7 +16,7 @@ struct session {
     struct object object;
     const struct query *queries;
     struct replayer *replayer;
-    bool watchful; // Some call needs more than its recorded answer.
+    bool slow_path; // Some call needs more than its recorded answer.
     struct arena *arena;
     const struct interface *interface;
     const struct context *context;
@@ -88,8 +88,9 @@ static void model_marks(struct session *session, const struct call *call)
 // The runtime refuses to inline a marked method, so the context has what it said before the mark.
 static bool answer_can_inline(struct session *session, const struct call *call)
 {
-    const struct inherited_mark *mark =
-        call->query == session->interface->known.canInline ? find_mark(&session->options->marks, call->frame[2]) : NULL;
+    const struct inherited_mark *mark = call->query == session->interface->known.canInline
+                                            ? find_mark(&session->options->marks, ARGUMENT(call, callee))
+                                            : NULL;
     if (!mark || mark->stands)
         return false;
     use_of(session, mark->method)->tried = true;
@@ -107,8 +108,8 @@ static void disable_instruction_sets(struct session *session, void *flags)
     jit->disabled_for = interface;
     enum architecture architecture = session->context->process->target.architecture;
     if (instruction_sets_apply(interface, architecture, jit->disabled_sets[architecture], flags)) {
-        session->class_name = interface_query(interface, "getClassNameFromMetadata");
-        session->watchful = true;
+        session->class_name = interface->known.getClassNameFromMetadata;
+        session->slow_path = true;
     }
 }
 
@@ -118,10 +119,10 @@ static void adjust_answer(struct session *session, const struct call *call)
     if ((hook == HOOK_ATTRIBUTES || hook == HOOK_CALL_INFO) && session->models_marks)
         model_marks(session, call);
     else if (hook == HOOK_FLAGS)
-        disable_instruction_sets(session, as_pointer(call->frame[1]));
+        disable_instruction_sets(session, POINTER_ARGUMENT(call, flags));
 }
 
-RARELY static void watch(struct session *session, const struct call *call, const struct entry *entry)
+RARELY static void on_slow_path(struct session *session, const struct call *call, const struct entry *entry)
 {
     observe(session, call, entry);
     if (call->query != session->class_name)
@@ -133,8 +134,8 @@ RARELY static void watch(struct session *session, const struct call *call, const
 
 static inline uint64_t give_answer(struct session *session, const struct call *call, const struct entry *entry)
 {
-    if (session->watchful)
-        watch(session, call, entry);
+    if (session->slow_path)
+        on_slow_path(session, call, entry);
     if (entry->status != ENTRY_ANSWERED)
         throw_exception(THROWN_BY_RUNTIME);
     if (call->query->plain_answer)
@@ -156,15 +157,15 @@ static const struct entry *answer_about_jit(const struct session *session, struc
 }
 
 // NativeAOT refuses an instruction set that it only hopes for, where the others agree to whatever the JIT says.
-static bool has_fallback(const struct session *session, const struct call *call)
+bool has_default_answer(const struct context *context, const struct call *call)
 {
-    const uint64_t native_aot_abi = 0x200;
     const struct query *query = call->query;
     if (!query->fallback_argument || !(uint8_t)call->frame[query->fallback_argument])
         return query->traits.fallback;
-    const struct entry *info = context_find(session->context, session->interface->known.getEEInfo);
-    return !session->capture.output.ahead_of_time ||
-           (info && entry_value(session->interface, info, PART_ANSWER, "targetAbi") != native_aot_abi);
+    const struct entry *info = context_find(context, call->interface->known.getEEInfo);
+    return !(context->flags & CONTEXT_AHEAD_OF_TIME) ||
+           (info && entry_value(call->interface, info, PART_ANSWER, "targetAbi") !=
+                        call->interface->constants.CORINFO_NATIVEAOT_ABI);
 }
 
 RARELY static uint64_t answer_unrecorded(struct session *session, const struct call *call, struct key key)
@@ -177,26 +178,31 @@ RARELY static uint64_t answer_unrecorded(struct session *session, const struct c
         observe(session, call, NULL);
         return call->frame[0];
     }
-    entry = options->borrow ? options->borrow(options->lender, session->context, key) : NULL;
-    if (entry) {
-        answers_add(&session->replayer->answers, entry);
-        arena_push(session->arena, &session->compilation->borrowed, entry);
-        return give_answer(session, call, entry);
+    struct unanswered unanswered = {session->context, call, key, session->arena};
+    struct found_answer found =
+        options->source.find ? options->source.find(options->source.state, &unanswered) : (struct found_answer){0};
+    struct compilation *compilation = session->compilation;
+    if (found.entry) {
+        *(found.origin == ANSWER_BORROWED ? &compilation->borrowed : &compilation->made_up) += 1;
+        answers_add(&session->replayer->answers, found.entry);
+        arena_push(session->arena, &compilation->added, found.entry);
+        return give_answer(session, call, found.entry);
     }
     observe(session, call, NULL);
     const struct query *query = call->query;
-    if (has_fallback(session, call))
-        call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
-    else if (!options->improvise || !options->improvise(session->context, call))
+    if (!found.origin && !has_default_answer(session->context, call))
         miss(session, key, "");
-    session->compilation->made_up++;
+    if (!found.origin)
+        call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
+    compilation->made_up++;
     return call->frame[0];
 }
 
 // A miss must pass through the JIT's ordinary trap, or it would silently become a failed inline.
-static bool run_trapped(const uint64_t *frame, enum thrown also_caught)
+static bool run_trapped(const struct call *call, enum thrown also_caught)
 {
-    enum thrown reason = catch_exception((void (*)(void *))as_pointer(frame[1]), as_pointer(frame[2]));
+    enum thrown reason =
+        catch_exception((void (*)(void *))POINTER_ARGUMENT(call, function), POINTER_ARGUMENT(call, argument));
     if (reason != also_caught && (reason == THROWN_MISS || reason == THROWN_ASSERT))
         throw_exception(reason);
     return reason == THROWN_NOTHING;
@@ -204,30 +210,30 @@ static bool run_trapped(const uint64_t *frame, enum thrown also_caught)
 
 static uint64_t serve_notification(struct session *session, const struct call *call)
 {
-    const uint64_t *frame = call->frame;
     switch (call->query->traits.hook) {
     case HOOK_TRAP:
-        return run_trapped(frame, THROWN_BY_RUNTIME);
+        return run_trapped(call, THROWN_BY_RUNTIME);
     case HOOK_MISS_TRAP:
-        return run_trapped(frame, THROWN_MISS);
+        return run_trapped(call, THROWN_MISS);
     case HOOK_ASSERT:
-        session->compilation->failure = arena_printf(session->arena, "%s (%s:%d)", (const char *)as_pointer(frame[3]),
-                                                     file_name(as_pointer(frame[1])), (int)frame[2]);
+        session->compilation->failure =
+            arena_printf(session->arena, "%s (%s:%d)", (const char *)POINTER_ARGUMENT(call, expression),
+                         file_name(POINTER_ARGUMENT(call, file)), (int)ARGUMENT(call, line));
         throw_exception(THROWN_ASSERT);
     case HOOK_ALLOCATE:
     case HOOK_GC_INFO:
-        return as_word(arena_allocate(session->arena, frame[1], 1));
+        return as_word(arena_allocate(session->arena, ARGUMENT(call, size), 1));
     case HOOK_ALLOCATE_LONG_LIVED:
-        return as_word(allocate_zeroed(frame[1], 1));
+        return as_word(allocate_zeroed(ARGUMENT(call, size), 1));
     case HOOK_FREE_LONG_LIVED:
-        free(as_pointer(frame[1]));
+        free(POINTER_ARGUMENT(call, memory));
         return 0;
     case HOOK_MARK:
-        if (frame[2] & session->interface->constants.CORINFO_FLG_BAD_INLINEE)
-            use_of(session, frame[1])->made = true;
+        if (ARGUMENT(call, marks) & session->interface->constants.CORINFO_FLG_BAD_INLINEE)
+            use_of(session, ARGUMENT(call, method))->made = true;
         return 0;
     case HOOK_CODE:
-        layout_blocks(session->context, session->options->rebase, as_pointer(frame[1]), session->arena);
+        layout_blocks(session->context, session->options->rebase, POINTER_ARGUMENT(call, arguments), session->arena);
         return 0;
     default:
         return 0;
@@ -284,7 +290,7 @@ static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
 {
     struct session *session = (struct session *)self;
     const struct query *query = &session->queries[slot];
-    if (query->plain && !session->watchful) {
+    if (query->plain && !session->slow_path) {
         const struct answer_cell *cell = answers_find_quickly(&session->replayer->answers, query, frame);
         if (cell && !cell->next)
             return cell->entry->words[query->parameter_count];
@@ -378,7 +384,7 @@ bool replay_compile(struct replayer *replayer, struct jit *jit, const struct con
         .object = {process->interface->info_vtable.slots, handle_call},
         .queries = process->interface->queries.items,
         .replayer = replayer,
-        .watchful = options->observe != NULL,
+        .slow_path = options->observe != NULL,
         .arena = arena,
         .interface = process->interface,
         .context = context,

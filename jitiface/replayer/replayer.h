@@ -15,7 +15,33 @@ enum answer_order {
     ANSWERS_UNMARKED,
 };
 
-// Any of the functions may be NULL.
+// A query that the context has no answer to.
+struct unanswered {
+    const struct context *context;
+    const struct call *call;
+    struct key key;
+    struct arena *arena; // That of the compilation.
+};
+
+struct found_answer {
+    enum {
+        ANSWER_NONE,
+        ANSWER_BORROWED,
+        ANSWER_MADE_UP,
+    } origin;
+    const struct entry *entry; // It must last as long as the compilation. NULL where the source has filled in the call.
+};
+
+// The one way for answers to come from outside the context. Where it has none either, the description's default
+// applies; and without one, the compile misses.
+struct answer_source {
+    struct found_answer (*find)(void *state, const struct unanswered *query); // Or NULL.
+    void *state;
+};
+
+// Whether the description gives a default for this call.
+bool has_default_answer(const struct context *context, const struct call *call);
+
 struct replay_options {
     enum answer_order order;
     uint64_t rebase;                 // Added to the addresses of the code and data.
@@ -25,12 +51,8 @@ struct replay_options {
     uint64_t garbage_seed; // See `struct host`.
     inherited_marks marks; // Not with ANSWERS_IN_ORDER. Any that is not listed stands.
 
-    // Finds an answer that the context lacks. The entry must last as long as the compilation.
-    const struct entry *(*borrow)(void *lender, const struct context *context, struct key key);
-    void *lender;
-    // Makes up an answer that cannot be borrowed either, or returns false.
-    bool (*improvise)(const struct context *context, const struct call *call);
-    // Sees each call before it is answered. `entry` is the answer that it will get, or NULL.
+    struct answer_source source;
+    // Sees each call before it is answered. `entry` is the answer that it will get, or NULL. May be NULL itself.
     void (*observe)(void *observer, const struct call *call, const struct entry *entry);
     void *observer;
 };
@@ -43,12 +65,12 @@ static inline struct setting_sources replay_sources(const struct replay_options 
 struct compilation {
     struct summary summary; // Without the digest.
     struct output output;
-    const char *failure; // The missing question, the assert's text, or what else went wrong.
-    struct key missed;   // Where the outcome is a miss.
-    VECTOR(const struct entry *) borrowed;
+    const char *failure;                // The missing question, the assert's text, or what else went wrong.
+    struct key missed;                  // Where the outcome is a miss.
+    VECTOR(const struct entry *) added; // From the source.
     mark_uses marks;
-    uint32_t made_up;   // Answers that were neither recorded nor borrowed.
-    bool read_settings; // The JIT read a setting during the compile, not just when it started.
+    uint32_t borrowed, made_up; // Counts of answers.
+    bool read_settings;         // The JIT read a setting during the compile, not just when it started.
 };
 
 // What one compile leaves for the next to reuse. All zeroes is a new one.

@@ -1,7 +1,13 @@
-// Answers that no runtime can be asked for after the fact, since asking would change it.
+// Works out answers that no recording has.
 #pragma once
 
-#include "jitiface/context/marshal.h"
+#include "jitiface/replayer/replayer.h"
 
-// The `improvise` of `struct replay_options`.
-bool improvise_answer(const struct context *context, const struct call *call);
+// PGO counters, for a JIT that instruments the method differently. They are laid out as the runtime would, from where
+// the recorded ones began.
+struct found_answer synthesize_counters(const struct unanswered *query);
+
+// Entry points and relocation hints, as a source with no state. These are not what the runtime would have said, and are
+// only for code that never runs: a callee that was always inlined has no entry point in its process, yet needs one once
+// it is called.
+struct found_answer synthesize_addresses(void *unused, const struct unanswered *query);

@@ -9,24 +9,30 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-static bool answer_blandly(const struct context *context, const struct call *call)
+static struct found_answer answer_with_defaults(void *unused, const struct unanswered *query)
 {
+    (void)unused;
+    const struct context *context = query->context;
+    const struct call *call = query->call;
+    if (has_default_answer(context, call))
+        return (struct found_answer){0};
     const struct interface *interface = call->interface;
-    void *first = as_pointer(call->frame[1]);
     call_clear_outputs(call);
     if (call->query == interface->known.getExpectedTargetArchitecture) {
         call->frame[0] = interface->machines[context->process->target.architecture];
     } else if (call->query == interface->known.getEEInfo) {
-        field_write(interface->fields.CORINFO_EE_INFO_osType, first, context->process->target.os);
-        field_write(interface->fields.CORINFO_EE_INFO_osPageSize, first, PAGE_BYTES);
+        field_write(interface->fields.CORINFO_EE_INFO_osType, POINTER_ARGUMENT(call, info),
+                    context->process->target.os);
+        field_write(interface->fields.CORINFO_EE_INFO_osPageSize, POINTER_ARGUMENT(call, info), PAGE_BYTES);
     } else if (call->query == interface->known.getJitFlags) {
-        field_write(interface->fields.CORJIT_FLAGS_corJitFlags, first,
+        field_write(interface->fields.CORJIT_FLAGS_corJitFlags, POINTER_ARGUMENT(call, flags),
                     UINT64_C(1) << interface->constants.CORJIT_FLAG_MIN_OPT % 64);
         call->frame[0] = interface->fields.CORJIT_FLAGS_corJitFlags.owner_size;
     } else if (call->query->traits.hook == HOOK_ATTRIBUTES) {
         call->frame[0] = interface->constants.CORINFO_FLG_STATIC;
     }
-    return call->query->traits.hook || call->query->plain_answer || call->query == interface->known.getEEInfo;
+    bool answered = call->query->traits.hook || call->query->plain_answer || call->query == interface->known.getEEInfo;
+    return (struct found_answer){.origin = answered ? ANSWER_MADE_UP : ANSWER_NONE};
 }
 
 static const struct entry *empty_method(const struct interface *interface, struct arena *arena)
@@ -51,7 +57,7 @@ uint32_t jit_probe_targets(struct jit *jit, const struct interface *interface)
     struct process process = {.interface = interface};
     struct context context = {.process = &process, .entries = &request, .count = 1, .own_count = 1};
     struct replay_options options = {
-        .settings = jit->host->sources.options, .ignore_recorded_settings = true, .improvise = answer_blandly};
+        .settings = jit->host->sources.options, .ignore_recorded_settings = true, .source.find = answer_with_defaults};
     uint32_t targets = 0;
     for (unsigned i = TARGET_OS_COUNT; request && i < ARCHITECTURE_COUNT * TARGET_OS_COUNT; i++) {
         process.target = (struct target){i / TARGET_OS_COUNT, i % TARGET_OS_COUNT};

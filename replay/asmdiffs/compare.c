@@ -1,248 +1,181 @@
-// Judges a context, against its recording or between two sides.
+// Decides which compiles a context needs, and what their results mean.
 #include "replay/asmdiffs/compare.h"
 
-#include "diff/report/terminal.h"
 #include "diff/verdict.h"
-#include "replay/asmdiffs/explain.h"
+#include "replay/asmdiffs/known_base.h"
 #include "replay/asmdiffs/profile.h"
-#include "replay/engine/base_cache.h"
+#include "replay/triage/row.h"
 
-// The explainer may be NULL.
-static void weigh(const struct explainer *explainer, struct row *row)
+void replay_context(struct explainer *explainer, const struct worker_state *worker, struct row *row)
 {
-    if (explainer && explainer->profile)
-        row->facts.profile.samples = heat_samples(explainer->profile, row);
-}
-
-void judge_replay(void *state, struct station *station, struct row *row)
-{
-    const struct context *context = station->context;
-    weigh(state, row);
-    struct attempt attempt = station_attempt(station, BASE, ANSWERS_IN_ORDER);
-    station_compile(station, &attempt);
-    station_report(station, &attempt, row);
-    explain_row(state, station, &attempt, 1, row);
-    if (attempt.result.result > RESULT_SKIPPED || context->recorded.outcome == OUTCOME_UNKNOWN)
+    const struct context *context = worker->input.context;
+    struct compile_result result = compile_side(worker, BASE, ANSWERS_IN_ORDER);
+    row_take_result(worker, &result, row);
+    if (explainer)
+        explain_row(explainer, worker, &result, 1, row);
+    if (result.side.result > RESULT_SKIPPED || context->recorded.outcome == OUTCOME_UNKNOWN)
         return;
-    // A setting that is read during a compile may be one that we cannot know to differ.
-    bool expected = station->settings[BASE].as_recorded && !attempt.compilation.read_settings;
     struct recording_check check =
-        check_against_recording(context, &attempt.result.summary, &attempt.compilation.output, &station->arena);
+        check_against_recording(context, &result.side.summary, &result.compilation.output, worker->arena);
+    // A setting that is read during a compile may be one that we cannot know to differ.
+    bool must_match = worker->settings[BASE].as_recorded && !result.compilation.read_settings;
     row->facts.match = !check.checked   ? MATCH_UNCHECKED
                        : !check.differs ? MATCH_YES
-                       : expected       ? MATCH_MISMATCHED
+                       : must_match     ? MATCH_MISMATCHED
                                         : MATCH_NO;
     if (row->facts.match != MATCH_MISMATCHED)
         return;
     struct buffer parts = {0};
     diff_reasons_text(&parts, check.reasons);
     row->failure =
-        arena_printf(&station->arena, "the recording JIT did not make the recorded output: %s",
+        arena_printf(worker->arena, "the recording JIT did not make the recorded output: %s",
                      check.reasons ? buffer_string(&parts) : "the recording does not tell which part differs");
     buffer_free(&parts);
 }
 
-static bool prepare_explainer(void *state, struct run *run, struct error *error)
+static enum result worse_result(const struct compile_result results[SIDES])
 {
-    struct explainer *explainer = state;
-    explainer->profile = options.profile ? heat_read(run, error) : NULL;
-    return explainer->profile || !options.profile;
+    return MAX(results[BASE].side.result, results[DIFF].side.result);
 }
 
-static bool show_results(void *state, struct run *run, struct buffer *summary, struct error *error)
+static unsigned reasons_between(const struct worker_state *worker, const struct compile_result results[SIDES])
 {
-    (void)state;
-    return terminal_write_diffs(&run->results, summary, error);
-}
-
-int run_replay(struct error *error)
-{
-    struct explainer explainer = {0};
-    int code = run_contexts(
-        &(struct run_kind){"replay", &explainer, false, prepare_explainer, judge_replay, .conclude = show_results},
-        error);
-    profile_free(explainer.profile);
-    return code;
-}
-
-static void compile_side(struct station *station, enum side_index side, enum answer_order order,
-                         struct attempt *attempt)
-{
-    *attempt = station_attempt(station, side, order);
-    station_compile(station, attempt);
-}
-
-static unsigned reasons_between(struct station *station, const struct attempt attempts[SIDES])
-{
-    const struct side_result *base = &attempts[BASE].result, *diff = &attempts[DIFF].result;
-    if (MAX(base->result, diff->result) > RESULT_SKIPPED || summaries_match(&base->summary, &diff->summary))
+    const struct summary *base = &results[BASE].side.summary, *diff = &results[DIFF].side.summary;
+    if (worse_result(results) > RESULT_SKIPPED || summaries_match(base, diff))
         return 0;
-    if (base->summary.outcome != OUTCOME_CODE || diff->summary.outcome != OUTCOME_CODE)
+    if (base->outcome != OUTCOME_CODE || diff->outcome != OUTCOME_CODE)
         return DIFF_OUTCOME;
-    return outputs_compare(&attempts[BASE].compilation.output, &attempts[DIFF].compilation.output, &station->arena);
+    return outputs_compare(&results[BASE].compilation.output, &results[DIFF].compilation.output, worker->arena);
 }
 
-// Where another thread changed an answer in mid-compile, the first answers alone can lead to a question that was never
+// Where another thread changed an answer in mid-compile, the first answers alone can lead to a query that was never
 // asked. The recorded order has no such gap, but it can make a false diff, so it is trusted only to show that there is
 // none. A JIT that fails on it has failed all the same.
-static void retry_in_order(struct station *station, struct attempt attempts[SIDES])
+static void retry_in_order(const struct worker_state *worker, struct compile_result results[SIDES])
 {
-    struct attempt retries[SIDES];
+    struct compile_result retries[SIDES];
     for (enum side_index side = BASE; side < SIDES; side++) {
-        compile_side(station, side, ANSWERS_IN_ORDER, &retries[side]);
-        if (retries[side].result.result == RESULT_ERROR)
-            attempts[side] = retries[side];
-        if (retries[side].result.result != RESULT_SUCCESS)
+        retries[side] = compile_side(worker, side, ANSWERS_IN_ORDER);
+        if (retries[side].side.result == RESULT_ERROR)
+            results[side] = retries[side];
+        if (retries[side].side.result != RESULT_SUCCESS)
             return;
-        retries[side].result.reusable = false;
+        retries[side].side.reusable = false;
     }
-    if (!reasons_between(station, retries))
-        memcpy(attempts, retries, sizeof retries);
-}
-
-// Without its marking context, it is not known whether a JIT would have made a mark. So sides that agree with such
-// marks must also agree without them. Returns whether they do not, and then puts those compiles in the attempts.
-static bool differ_unmarked(struct station *station, struct attempt attempts[SIDES])
-{
-    struct attempt unmarked[SIDES];
-    if (!attempts[DIFF].has_marks_without_marker || attempts[DIFF].result.result == RESULT_ERROR)
-        return false;
-    compile_side(station, DIFF, ANSWERS_UNMARKED, &unmarked[DIFF]);
-    if (unmarked[DIFF].result.result != RESULT_ERROR && station->settings[BASE].as_recorded &&
-        summaries_match(&unmarked[DIFF].result.summary, &attempts[DIFF].result.summary))
-        return false;
-    compile_side(station, BASE, ANSWERS_UNMARKED, &unmarked[BASE]);
-    if (MAX(unmarked[BASE].result.result, unmarked[DIFF].result.result) <= RESULT_SKIPPED &&
-        !reasons_between(station, unmarked))
-        return false;
-    memcpy(attempts, unmarked, sizeof unmarked);
-    return true;
-}
-
-static void report_sides(struct station *station, struct attempt attempts[SIDES], struct row *row)
-{
-    station_report(station, &attempts[BASE], row);
-    station_report(station, &attempts[DIFF], row);
-    row->facts.reasons = reasons_between(station, attempts);
+    if (!reasons_between(worker, retries))
+        memcpy(results, retries, sizeof retries);
 }
 
 // The diff side has been compiled.
-static void compare_with_base(struct station *station, struct attempt attempts[SIDES], struct row *row)
+static void compile_base(const struct worker_state *worker, struct compile_result results[SIDES])
 {
-    compile_side(station, BASE, ANSWERS_FIRST, &attempts[BASE]);
-    if (attempts[BASE].result.result == RESULT_MISS && attempts[DIFF].result.result != RESULT_ERROR &&
-        station->context->flags & CONTEXT_AMBIGUOUS)
-        retry_in_order(station, attempts);
-    if (attempts[BASE].result.result != RESULT_ERROR && !reasons_between(station, attempts))
-        differ_unmarked(station, attempts);
-    report_sides(station, attempts, row);
+    results[BASE] = compile_side(worker, BASE, ANSWERS_FIRST);
+    if (results[BASE].side.result == RESULT_MISS && results[DIFF].side.result != RESULT_ERROR &&
+        worker->input.context->flags & CONTEXT_AMBIGUOUS)
+        retry_in_order(worker, results);
 }
 
-void compare_sides(struct station *station, struct attempt attempts[SIDES], struct row *row)
+// Without its marker, it is not known whether a JIT would have made a mark. So sides that agree with such marks must
+// also agree without them. Returns whether they do not, and then replaces the results.
+static bool differ_unmarked(const struct worker_state *worker, struct compile_result results[SIDES])
 {
-    compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
-    compare_with_base(station, attempts, row);
+    struct compile_result unmarked[SIDES];
+    if (!results[DIFF].has_marks_without_marker || results[DIFF].side.result == RESULT_ERROR)
+        return false;
+    unmarked[DIFF] = compile_side(worker, DIFF, ANSWERS_UNMARKED);
+    if (unmarked[DIFF].side.result != RESULT_ERROR && worker->settings[BASE].as_recorded &&
+        summaries_match(&unmarked[DIFF].side.summary, &results[DIFF].side.summary))
+        return false;
+    unmarked[BASE] = compile_side(worker, BASE, ANSWERS_UNMARKED);
+    if (worse_result(unmarked) <= RESULT_SKIPPED && !reasons_between(worker, unmarked))
+        return false;
+    memcpy(results, unmarked, sizeof unmarked);
+    return true;
 }
 
-struct asmdiffs {
-    // In a worker.
-    struct cached_pack cached;
-    const struct selected_pack *cached_batch;
+static void take_results(const struct worker_state *worker, const struct compile_result results[SIDES], struct row *row)
+{
+    row_take_result(worker, &results[BASE], row);
+    row_take_result(worker, &results[DIFF], row);
+    row->facts.reasons = reasons_between(worker, results);
+}
+
+void compare_sides(const struct worker_state *worker, struct row *row)
+{
+    struct compile_result results[SIDES];
+    results[DIFF] = compile_side(worker, DIFF, ANSWERS_FIRST);
+    compile_base(worker, results);
+    take_results(worker, results, row);
+}
+
+struct main_job {
     struct explainer explainer;
-
-    // In the parent, for each batch.
-    struct batch_notes {
-        struct buffer notes;
-        uint32_t rows;
-    } * packs;
-    size_t batch_count;
-    bool wrote;
+    struct known_bases known;
 };
 
-// A recording names only the JIT's own file, and nothing that it loads. One that made no code in its trial run may not
-// have loaded all yet.
-static bool is_one_file(const struct side *side)
+// The base is compiled only where its result is not known, or where the diff side's is another.
+static void diff_context(struct main_job *job, const struct worker_state *worker, struct row *row)
 {
-    return hash_equal(side->jit.content, side->jit.file_content) && side->targets != UINT32_MAX;
-}
-
-// `present` is false where the base must be compiled.
-static struct cached_result known_base(struct asmdiffs *asmdiffs, struct station *station)
-{
-    const struct effective_settings *settings = &station->settings[BASE];
-    const struct context *context = station->context;
-    const struct side *side = &station->sides->items[BASE];
-    if (options.no_cache || settings->prints)
-        return (struct cached_result){0};
-    if (settings->as_recorded && is_one_file(side) && !settings->has_metrics && context_digest_is_current(context) &&
-        context->recorded.outcome < OUTCOME_SKIPPED &&
-        !(context->flags & (CONTEXT_AMBIGUOUS | CONTEXT_LATE_SETTINGS | CONTEXT_UNDESCRIBED)))
-        return (struct cached_result){.present = true, .summary = context->recorded};
-    if (asmdiffs->cached_batch != station->selected)
-        cache_load(&asmdiffs->cached, cache_key(side, settings, station->selected->pack));
-    asmdiffs->cached_batch = station->selected;
-    return asmdiffs->cached.results[station->index - station->selected->pack->first];
-}
-
-static void judge_diff(void *state, struct station *station, struct row *row)
-{
-    struct asmdiffs *asmdiffs = state;
-    weigh(&asmdiffs->explainer, row);
-    struct cached_result known = known_base(asmdiffs, station);
-    struct attempt attempts[SIDES];
-    compile_side(station, DIFF, ANSWERS_FIRST, &attempts[DIFF]);
-    struct side_result *base = &row->facts.sides[BASE];
-    bool needs_base = !known.present || (attempts[DIFF].result.result <= RESULT_SKIPPED &&
-                                         !summaries_match(&known.summary, &attempts[DIFF].result.summary));
-    if (needs_base) {
-        compare_with_base(station, attempts, row);
-    } else if (differ_unmarked(station, attempts)) {
-        report_sides(station, attempts, row);
-    } else {
-        *base = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
-        row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, &station->arena);
-        station_report(station, &attempts[DIFF], row);
-        explain_row(&asmdiffs->explainer, station, &attempts[DIFF], 1, row);
+    struct cached_result known = known_base(&job->known, worker);
+    struct compile_result results[SIDES];
+    results[DIFF] = compile_side(worker, DIFF, ANSWERS_FIRST);
+    bool has_base = !known.present || (results[DIFF].side.result <= RESULT_SKIPPED &&
+                                       !summaries_match(&known.summary, &results[DIFF].side.summary));
+    if (has_base)
+        compile_base(worker, results);
+    if (!has_base || (results[BASE].side.result != RESULT_ERROR && !reasons_between(worker, results)))
+        has_base |= differ_unmarked(worker, results);
+    if (has_base) {
+        take_results(worker, results, row);
+        row->facts.sides[BASE].reusable &= !known.present && may_cache_base(worker);
+        explain_row(&job->explainer, worker, results, SIDES, row);
         return;
     }
-    base->reusable &= !known.present && !options.no_cache && !station->settings[BASE].prints;
-    explain_row(&asmdiffs->explainer, station, attempts, SIDES, row);
+    row->facts.sides[BASE] = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
+    row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, worker->arena);
+    row_take_result(worker, &results[DIFF], row);
+    explain_row(&job->explainer, worker, &results[DIFF], 1, row);
 }
 
-static bool prepare_diff(void *state, struct run *run, struct error *error)
+static void process_context(void *state, const struct worker_state *worker, struct task task, struct row *row)
 {
-    struct asmdiffs *asmdiffs = state;
-    asmdiffs->batch_count = run->selection.packs.count;
-    asmdiffs->packs = allocate_zeroed(asmdiffs->batch_count, sizeof *asmdiffs->packs);
-    return prepare_explainer(&asmdiffs->explainer, run, error);
+    (void)task;
+    struct main_job *job = state;
+    if (job->explainer.profile)
+        row->facts.profile.samples = samples_of(job->explainer.profile, row);
+    if (engine_sides(worker->engine)->count == SIDES)
+        diff_context(job, worker, row);
+    else
+        replay_context(&job->explainer, worker, row);
 }
 
-static void remember_base(void *state, struct run *run, struct task task, const struct row *row)
+static bool prepare(void *state, struct run *run, struct error *error)
 {
-    struct asmdiffs *asmdiffs = state;
-    const struct selected_pack *selected = &run->selection.packs.items[task.group];
-    struct batch_notes *gathered = &asmdiffs->packs[task.group];
-    if (row->facts.sides[BASE].reusable)
-        cache_note(&gathered->notes, selected->positions.items[task.item], row);
-    if (++gathered->rows < selected->positions.count || !gathered->notes.size)
-        return;
-    struct effective_settings settings = side_settings(&run->sides.items[BASE], selected->pack->process);
-    cache_add(cache_key(&run->sides.items[BASE], &settings, selected->pack), &gathered->notes);
-    asmdiffs->wrote = true;
+    struct explainer *explainer = &((struct main_job *)state)->explainer;
+    explainer->config = run->config;
+    explainer->profile = run->config->profile ? read_run_profile(run, error) : NULL;
+    return explainer->profile || !run->config->profile;
 }
 
-int run_asmdiffs(struct error *error)
+static void receive(void *state, struct run *run, struct task task, const struct row *row)
 {
-    struct asmdiffs *asmdiffs = allocate_zeroed(1, sizeof *asmdiffs);
-    int code = run_contexts(&(struct run_kind){"asmdiffs", asmdiffs, true, prepare_diff, judge_diff,
-                                               .receive = remember_base, .conclude = show_results},
-                            error);
-    if (asmdiffs->wrote)
-        cache_files_trim();
-    for (size_t i = 0; i < asmdiffs->batch_count; i++)
-        buffer_free(&asmdiffs->packs[i].notes);
-    profile_free(asmdiffs->explainer.profile);
-    free(asmdiffs->packs);
-    free(asmdiffs);
+    if (engine_sides(run->engine)->count == SIDES)
+        known_bases_add(&((struct main_job *)state)->known, run->engine, task, row);
+}
+
+int run_main_job(const struct run_config *config, struct error *error)
+{
+    struct main_job *job = allocate_zeroed(1, sizeof *job);
+    bool has_diff = config_has_diff_side(&config->engine);
+    struct run_kind kind = {.name = has_diff ? "asmdiffs" : "replay",
+                            .state = job,
+                            .has_diff_columns = has_diff,
+                            .prepare = prepare,
+                            .process_context = process_context,
+                            .receive = receive};
+    int code = run_contexts(&kind, config, error);
+    known_bases_free(&job->known);
+    profile_free(job->explainer.profile);
+    free(job);
     return code;
 }

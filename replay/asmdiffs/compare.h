@@ -1,15 +1,12 @@
-// The main job's two kinds of run. Each returns the exit code.
+// The main job: checks one JIT against the recording, or compares two sides.
 #pragma once
 
-#include "replay/run/run.h"
+#include "replay/asmdiffs/explain.h"
 
-// Replays one JIT, and checks its output against the recording.
-int run_replay(struct error *error);
-// Compares the two sides.
-int run_asmdiffs(struct error *error);
+// Returns the exit code.
+int run_main_job(const struct run_config *config, struct error *error);
 
-// The judge of `run_replay`. Its state may be NULL.
-void judge_replay(void *state, struct station *station, struct row *row);
-
-// Compiles both sides, and gives the row their results and the verdict. Leaves the compiles in `attempts`.
-void compare_sides(struct station *station, struct attempt attempts[SIDES], struct row *row);
+// Compiles the base side as it was recorded, and checks it against the recording. The explainer may be NULL.
+void replay_context(struct explainer *explainer, const struct worker_state *worker, struct row *row);
+// Compiles both sides, and gives the row their results and its reasons.
+void compare_sides(const struct worker_state *worker, struct row *row);

@@ -8,30 +8,29 @@ enum {
     FINDINGS_KEPT = 20, // Of one context. All are counted.
 };
 
-static const char *name_of_address(void *station, uint64_t address)
+static const char *name_of_address(void *worker, uint64_t address)
 {
-    return context_names_address(station_names(station), address);
+    return context_names_address(worker_names(worker), address);
 }
 
-static const char *name_of_method(void *station, uint64_t method)
+static const char *name_of_method(void *worker, uint64_t method)
 {
-    return context_names_method(station_names(station), method);
+    return context_names_method(worker_names(worker), method);
 }
 
-struct address_namer station_address_namer(struct station *station)
+struct address_namer address_namer_of(const struct worker_state *worker)
 {
-    return (struct address_namer){name_of_address, station};
+    return (struct address_namer){name_of_address, (void *)worker};
 }
 
-struct address_namer station_method_namer(struct station *station)
+struct address_namer method_namer_of(const struct worker_state *worker)
 {
-    return (struct address_namer){name_of_method, station};
+    return (struct address_namer){name_of_method, (void *)worker};
 }
 
-static struct debug_check check_at(struct station *station)
+static struct debug_check check_at(const struct worker_state *worker)
 {
-    return (struct debug_check){station_address_namer(station), station_method_namer(station),
-                                .arena = &station->arena};
+    return (struct debug_check){address_namer_of(worker), method_namer_of(worker), .arena = worker->arena};
 }
 
 static void put_in_row(const struct debug_check *check, struct row *row)
@@ -47,27 +46,27 @@ static void put_in_row(const struct debug_check *check, struct row *row)
     buffer_free(&text);
 }
 
-void check_ranges_of(struct station *station, const struct attempt *attempt, struct row *row)
+void check_ranges_of(const struct worker_state *worker, const struct compile_result *result, struct row *row)
 {
-    if (attempt->result.summary.outcome != OUTCOME_CODE)
+    if (result->side.summary.outcome != OUTCOME_CODE)
         return;
-    struct output output = attempt->compilation.output;
-    take_inline_scopes(&output, recompile(station, attempt, false).rich);
-    struct debug_check check = check_at(station);
+    struct output output = result->compilation.output;
+    take_inline_scopes(&output, recompile(worker, result, false).rich);
+    struct debug_check check = check_at(worker);
     debug_check_output(&check, &output);
     put_in_row(&check, row);
 }
 
-void check_ranges_across(struct station *station, const struct alignment *alignment, struct row *row)
+void check_ranges_across(const struct worker_state *worker, const struct alignment *alignment, struct row *row)
 {
-    struct debug_check check = check_at(station);
+    struct debug_check check = check_at(worker);
     debug_check_alignment(&check, alignment);
     put_in_row(&check, row);
 }
 
-bool ranges_are_clean(struct station *station, const struct alignment *alignment, struct row *row)
+bool ranges_are_clean(const struct worker_state *worker, const struct alignment *alignment, struct row *row)
 {
-    struct debug_check check = {.arena = &station->arena};
+    struct debug_check check = {.arena = worker->arena};
     debug_check_alignment(&check, alignment);
     if (!check.findings.count)
         put_in_row(&check, row);

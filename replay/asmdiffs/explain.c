@@ -14,14 +14,14 @@
 
 struct explaining {
     struct explainer *explainer;
-    struct station *station;
-    const struct attempt *attempts;
+    const struct worker_state *worker;
+    const struct compile_result *results;
     struct row *row;
     bool for_report, whole, has_failed;
-    struct output outputs[SIDES]; // Those of the attempts, at times with the inline scopes of `again`.
+    struct output outputs[SIDES]; // Those of the results, at times with the inline scopes of `again`.
     struct recompiled again[SIDES];
     struct alignment *alignment;
-    const struct profile_weight *heat;
+    const struct profile_weight *weights;
 };
 
 // Whether the row is among this worker's most telling so far. The run's most telling are all among those.
@@ -46,7 +46,7 @@ static void attach(struct explaining *explaining, const char *kind, bool packed)
     if (packed)
         attachment_pack(&explainer->packed, &explainer->text);
     const struct buffer *content = packed ? &explainer->packed : &explainer->text;
-    row_attach(explaining->row, kind, content->bytes, content->size, &explaining->station->arena);
+    row_attach(explaining->row, kind, content->bytes, content->size, explaining->worker->arena);
     explainer->text.size = 0;
 }
 
@@ -64,7 +64,7 @@ static void append_own_inlinees(struct explaining *explaining, enum side_index s
             map_put(&unmatched, call->inlinee, count - 1);
         } else {
             buffer_text(out, out->size > start ? "," : "");
-            escape_json(out, context_names_method(station_names(explaining->station), call->inlinee));
+            escape_json(out, context_names_method(worker_names(explaining->worker), call->inlinee));
         }
     }
     buffer_byte(out, ']');
@@ -73,14 +73,14 @@ static void append_own_inlinees(struct explaining *explaining, enum side_index s
 
 static void append_inlinee_changes(struct explaining *explaining, struct buffer *out)
 {
-    struct inlinee_changes changes = inlinee_changes(explaining->alignment, &explaining->station->arena);
+    struct inlinee_changes changes = inlinee_changes(explaining->alignment, explaining->worker->arena);
     buffer_byte(out, '[');
     size_t start = out->size;
     vector_each (change, &changes) {
         if (!change->method)
             continue;
         buffer_text(out, out->size > start ? ",[" : "[");
-        escape_json(out, context_names_method(station_names(explaining->station), change->method));
+        escape_json(out, context_names_method(worker_names(explaining->worker), change->method));
         buffer_printf(out, ",%u,%u]", change->gained, change->lost);
     }
     buffer_byte(out, ']');
@@ -104,20 +104,20 @@ static void attach_edit(struct explaining *explaining)
 // The two files are compared as text, so either both are the JITs' or both are ours.
 static void attach_dasm(struct explaining *explaining)
 {
-    struct station *station = explaining->station;
+    const struct worker_state *worker = explaining->worker;
     const struct recompiled *again = explaining->again;
     const char *listings[SIDES] = {again[BASE].printed ? dasm_find(again[BASE].printed) : NULL};
     listings[DIFF] = listings[BASE] && again[DIFF].printed ? dasm_find(again[DIFF].printed) : NULL;
-    const char *name = arena_printf(&station->arena, "%s (%s)",
-                                    context_names_method(station_names(station), context_method(station->context)),
-                                    tier_name(station->context->tier));
+    const char *name = arena_printf(worker->arena, "%s (%s)",
+                                    context_names_method(worker_names(worker), context_method(worker->input.context)),
+                                    tier_name(worker->input.context->tier));
     for (enum side_index side = BASE; side < SIDES; side++) {
         struct buffer own = {0};
         if (!listings[DIFF]) {
             buffer_text(&own, "; Disassembled by replay: a JIT gave no listing of this code.\n");
             comparison_side(&own, explaining->alignment, side);
         }
-        struct dasm_method method = {name, explaining->attempts[side].result.summary.metrics[METRIC_CODE_BYTES],
+        struct dasm_method method = {name, explaining->results[side].side.summary.metrics[METRIC_CODE_BYTES],
                                      comparison_instructions(explaining->alignment, side)};
         dasm_write(&explaining->explainer->text, &method, listings[DIFF] ? listings[side] : buffer_string(&own));
         attach(explaining, ATTACHMENT_DASM(side), true);
@@ -130,7 +130,7 @@ static void set_inline_scopes(struct explaining *explaining, bool from_second_co
 {
     bool both = from_second_compile;
     for (enum side_index side = BASE; side < SIDES; side++) {
-        explaining->outputs[side] = explaining->attempts[side].compilation.output;
+        explaining->outputs[side] = explaining->results[side].compilation.output;
         both &= explaining->again[side].rich || explaining->outputs[side].inline_tree.count;
     }
     for (enum side_index side = BASE; both && side < SIDES; side++)
@@ -141,19 +141,19 @@ static void set_inline_scopes(struct explaining *explaining, bool from_second_co
 static void attach_listings(struct explaining *explaining)
 {
     struct buffer *text = &explaining->explainer->text;
-    struct arena *arena = &explaining->station->arena;
+    struct arena *arena = explaining->worker->arena;
     set_inline_scopes(explaining, true);
     if (explaining->for_report) {
         attach_dasm(explaining);
         attach_edit(explaining);
     }
-    annotate_alignment(explaining->alignment, station_method_namer(explaining->station), arena);
+    annotate_alignment(explaining->alignment, method_namer_of(explaining->worker), arena);
     set_inline_scopes(explaining, false);
     if (explaining->for_report) {
-        comparison_listing(text, explaining->alignment, explaining->heat, arena);
+        comparison_listing(text, explaining->alignment, explaining->weights, arena);
         attach(explaining, ATTACHMENT_LISTING, true);
     }
-    comparison_note_heat(explaining->alignment, explaining->heat, arena);
+    comparison_note_heat(explaining->alignment, explaining->weights, arena);
     comparison_short_diff(text, explaining->alignment, arena);
     attach(explaining, ATTACHMENT_SHORT_DIFF, false);
     if (explaining->whole) {
@@ -162,13 +162,14 @@ static void attach_listings(struct explaining *explaining)
     }
 }
 
-static bool shows_whole_diffs(const struct station *station)
+static bool shows_whole_diffs(const struct worker_state *worker)
 {
-    return (options.contexts || options.name) && station->selection->context_count <= TERMINAL_HANDFUL;
+    const struct selection *selection = engine_selection(worker->engine);
+    return (selection->selector->contexts || selection->selector->name) && selection->context_count <= TERMINAL_HANDFUL;
 }
 
 // The row keeps its verdict, and the cause stands where its listing would.
-static void note_unexplained(struct station *station, const char *cause, struct row *row)
+static void note_unexplained(const struct worker_state *worker, const char *cause, struct row *row)
 {
     row->facts.debug.not_checked++;
     struct buffer text = {0}, packed = {0};
@@ -177,25 +178,25 @@ static void note_unexplained(struct station *station, const char *cause, struct 
     buffer_byte(&text, '\n');
     const char *line = strchr(buffer_string(&text), '\t') + 1;
     if (!row->failure)
-        row->failure = arena_copy(&station->arena, line, strlen(line) - 1);
-    row_attach(row, ATTACHMENT_SHORT_DIFF, line, strlen(line), &station->arena);
-    if (shows_whole_diffs(station))
-        row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), &station->arena);
+        row->failure = arena_copy(worker->arena, line, strlen(line) - 1);
+    row_attach(row, ATTACHMENT_SHORT_DIFF, line, strlen(line), worker->arena);
+    if (shows_whole_diffs(worker))
+        row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), worker->arena);
     attachment_pack(&packed, &text);
-    row_attach(row, ATTACHMENT_LISTING, packed.bytes, packed.size, &station->arena);
+    row_attach(row, ATTACHMENT_LISTING, packed.bytes, packed.size, worker->arena);
     buffer_free(&text);
     buffer_free(&packed);
 }
 
 static bool align(struct explaining *explaining, struct address_namer namer)
 {
-    struct station *station = explaining->station;
+    const struct worker_state *worker = explaining->worker;
     const struct output *outputs[SIDES] = {&explaining->outputs[BASE], &explaining->outputs[DIFF]};
     set_inline_scopes(explaining, false);
     struct error error;
-    explaining->alignment = align_outputs(outputs[BASE], outputs[DIFF], namer, &station->arena, &error);
+    explaining->alignment = align_outputs(outputs[BASE], outputs[DIFF], namer, worker->arena, &error);
     if (!explaining->alignment)
-        note_unexplained(station, error.message, explaining->row);
+        note_unexplained(worker, error.message, explaining->row);
     explaining->has_failed = !explaining->alignment;
     return explaining->alignment;
 }
@@ -204,52 +205,53 @@ static bool align(struct explaining *explaining, struct address_namer namer)
 static bool is_clean_without_names(struct explaining *explaining)
 {
     return align(explaining, (struct address_namer){0}) &&
-           ranges_are_clean(explaining->station, explaining->alignment, explaining->row);
+           ranges_are_clean(explaining->worker, explaining->alignment, explaining->row);
 }
 
-static void explain_diff(struct explainer *explainer, struct station *station, const struct attempt attempts[SIDES],
-                         struct row *row)
+static void explain_diff(struct explainer *explainer, const struct worker_state *worker,
+                         const struct compile_result results[SIDES], struct row *row)
 {
     if (row->facts.reasons & DIFF_OUTCOME) {
-        heat_of_diff(explainer->profile, station, NULL, row);
+        weigh_diff(explainer->profile, worker, NULL, row);
         return;
     }
+    const struct run_config *config = explainer->config;
     struct explaining explaining = {explainer,
-                                    station,
-                                    attempts,
+                                    worker,
+                                    results,
                                     row,
-                                    .for_report = options.report || options.results,
-                                    .whole = shows_whole_diffs(station)};
+                                    .for_report = config->outputs.report || config->outputs.results,
+                                    .whole = shows_whole_diffs(worker)};
     bool shown =
         may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.profile.samples;
-    if ((!shown && !options.check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
-        !align(&explaining, station_address_namer(station)))
+    if ((!shown && !config->check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
+        !align(&explaining, address_namer_of(worker)))
         return;
-    explaining.heat = heat_of_diff(explainer->profile, station, explaining.alignment, row);
-    for (enum side_index side = BASE; (shown || options.check_debug) && side < SIDES; side++)
-        explaining.again[side] = recompile(station, &attempts[side], explaining.for_report);
+    explaining.weights = weigh_diff(explainer->profile, worker, explaining.alignment, row);
+    for (enum side_index side = BASE; (shown || config->check_debug) && side < SIDES; side++)
+        explaining.again[side] = recompile(worker, &results[side], explaining.for_report);
     // The findings must not depend on which diffs are shown.
-    set_inline_scopes(&explaining, options.check_debug);
-    check_ranges_across(station, explaining.alignment, row);
+    set_inline_scopes(&explaining, config->check_debug);
+    check_ranges_across(worker, explaining.alignment, row);
     if (shown)
         attach_listings(&explaining);
 }
 
-void explain_row(struct explainer *explainer, struct station *station, const struct attempt *attempts, size_t count,
-                 struct row *row)
+void explain_row(struct explainer *explainer, const struct worker_state *worker, const struct compile_result *results,
+                 size_t count, struct row *row)
 {
-    if (!row->facts.reasons && !options.check_debug)
+    bool check_debug = explainer->config->check_debug;
+    if (!row->facts.reasons && !check_debug)
         return;
-    const struct crash *crash = worker_next_crash(station->worker, STAGE_EXPLAIN);
+    const struct crash *crash = step_begin(STEP_OPTIONAL, 0);
     if (crash) {
-        const char *jit_path = attempts[count - 1].jit->path;
-        note_unexplained(station, signature_of(crash, &(struct compilation){0}, jit_path, &station->arena), row);
+        struct compile_result crashed = {.request = results[count - 1].request, .crash = crash};
+        note_unexplained(worker, failure_signature(worker, &crashed), row);
         return;
     }
-    struct task_step outer = worker_enter(station->worker, STAGE_EXPLAIN);
     if (row->facts.reasons)
-        explain_diff(explainer, station, attempts, row);
-    if (options.check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
-        check_ranges_of(station, &attempts[count - 1], row);
-    worker_resume(station->worker, outer);
+        explain_diff(explainer, worker, results, row);
+    if (check_debug && (!row->facts.reasons || row->facts.reasons & DIFF_OUTCOME))
+        check_ranges_of(worker, &results[count - 1], row);
+    step_end();
 }

@@ -4,17 +4,18 @@
 
 #include "diff/profile/profile.h"
 #include "diff/report/terminal.h"
-#include "replay/engine/compile.h"
+#include "replay/run/run.h"
 
-// One worker's. All zeroes is a new one.
+// One worker's. Set `config`, and zero the rest.
 struct explainer {
+    const struct run_config *config;
     uint64_t lowest_costs[3][TERMINAL_EXAMPLES]; // For each direction, rising. 0 is none yet.
     struct buffer text, packed;
     struct profile *profile; // Or NULL.
 };
 
-// `attempts` are the compiles that gave the row its result: one for each side where it has reasons, and else at least
+// `results` are the compiles that gave the row its result: one for each side where it has reasons, and else at least
 // the one whose debug ranges -check-debug wants, as the last. Nothing here changes the row's result or its reasons, and
-// a crash or a hang here costs only this work. The explainer may be NULL where there are no reasons.
-void explain_row(struct explainer *explainer, struct station *station, const struct attempt *attempts, size_t count,
-                 struct row *row);
+// a crash or a hang here costs only this work.
+void explain_row(struct explainer *explainer, const struct worker_state *worker, const struct compile_result *results,
+                 size_t count, struct row *row);

@@ -1,4 +1,5 @@
-// To the profile, a method is a context: its collection's number and then its own.
+// Places the contexts' code for the profile, and weighs diffs. To the profile, a method is a context: its collection's
+// number and then its own.
 #include "replay/asmdiffs/profile.h"
 
 #include "diff/profile/perf_map.h"
@@ -61,16 +62,16 @@ static bool add_known_methods(struct known_methods *known, struct store *store, 
     return sound;
 }
 
-static bool place_by_perf_maps(struct selection *selection, struct code_map *code, struct profile_counts *counts,
-                               struct error *error)
+static bool place_by_perf_maps(struct selection *selection, struct code_map *code, const word_list *paths,
+                               struct profile_counts *counts, struct error *error)
 {
     struct known_methods known = {0};
     bool sound = true;
     for (size_t i = 0; sound && i < selection->collections.count; i++)
         sound = add_known_methods(&known, &selection->collections.items[i].store, i, error);
-    for (size_t i = 0; sound && i < options.perf_maps.count; i++) {
+    for (size_t i = 0; sound && i < paths->count; i++) {
         struct perf_map map;
-        sound = perf_map_read(&map, options.perf_maps.items[i], error);
+        sound = perf_map_read(&map, paths->items[i], error);
         struct perf_map_matches matches = perf_map_place(&map, &known, code);
         counts->map_lines += matches.matched + matches.unmatched;
         counts->matched_map_lines += matches.matched;
@@ -82,13 +83,15 @@ static bool place_by_perf_maps(struct selection *selection, struct code_map *cod
                      fail(error, "no method of the perf maps has the name, tier and code size of a context"));
 }
 
-struct profile *heat_read(struct run *run, struct error *error)
+struct profile *read_run_profile(struct run *run, struct error *error)
 {
     struct profile_counts *counts = &run->results.run.profile;
     struct code_map code = {0};
-    bool placed = options.perf_maps.count ? place_by_perf_maps(&run->selection, &code, counts, error)
-                                          : place_as_recorded(&run->selection, &code, error);
-    struct profile *profile = placed ? profile_read(options.profile, &code, error) : NULL;
+    struct selection *selection = engine_selection(run->engine);
+    const word_list *maps = &run->config->perf_maps;
+    bool placed = maps->count ? place_by_perf_maps(selection, &code, maps, counts, error)
+                              : place_as_recorded(selection, &code, error);
+    struct profile *profile = placed ? profile_read(run->config->profile, &code, error) : NULL;
     code_map_free(&code);
     if (profile) {
         struct profile_totals totals = profile_totals(profile);
@@ -101,20 +104,24 @@ struct profile *heat_read(struct run *run, struct error *error)
     return profile;
 }
 
-uint64_t heat_samples(const struct profile *profile, const struct row *row)
+uint64_t samples_of(const struct profile *profile, const struct row *row)
 {
     return profile_method_weight(profile, method_of(row->facts.collection, row->facts.context)).samples;
 }
 
-static const char *name_of(struct station *station, uint64_t method)
+static const char *name_of(const struct worker_state *worker, uint64_t method)
 {
-    struct store *store = &station->selection->collections.items[method >> 32].store;
+    struct store *store = selection_store(engine_selection(worker->engine), (uint32_t)(method >> 32));
     struct context_row row;
-    station->failed |= !store_read_row(store, (uint32_t)method, &row, &station->arena, &station->error);
-    return station->failed ? "" : row.name;
+    struct error error;
+    if (store_read_row(store, (uint32_t)method, &row, worker->arena, &error))
+        return row.name;
+    engine_fail(worker->engine, &error);
+    return "";
 }
 
-static void attach_callers(const struct profile *profile, struct station *station, uint64_t method, struct row *row)
+static void attach_callers(const struct profile *profile, const struct worker_state *worker, uint64_t method,
+                           struct row *row)
 {
     struct call_path contexts[CONTEXTS_SHOWN];
     size_t count = profile_call_paths(profile, method, CALLERS_SHOWN, contexts, COUNT_OF(contexts));
@@ -124,7 +131,7 @@ static void attach_callers(const struct profile *profile, struct station *statio
             continue;
         path.size = 0;
         for (size_t i = 0; i < context->depth; i++) {
-            const char *name = name_of(station, context->callers[i]);
+            const char *name = name_of(worker, context->callers[i]);
             buffer_printf(&path, "%s%.*s", i ? " <- " : "", (int)strcspn(name, "("), name);
         }
         buffer_printf(&json, "%c[%" PRIu64 ",%" PRIu64 ",", json.size ? ',' : '[', context->weight.samples,
@@ -133,38 +140,38 @@ static void attach_callers(const struct profile *profile, struct station *statio
         buffer_byte(&json, ']');
     }
     buffer_text(&json, json.size ? "]" : "");
-    row_attach(row, ATTACHMENT_CALLERS, json.bytes, json.size, &station->arena);
+    row_attach(row, ATTACHMENT_CALLERS, json.bytes, json.size, worker->arena);
     buffer_free(&json);
     buffer_free(&path);
 }
 
 // Inline scopes that were asked for only at replay do not make it other code.
-static bool is_recorded_code(struct station *station, struct output output)
+static bool is_recorded_code(const struct worker_state *worker, struct output output)
 {
     for (int tries = 0; tries < 2; tries++, take_inline_scopes(&output, &(struct output){0})) {
         struct summary summary = summary_of(OUTCOME_CODE, 0, &output);
-        summary.digest = output_digest(&output, &station->arena);
-        if (!check_against_recording(station->context, &summary, &output, &station->arena).differs)
+        summary.digest = output_digest(&output, worker->arena);
+        if (!check_against_recording(worker->input.context, &summary, &output, worker->arena).differs)
             return true;
     }
     return false;
 }
 
-const struct profile_weight *heat_of_diff(const struct profile *profile, struct station *station,
-                                          const struct alignment *alignment, struct row *row)
+const struct profile_weight *weigh_diff(const struct profile *profile, const struct worker_state *worker,
+                                        const struct alignment *alignment, struct row *row)
 {
     uint64_t method = method_of(row->facts.collection, row->facts.context);
     struct profile_weight all = profile ? profile_method_weight(profile, method) : (struct profile_weight){0};
     if (!all.samples && !all.ranges)
         return NULL;
-    attach_callers(profile, station, method, row);
+    attach_callers(profile, worker, method, row);
     enum side_index ran = alignment ? BASE : SIDES;
-    while (ran < SIDES && !is_recorded_code(station, *alignment->sides[ran]->output))
+    while (ran < SIDES && !is_recorded_code(worker, *alignment->sides[ran]->output))
         ran++;
     row->facts.profile.unmapped = ran == SIDES;
     if (ran == SIDES)
         return NULL;
-    struct profile_weight *weights = arena_new(&station->arena, struct profile_weight, alignment->code.count);
+    struct profile_weight *weights = arena_new(worker->arena, struct profile_weight, alignment->code.count);
     for (size_t i = 0; i < alignment->code.count; i++) {
         const struct instruction *instruction = alignment->code.items[i].sides[ran];
         if (instruction)

@@ -1,6 +1,7 @@
 // Parses the command line by tables.
 #include "replay/cli/options.h"
 
+#include "collections/store/output_file.h"
 #include "replay/cli/verb.h"
 #include "support/text.h"
 
@@ -19,68 +20,113 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-struct options options;
+static struct options options;
+static struct arena arena;
 static bool apply_diff, ignored;
 static word_list listed_jits;
 
 #define VERBOSITY_LETTERS "ewminvdaq"
 #define USUAL_VERBOSITY "ewminv"
 
-const struct option shared_options[] = {
-    {"base", "JIT", OPTION_TEXT, &options.jits[BASE], "The JIT library to replay, or the base side of a diff"},
-    {"diff", "JIT", OPTION_TEXT, &options.jits[DIFF], "The JIT library to compare with the base"},
-    {"jitoption", "[force] K=V", OPTION_SETTING, &options.settings[BASE],
-     "A setting for the base side; numbers are hexadecimal"},
-    {"jit2option", "[force] K=V", OPTION_SETTING, &options.settings[DIFF],
-     "A setting for the diff side; without -diff, that is a copy of the base"},
-    {"ignoreStoredConfig", NULL, OPTION_SWITCH, &options.ignore_stored_config, "Ignore the recorded settings"},
-    {"rebase", "BYTES", OPTION_NUMBER, &options.rebase,
-     "Place the diff side's code this far from the base's; a multiple of 4096"},
-    {"no-cache", NULL, OPTION_SWITCH, &options.no_cache, "Compile the base side even where its result is known"},
-    {"no-borrow", NULL, OPTION_SWITCH, &options.no_borrow, "Use only the answers recorded for each context"},
-    {"applyDiff a", NULL, OPTION_SWITCH, &apply_diff, "Accepted for SuperPMI's sake: two JITs are always compared"},
-    {"jit j", "JIT", OPTION_TEXTS, &listed_jits, "The base the first time, and the diff side the second"},
-    {"load l", "COLLECTION", OPTION_TEXTS, &options.arguments, "The same as naming the collection by itself"},
-    {"c compile", "LIST", OPTION_TEXT, &options.contexts, "Take these contexts: 7, or 1,4-9, or a .mcl file"},
-    {"name", "GLOB", OPTION_TEXT, &options.name, "Take the methods whose names match; * and ? are the wildcards"},
-    {"m matchHash", "HASH", OPTION_TEXT, &options.hash, "Take the contexts whose hashes begin with this"},
-    {"target", "MACHINE", OPTION_TEXT, &options.target, "Take the contexts for x64, arm64 or arm"},
-    {"shard", "I/N", OPTION_SHARD, &options.shard, "Take the I-th of N equal shares"},
-    {"p parallel", "[N]", OPTION_WORKERS, &options.workers, "Run this many workers; one for each core by default"},
-    {"timeout", "SECONDS", OPTION_FRACTION, &options.timeout,
-     "Give up on a compile after this long; 120 by default, 0 for never"},
-    {"memory-limit", "MB", OPTION_NUMBER, &options.memory_limit,
-     "Give up on a compile that takes more memory than this; 2048 by default, 0 for no limit"},
-    {"failureLimit", "N", OPTION_NUMBER, &options.failure_limit, "Stop after this many failures"},
-    {"repeatCount", "N", OPTION_NUMBER, &options.repeat_count,
-     "Compile each context N times, or until it is not clean"},
-    {"streaming", "FILE", OPTION_TEXT, &options.streaming,
-     "Answer requests INDEX!K=V!K=V from a file, or from `stdin`"},
-    {"check-debug", NULL, OPTION_SWITCH, &options.check_debug,
-     "Check every context's debug ranges and inline scopes; exit 1 on an invalid one"},
-    {"profile", "FILE", OPTION_TEXT, &options.profile,
-     "Weigh diffs by the text of `perf script --show-mmap-events -F +pid`"},
-    {"perf-map", "FILE", OPTION_TEXTS, &options.perf_maps,
-     "The perf-PID.map of a profiled process that was not the recorded one"},
-    {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"},
-    {"force", NULL, OPTION_SWITCH, &options.force, "Replace a collection that is already there"},
-    {"details", "FILE.csv", OPTION_TEXT, &options.details, "Write a row for each context"},
-    {"json", "FILE", OPTION_TEXT, &options.json, "Write the summary as JSON"},
-    {"f failingMCList", "FILE.mcl", OPTION_TEXT, &options.failing_list,
-     "List the contexts that differed, missed or failed"},
-    {"diffMCList", "FILE.mcl", OPTION_TEXT, &options.diff_list, "List those that differed here instead"},
-    {"r reproName", "PREFIX", OPTION_TEXT, &options.repro_prefix,
-     "Save each failing context as a collection of its own"},
-    {"report", "DIR", OPTION_TEXT, &options.report, "Write summary.md, index.html and the disassembly of each diff"},
-    {"results", "FILE.db", OPTION_TEXT, &options.results, "Keep the results, for `replay report` or for SQL"},
-    {"miss-limit", "PERCENT", OPTION_FRACTION, &options.miss_limit, "Exit 1 where more contexts than this miss"},
-    {"v verbosity", "LETTERS", OPTION_TEXT, &options.verbosity,
-     "Print SuperPMI's log: e errors, w warnings, m misses, i issues, n summary, a all, q none"},
-    {"w writeLogFile", "FILE", OPTION_TEXT, &options.log, "Write all of that log to a file"},
-    {"skipCleanup coredistools", NULL, OPTION_SWITCH, &ignored, "Accepted for SuperPMI's sake, and ignored"},
-    {"iface", "FILE", OPTION_TEXTS, &options.interface_files,
-     "A description of a JIT-EE interface that is not built in"},
-    {0},
+static const struct {
+    unsigned group;
+    struct option option;
+} shared_options[] = {
+    {TAKES_JITS,
+     {"base", "JIT", OPTION_TEXT, &options.run.engine.jits[BASE],
+      "The JIT library to replay, or the base side of a diff"}},
+    {TAKES_JITS,
+     {"diff", "JIT", OPTION_TEXT, &options.run.engine.jits[DIFF], "The JIT library to compare with the base"}},
+    {TAKES_JITS,
+     {"jitoption", "[force] K=V", OPTION_SETTING, &options.run.engine.settings[BASE],
+      "A setting for the base side; numbers are hexadecimal"}},
+    {TAKES_JITS,
+     {"jit2option", "[force] K=V", OPTION_SETTING, &options.run.engine.settings[DIFF],
+      "A setting for the diff side; without -diff, that is a copy of the base"}},
+    {TAKES_JITS,
+     {"ignoreStoredConfig", NULL, OPTION_SWITCH, &options.run.engine.ignore_stored_config,
+      "Ignore the recorded settings"}},
+    {TAKES_JITS,
+     {"rebase", "BYTES", OPTION_NUMBER, &options.run.engine.rebase,
+      "Place the diff side's code this far from the base's; a multiple of 4096"}},
+    {TAKES_MAIN_JOB,
+     {"no-cache", NULL, OPTION_SWITCH, &options.run.engine.no_cache,
+      "Compile the base side even where its result is known"}},
+    {TAKES_NO_BORROW,
+     {"no-borrow", NULL, OPTION_SWITCH, &options.run.engine.no_borrow,
+      "Use only the answers recorded for each context"}},
+    {TAKES_JITS,
+     {"applyDiff a", NULL, OPTION_SWITCH, &apply_diff, "Accepted for SuperPMI's sake: two JITs are always compared"}},
+    {TAKES_JITS, {"jit j", "JIT", OPTION_TEXTS, &listed_jits, "The base the first time, and the diff side the second"}},
+    {TAKES_JITS,
+     {"load l", "COLLECTION", OPTION_TEXTS, &options.run.selector.paths,
+      "The same as naming the collection by itself"}},
+    {TAKES_SELECTION,
+     {"c compile", "LIST", OPTION_TEXT, &options.run.selector.contexts,
+      "Take these contexts: 7, or 1,4-9, or a .mcl file"}},
+    {TAKES_SELECTION,
+     {"name", "GLOB", OPTION_TEXT, &options.run.selector.name,
+      "Take the methods whose names match; * and ? are the wildcards"}},
+    {TAKES_SELECTION,
+     {"m matchHash", "HASH", OPTION_TEXT, &options.run.selector.hash,
+      "Take the contexts whose hashes begin with this"}},
+    {TAKES_SELECTION,
+     {"target", "MACHINE", OPTION_TEXT, &options.run.selector.target, "Take the contexts for x64, arm64 or arm"}},
+    {TAKES_RUN, {"shard", "I/N", OPTION_SHARD, &options.run.selector.shard, "Take the I-th of N equal shares"}},
+    {TAKES_WORKERS,
+     {"p parallel", "[N]", OPTION_WORKERS, &options.run.engine.workers,
+      "Run this many workers; one for each core by default"}},
+    {TAKES_LIMITS,
+     {"timeout", "SECONDS", OPTION_FRACTION, &options.run.engine.limits.seconds,
+      "Give up on a compile after this long; 120 by default, 0 for never"}},
+    {TAKES_LIMITS,
+     {"memory-limit", "MB", OPTION_NUMBER, &options.run.engine.limits.megabytes,
+      "Give up on a compile that takes more memory than this; 2048 by default, 0 for no limit"}},
+    {TAKES_RUN, {"failureLimit", "N", OPTION_NUMBER, &options.run.failure_limit, "Stop after this many failures"}},
+    {TAKES_MAIN_JOB,
+     {"repeatCount", "N", OPTION_NUMBER, &options.run.repeat_count,
+      "Compile each context N times, or until it is not clean"}},
+    {TAKES_MAIN_JOB,
+     {"streaming", "FILE", OPTION_TEXT, &options.streaming,
+      "Answer requests INDEX!K=V!K=V from a file, or from `stdin`"}},
+    {TAKES_MAIN_JOB,
+     {"check-debug", NULL, OPTION_SWITCH, &options.run.check_debug,
+      "Check every context's debug ranges and inline scopes; exit 1 on an invalid one"}},
+    {TAKES_MAIN_JOB,
+     {"profile", "FILE", OPTION_TEXT, &options.run.profile,
+      "Weigh diffs by the text of `perf script --show-mmap-events -F +pid`"}},
+    {TAKES_MAIN_JOB,
+     {"perf-map", "FILE", OPTION_TEXTS, &options.run.perf_maps,
+      "The perf-PID.map of a profiled process that was not the recorded one"}},
+    {TAKES_OUTPUT, {"o output", "PATH", OPTION_TEXT, &options.output, "Where to write"}},
+    {TAKES_FORCE, {"force", NULL, OPTION_SWITCH, &options.force, "Replace a collection that is already there"}},
+    {TAKES_RESULTS, {"details", "FILE.csv", OPTION_TEXT, &options.run.outputs.details, "Write a row for each context"}},
+    {TAKES_RESULTS, {"json", "FILE", OPTION_TEXT, &options.run.outputs.json, "Write the summary as JSON"}},
+    {TAKES_RESULTS,
+     {"f failingMCList", "FILE.mcl", OPTION_TEXT, &options.run.outputs.failing_list,
+      "List the contexts that differed, missed or failed"}},
+    {TAKES_RESULTS,
+     {"diffMCList", "FILE.mcl", OPTION_TEXT, &options.run.outputs.diff_list, "List those that differed here instead"}},
+    {TAKES_RUN,
+     {"r reproName", "PREFIX", OPTION_TEXT, &options.run.engine.repro_prefix,
+      "Save each failing context as a collection of its own"}},
+    {TAKES_REPORT,
+     {"report", "DIR", OPTION_TEXT, &options.run.outputs.report,
+      "Write summary.md, index.html and the disassembly of each diff"}},
+    {TAKES_RESULTS,
+     {"results", "FILE.db", OPTION_TEXT, &options.run.outputs.results,
+      "Keep the results, for `replay report` or for SQL"}},
+    {TAKES_RESULTS,
+     {"miss-limit", "PERCENT", OPTION_FRACTION, &options.run.miss_limit, "Exit 1 where more contexts than this miss"}},
+    {TAKES_RUN,
+     {"v verbosity", "LETTERS", OPTION_TEXT, &options.run.verbosity,
+      "Print SuperPMI's log: e errors, w warnings, m misses, i issues, n summary, a all, q none"}},
+    {TAKES_RUN, {"w writeLogFile", "FILE", OPTION_TEXT, &options.run.log, "Write all of that log to a file"}},
+    {TAKES_RUN,
+     {"skipCleanup coredistools", NULL, OPTION_SWITCH, &ignored, "Accepted for SuperPMI's sake, and ignored"}},
+    {TAKES_IFACE,
+     {"iface", "FILE", OPTION_TEXTS, &options.run.engine.interface_files,
+      "A description of a JIT-EE interface that is not built in"}},
 };
 
 // Whether the list, of words with spaces between them, holds this one.
@@ -97,12 +143,11 @@ static bool has_word(const char *list, const char *word, size_t length)
 
 void options_each(const struct verb *verb, void (*visit)(const struct option *option, void *state), void *state)
 {
-    for (const struct option *option = shared_options; option->names; option++)
-        if (has_word(verb->shared_options, option->names, strcspn(option->names, " ")))
-            visit(option, state);
-    for (size_t i = 0; i < COUNT_OF(verb->own_options); i++)
-        for (const struct option *option = verb->own_options[i]; option && option->names; option++)
-            visit(option, state);
+    for (size_t i = 0; i < COUNT_OF(shared_options); i++)
+        if (verb->shared_options & shared_options[i].group)
+            visit(&shared_options[i].option, state);
+    for (const struct option *option = verb->own_options; option && option->names; option++)
+        visit(option, state);
 }
 
 struct search {
@@ -123,10 +168,11 @@ struct words {
 
 static bool parse_shard(const char *text, struct error *error)
 {
-    char *count = arena_string(&options.arena, text), *index = strsep(&count, "/");
-    return (count && parse_unsigned(index, 10, &options.shard.index) &&
-            parse_unsigned(count, 10, &options.shard.count) && options.shard.index >= 1 &&
-            options.shard.index <= options.shard.count && options.shard.count <= UINT32_MAX) ||
+    char *count = arena_string(&arena, text), *index = strsep(&count, "/");
+    return (count && parse_unsigned(index, 10, &options.run.selector.shard.index) &&
+            parse_unsigned(count, 10, &options.run.selector.shard.count) && options.run.selector.shard.index >= 1 &&
+            options.run.selector.shard.index <= options.run.selector.shard.count &&
+            options.run.selector.shard.count <= UINT32_MAX) ||
            fail(error, "expected I/N with I from 1 to N, not \"%s\"", text);
 }
 
@@ -134,10 +180,10 @@ static bool parse_setting(struct settings *settings, const char *text, struct wo
 {
     bool forced = strcasecmp(text, "force") == 0 && words->next < words->end;
     struct setting setting;
-    if (!setting_parse(&setting, forced ? *words->next++ : text, &options.arena, error))
+    if (!setting_parse(&setting, forced ? *words->next++ : text, &arena, error))
         return false;
     setting.forced = forced;
-    return settings_add(settings, setting, &options.arena, error);
+    return settings_add(settings, setting, &arena, error);
 }
 
 static bool parse_value(const struct option *option, const char *text, struct words *words, struct error *error)
@@ -150,7 +196,7 @@ static bool parse_value(const struct option *option, const char *text, struct wo
         *(const char **)option->variable = text;
         return *text || fail(error, "its value is empty");
     case OPTION_TEXTS:
-        arena_push(&options.arena, (word_list *)option->variable, text);
+        arena_push(&arena, (word_list *)option->variable, text);
         return true;
     case OPTION_FRACTION:
         *(double *)option->variable = strtod(text, &end);
@@ -190,8 +236,10 @@ static bool parse_option(const struct verb *verb, struct words *words, struct er
     if (!option)
         return fail_as_unknown(verb, word, search.name, error);
     uint64_t number;
-    if (option->type == OPTION_SWITCH)
-        return *(bool *)option->variable = true;
+    if (option->type == OPTION_SWITCH) {
+        *(bool *)option->variable = true;
+        return true;
+    }
     if (option->type == OPTION_WORKERS && (words->next == words->end || !parse_unsigned(*words->next, 10, &number)))
         return true;
     if (words->next == words->end)
@@ -215,39 +263,39 @@ static bool is_library(const char *path)
 // SuperPMI's forms are JIT [JIT2] FILE, and -jit JIT once or twice. Whoever uses them also expects its log.
 static bool take_superpmi_jits(struct error *error)
 {
-    word_list *arguments = &options.arguments;
-    if (options.jits[BASE] && !listed_jits.count)
+    word_list *arguments = &options.run.selector.paths;
+    if (options.run.engine.jits[BASE] && !listed_jits.count)
         return true;
     for (size_t i = 0; i < arguments->count && arguments->count > 1;) {
         if (!is_library(arguments->items[i]) && (i || listed_jits.count)) {
             i++;
             continue;
         }
-        arena_push(&options.arena, &listed_jits, arguments->items[i]);
+        arena_push(&arena, &listed_jits, arguments->items[i]);
         arguments->count--;
         memmove((void *)&arguments->items[i], (const void *)&arguments->items[i + 1],
                 (arguments->count - i) * sizeof *arguments->items);
     }
     vector_each (jit, &listed_jits) {
-        if (options.jits[BASE] && options.jits[DIFF])
+        if (options.run.engine.jits[BASE] && options.run.engine.jits[DIFF])
             return fail(error, "%s would be a third JIT, and a run takes one or two", *jit);
-        options.jits[options.jits[BASE] ? DIFF : BASE] = *jit;
+        options.run.engine.jits[options.run.engine.jits[BASE] ? DIFF : BASE] = *jit;
     }
-    if (listed_jits.count && !options.verbosity)
-        options.verbosity = USUAL_VERBOSITY;
+    if (listed_jits.count && !options.run.verbosity)
+        options.run.verbosity = USUAL_VERBOSITY;
     return true;
 }
 
 static bool settle_verbosity(struct error *error)
 {
-    if (!options.verbosity && options.streaming)
-        options.verbosity = USUAL_VERBOSITY;
-    if (!options.verbosity)
+    if (!options.run.verbosity && options.streaming)
+        options.run.verbosity = USUAL_VERBOSITY;
+    if (!options.run.verbosity)
         return true;
-    char *letters = arena_string(&options.arena, options.verbosity);
+    char *letters = arena_string(&arena, options.run.verbosity);
     for (char *letter = letters; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    options.verbosity = letters;
+    options.run.verbosity = letters;
     return !letters[strspn(letters, VERBOSITY_LETTERS)] ||
            fail(error, "-v: expected some of the letters " VERBOSITY_LETTERS ", not \"%s\"", letters);
 }
@@ -268,37 +316,54 @@ static void note_verb_option(const struct option *option, void *text)
 static void note_verb_options(struct verb verb)
 {
     struct buffer text = {0};
-    verb.shared_options = NULL;
+    verb.shared_options = 0;
     options_each(&verb, note_verb_option, &text);
-    options.verb_options = arena_string(&options.arena, buffer_string(&text));
+    options.run.verb_options = arena_string(&arena, buffer_string(&text));
     buffer_free(&text);
 }
 
 static bool check_options(struct error *error)
 {
-    if (options.workers < 1 || options.workers > MAX_WORKERS)
+    if (options.run.engine.workers < 1 || options.run.engine.workers > MAX_WORKERS)
         return fail(error, "-p: expected from 1 to %d workers", MAX_WORKERS);
-    if (options.rebase % PAGE_BYTES || options.rebase >> 44)
+    if (options.run.engine.rebase % PAGE_BYTES || options.run.engine.rebase >> 44)
         return fail(error, "-rebase: expected a multiple of %d, below 16 TB", PAGE_BYTES);
-    if (!options.repeat_count)
+    if (!options.run.repeat_count)
         return fail(error, "-repeatCount: expected 1 or more");
-    if (options.perf_maps.count && !options.profile)
+    if (options.run.perf_maps.count && !options.run.profile)
         return fail(error, "-perf-map says where the samples of a profile lie; name one with -profile");
-    if (options.streaming && (options.profile || options.check_debug))
-        return fail(error, "-streaming takes neither -profile nor -check-debug");
     return settle_verbosity(error);
 }
 
-bool options_parse(const struct verb *verb, int count, char *const *words, int first, struct error *error)
+static void set_output_rules(void)
+{
+    const struct run_config *run = &options.run;
+    struct output_rules rules = {run->selector.paths, .force = options.force};
+    const char *named[] = {run->engine.jits[BASE], run->engine.jits[DIFF], run->profile, options.streaming};
+    const word_list lists[] = {{named, .count = COUNT_OF(named)}, run->engine.interface_files, run->perf_maps};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        vector_each (path, &lists[i])
+            arena_push(&arena, &rules.other_inputs, *path);
+    // A run may bring its list of failing contexts up to date.
+    const char *list = run->selector.contexts;
+    if (list && !(run->outputs.failing_list && same_file(list, run->outputs.failing_list)) &&
+        !(run->outputs.diff_list && same_file(list, run->outputs.diff_list)))
+        rules.context_list = list;
+    output_rules_set(&rules);
+}
+
+const struct options *options_parse(const struct verb *verb, int count, char *const *words, int first,
+                                    struct error *error)
 {
     cpu_set_t cores;
-    options.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
-    options.timeout = DEFAULT_TIMEOUT;
-    options.memory_limit = DEFAULT_MEMORY_MEGABYTES;
-    options.miss_limit = -1;
-    options.repeat_count = 1;
-    options.argument_count = count;
-    options.argument_values = words;
+    options.run.engine.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    options.run.engine.limits.seconds = DEFAULT_TIMEOUT;
+    options.run.engine.limits.megabytes = DEFAULT_MEMORY_MEGABYTES;
+    options.run.miss_limit = -1;
+    options.run.repeat_count = 1;
+    options.run.command = (word_list){(const char **)words, .count = (size_t)count};
+    options.run.outputs.mode_of = output_mode;
+    options.run.outputs.may_replace = check_output_path;
     bool only_arguments = false;
     for (struct words rest = {words + first, words + count}; rest.next < rest.end;) {
         bool is_option = !only_arguments && **rest.next == '-' && (*rest.next)[1];
@@ -307,15 +372,22 @@ bool options_parse(const struct verb *verb, int count, char *const *words, int f
             rest.next++;
         } else if (is_option) {
             if (!parse_option(verb, &rest, error))
-                return false;
+                return NULL;
         } else if (verb->runs_command) {
             options.command = rest.next;
             break;
         } else {
-            arena_push(&options.arena, &options.arguments, *rest.next++);
+            arena_push(&arena, &options.run.selector.paths, *rest.next++);
         }
     }
     note_verb_options(*verb);
-    return (!has_word(verb->shared_options, "base", strlen("base")) || take_superpmi_jits(error)) &&
-           check_options(error);
+    if ((verb->shared_options & TAKES_JITS && !take_superpmi_jits(error)) || !check_options(error))
+        return NULL;
+    set_output_rules();
+    return &options;
+}
+
+void options_free(void)
+{
+    arena_free(&arena);
 }

@@ -1,47 +1,15 @@
 // The command line. Names ignore letter case and take one dash or two, as SuperPMI's do.
 #pragma once
 
-#include "jitiface/settings.h"
-#include "jitiface/side.h"
-#include "support/text.h"
-
-struct shard {
-    uint64_t index, count; // The index is from 1. The count is 0 where there are no shards.
-};
+#include "replay/run/config.h"
 
 struct options {
-    word_list arguments;  // Whatever is not an option. A verb that takes JITs has had those taken out.
+    // The arguments, which are whatever is no option, are the selector's paths. A verb that takes JITs has had those
+    // taken out.
+    struct run_config run;
     char *const *command; // What follows "--", for a verb that runs a command.
-    int argument_count;   // The whole command line.
-    char *const *argument_values;
-
-    const char *jits[SIDES];
-    struct settings settings[SIDES];
-    bool ignore_stored_config;
-    uint64_t rebase;
-    bool no_cache, no_borrow;
-
-    const char *contexts, *name, *hash, *target;
-    struct shard shard;
-
-    uint64_t workers;
-    double timeout;
-    uint64_t memory_limit; // In megabytes; 0 for none.
-    uint64_t failure_limit, repeat_count;
-    const char *streaming;
-
-    bool check_debug;
-    const char *profile;
-    word_list perf_maps;
-
-    const char *output, *details, *json, *failing_list, *diff_list, *repro_prefix, *report, *results;
+    const char *output, *streaming;
     bool force;
-    double miss_limit;           // In percent; below 0 for none.
-    const char *verbosity, *log; // The letters are in lower case, and NULL where no log lines are to be printed.
-    word_list interface_files;
-    const char *verb_options; // Those of the verb's own that were given, with any numbers but without paths.
-
-    struct arena arena;
 };
 
 enum option_type {
@@ -55,6 +23,7 @@ enum option_type {
     OPTION_SHARD,
 };
 
+// A list of options ends with one that has no names.
 struct option {
     const char *names; // With spaces between them; the first is the main one.
     const char *value; // What its value is called in the help.
@@ -63,21 +32,31 @@ struct option {
     const char *help;
 };
 
-// Those that several verbs take. A list of options ends with one that has no names.
-extern const struct option shared_options[];
-extern struct options options;
+// The groups of options that several verbs take.
+enum {
+    TAKES_JITS = 1 << 0,
+    TAKES_NO_BORROW = 1 << 1,
+    TAKES_LIMITS = 1 << 2,
+    TAKES_IFACE = 1 << 3,
+    TAKES_SELECTION = 1 << 4,
+    TAKES_WORKERS = 1 << 5,
+    TAKES_OUTPUT = 1 << 6,
+    TAKES_FORCE = 1 << 7,
+    TAKES_RESULTS = 1 << 8,
+    TAKES_RUN = 1 << 9,
+    TAKES_REPORT = 1 << 10,
+    TAKES_MAIN_JOB = 1 << 11,
 
-// Names of shared options.
-#define JIT_OPTIONS \
-    "base diff jitoption jit2option ignoreStoredConfig rebase no-borrow timeout memory-limit applyDiff jit load iface"
-#define SELECTION_OPTIONS "c name m target"
-#define RUN_OPTIONS \
-    JIT_OPTIONS " " SELECTION_OPTIONS \
-                " shard p failureLimit miss-limit details json f diffMCList r force results v w skipCleanup"
+    TAKES_COMPILES = TAKES_JITS | TAKES_NO_BORROW | TAKES_LIMITS | TAKES_IFACE | TAKES_SELECTION | TAKES_WORKERS,
+    TAKES_WHOLE_RUN = TAKES_COMPILES | TAKES_RUN | TAKES_RESULTS | TAKES_FORCE,
+};
 
 struct verb;
 
-// Fills in `options`, and the verb's own variables. `first` is the index of the first word after the verb.
-bool options_parse(const struct verb *verb, int count, char *const *words, int first, struct error *error);
+// Fills in the verb's own variables too, and sets the rules for output files. `first` is the index of the first word
+// after the verb. The options last until `options_free`; NULL on failure.
+const struct options *options_parse(const struct verb *verb, int count, char *const *words, int first,
+                                    struct error *error);
+void options_free(void);
 // Calls the function with each option that the verb takes.
 void options_each(const struct verb *verb, void (*visit)(const struct option *option, void *state), void *state);

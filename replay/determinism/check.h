@@ -17,5 +17,6 @@ struct coverage {
 
 // The row's base side is the reference, and its diff side the variation that differs, if any does. Its failure then
 // names the cause and the seed.
-void judge_determinism(struct station *station, uint64_t seed, const struct ordered_results *ordered, struct row *row);
+void check_determinism(const struct worker_state *worker, uint64_t seed, const struct ordered_results *ordered,
+                       struct row *row);
 const char *cause_name(enum cause cause);

@@ -4,6 +4,6 @@
 #include "replay/determinism/variation.h"
 
 // `varied` differs from the reference. Leaves as few groups moving as keep it so, and `varied` as their compile.
-void narrow_handles(struct station *station, struct variation *variation, struct attempt *varied);
+void narrow_handles(const struct worker_state *worker, struct variation *variation, struct compile_result *varied);
 // A line for each of the first few groups that move.
-void print_moving_handles(struct station *station, const struct renumbering *renumbering, struct buffer *out);
+void print_moving_handles(const struct worker_state *worker, const struct renumbering *renumbering, struct buffer *out);

@@ -1,100 +1,50 @@
-// The outer pool's workers never start the JIT. For each order they fork a pool of one worker, which does.
+// Runs a pass for each order.
 #include "replay/determinism/orders.h"
 
 #include "replay/determinism/variation.h"
-#include "support/progress.h"
 #include "support/random.h"
 
-struct place {
-    uint64_t rank;
-    uint32_t item;
+struct ranking {
+    uint64_t seed, first;
+    bool reversed;
 };
-
-struct ordering {
-    struct run *run;
-    uint64_t seed;
-    struct ordered_results **results;
-    struct progress progress;
-
-    // In an outer worker.
-    const struct selected_pack *selected;
-    struct place places[MAX_PACK_CONTEXTS];
-    struct side_result gathered[MAX_PACK_CONTEXTS]; // By item.
-};
-
-static void compile_one(void *state, struct worker *worker, struct task task, struct buffer *reply)
-{
-    struct ordering *ordering = state;
-    struct station *station = &ordering->run->station;
-    struct attempt attempt = {0};
-    if (station_begin(station, worker, task, ordering->selected, ordering->places[task.item].item))
-        compile_reference(station, &attempt);
-    buffer_sized_string(reply, station->failed ? station->error.message : NULL);
-    buffer_append(reply, &attempt.result, sizeof attempt.result);
-}
-
-static bool receive_one(void *state, struct task task, struct reader *reply, struct error *error)
-{
-    struct ordering *ordering = state;
-    const char *problem = reader_sized_string(reply);
-    reader_copy(reply, &ordering->gathered[ordering->places[task.item].item], sizeof(struct side_result));
-    return !problem || fail(error, "%s", problem);
-}
-
-static int by_rank(const void *a, const void *b)
-{
-    uint64_t x = ((const struct place *)a)->rank, y = ((const struct place *)b)->rank;
-    return (x > y) - (x < y);
-}
 
 // A context's rank follows from its number, so a smaller selection keeps the order.
-static void compile_batch(void *state, struct worker *worker, struct task task, struct buffer *reply)
+static int by_rank(const void *a, const void *b, void *state)
 {
-    (void)worker;
-    struct ordering *ordering = state;
-    ordering->selected = &ordering->run->selection.packs.items[task.group];
-    uint32_t count = (uint32_t)ordering->selected->positions.count;
-    for (uint32_t item = 0; item < count; item++) {
-        uint64_t rank = random_next(&(uint64_t){ordering->seed << 32 ^ selected_index(ordering->selected, item)});
-        ordering->places[item] = (struct place){task.item ? ~rank : rank, item};
-    }
-    qsort(ordering->places, count, sizeof *ordering->places, by_rank);
-    struct error error;
-    bool done = pool_run(
-        &(struct pool_job){ordering, &count, 1, 1, options.timeout, compile_one, .receive = receive_one}, &error);
-    buffer_sized_string(reply, done ? NULL : error.message);
-    buffer_append(reply, ordering->gathered, count * sizeof *ordering->gathered);
+    const struct ranking *ranking = state;
+    uint64_t x = random_next(&(uint64_t){ranking->seed << 32 ^ (ranking->first + *(const uint16_t *)a)});
+    uint64_t y = random_next(&(uint64_t){ranking->seed << 32 ^ (ranking->first + *(const uint16_t *)b)});
+    return ranking->reversed ? (x < y) - (x > y) : (x > y) - (x < y);
 }
 
-static bool receive_batch(void *state, struct task task, struct reader *reply, struct error *error)
+bool compile_in_orders(struct engine *engine, uint64_t seed, struct orders *orders, struct error *error)
 {
-    struct ordering *ordering = state;
-    const char *problem = reader_sized_string(reply);
-    for (size_t item = 0; item < ordering->run->selection.packs.items[task.group].positions.count; item++) {
-        reader_copy(reply, &ordering->results[task.group][item].items[task.item], sizeof(struct side_result));
-        if (task.item)
-            progress_step(&ordering->progress);
+    struct selection *selection = engine_selection(engine);
+    struct arena *arena = &selection->arena;
+    for (size_t order = 0; order < ORDER_COUNT; order++) {
+        selected_packs packs = {0};
+        vector_each (selected, &selection->packs) {
+            struct selected_pack shuffled = *selected;
+            size_t count = selected->positions.count;
+            shuffled.positions.items = arena_copy(arena, selected->positions.items, count * sizeof(uint16_t));
+            qsort_r(shuffled.positions.items, count, sizeof(uint16_t), by_rank,
+                    &(struct ranking){seed, selected->pack->first, order});
+            arena_push(arena, &packs, shuffled);
+        }
+        struct pass pass = {.packs = &packs, .new_jit_for_each_pack = true};
+        if (!(orders->results[order] = pass_compile(engine, pass, compile_reference, arena, error)))
+            return false;
     }
-    return !problem || fail(error, "%s", problem);
+    return true;
 }
 
-struct ordered_results **compile_in_orders(struct run *run, uint64_t seed, struct error *error)
+struct ordered_results orders_of(const struct orders *orders, struct engine *engine, struct task task)
 {
-    struct selection *selection = &run->selection;
-    uint32_t count = (uint32_t)selection->packs.count, *sizes = arena_new(&selection->arena, uint32_t, count);
-    struct ordering *ordering = arena_new(&selection->arena, struct ordering, 1);
-    ordering->run = run;
-    ordering->seed = seed;
-    ordering->results = arena_new(&selection->arena, struct ordered_results *, count);
-    ordering->progress = progress_start(selection->context_count);
-    for (uint32_t i = 0; i < count; i++) {
-        sizes[i] = ORDER_COUNT;
-        ordering->results[i] =
-            arena_new(&selection->arena, struct ordered_results, selection->packs.items[i].positions.count);
-    }
-    struct pool_job job = {
-        ordering, sizes, count, (unsigned)options.workers, 0, compile_batch, .receive = receive_batch};
-    bool done = pool_run(&job, error);
-    progress_hide(&ordering->progress);
-    return done ? ordering->results : NULL;
+    const struct selected_pack *selected = &engine_selection(engine)->packs.items[task.group];
+    struct ordered_results ordered = {.first = selected_id(selected, 0).index,
+                                      .last = selected_id(selected, (uint32_t)selected->positions.count - 1).index};
+    for (size_t order = 0; order < ORDER_COUNT; order++)
+        ordered.items[order] = orders->results[order][task.group][selected->positions.items[task.item]];
+    return ordered;
 }

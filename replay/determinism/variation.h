@@ -1,8 +1,8 @@
-// Compiles the context in hand under one change that must not matter.
+// Compiles the present context under one change that must not matter.
 #pragma once
 
 #include "jitiface/context/renumbering.h"
-#include "replay/engine/compile.h"
+#include "replay/engine/engine.h"
 
 #define CAUSES(X) \
     X(CAUSE_NONE, "chance", "two compiles in a row differ, with nothing changed") \
@@ -23,12 +23,12 @@ enum cause {
 struct variation {
     enum cause cause;
     uint64_t seed;
-    const struct attempt *reference; // Which has been compiled, for any cause but CAUSE_NONE.
-    struct renumbering renumbering;  // For CAUSE_HANDLES.
+    const struct compile_result *reference; // Which has been compiled, for any cause but CAUSE_NONE.
+    struct renumbering renumbering;         // For CAUSE_HANDLES.
 };
 
-struct variation variation_plan(struct station *station, const struct attempt *reference, enum cause cause,
-                                uint64_t seed);
-// Fills in the attempt. Its output and digest are in terms of the original handles.
-void variation_compile(struct station *station, struct variation *variation, struct attempt *attempt);
-void compile_reference(struct station *station, struct attempt *attempt);
+struct variation variation_plan(const struct worker_state *worker, const struct compile_result *reference,
+                                enum cause cause, uint64_t seed);
+// The output and its digest are in terms of the original handles.
+struct compile_result variation_compile(const struct worker_state *worker, struct variation *variation);
+struct compile_result compile_reference(const struct worker_state *worker);

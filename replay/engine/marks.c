@@ -1,134 +1,150 @@
-// Settles which inherited marks stand for a side.
-#include "replay/engine/marks.h"
-
-#include "replay/engine/compile.h"
+// Compiles a context with only those of its inherited bad-inlinee marks that the side's own JIT would have made.
+//
+// A mark stands if the JIT makes it in the context that made it when recorded, its marker. That takes no further
+// compile where any worker has compiled the marker already.
+#include "replay/engine/internal.h"
 
 enum {
-    STAGE_MARKER = 200, // And the next, for the diff side.
     MARK_MADE = 1,
     MARK_NOT_MADE,
 };
 
-// 0 where the collection lacks it.
-static uint32_t marker_of(struct station *station, uint64_t method)
+static struct store *store_of(struct engine *engine, const struct compile_request *request)
 {
-    uint32_t index = 0;
-    station->failed = station->failed || !markers_find(&station->mark_checks.markers, station->lender.store,
-                                                       station->lender.process, method, &index, &station->error);
-    return index;
+    return selection_store(&engine->selection, request->input.id.collection);
 }
 
-// A context whose description is too old to list its marks shows them only in its callees' attributes.
-static inherited_marks marks_of(struct station *station, const struct context *context)
+static inherited_marks *marks_of(struct engine *engine, const struct compile_request *request)
 {
-    const struct interface *interface = context->process->interface;
-    inherited_marks marks = context_marks(context, &station->arena);
-    for (uint32_t i = 0; !interface->marked_earlier && i < context->count; i++) {
-        struct method_attributes said = entry_attributes(interface, context->entries[i]);
-        if (said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE && !find_mark(&marks, said.method) &&
-            said.method != context_method(context) && marker_of(station, said.method) &&
-            !context_shows_inlinable(context, said.method))
-            arena_push(&station->arena, &marks, (struct inherited_mark){.method = said.method, .stands = true});
-    }
+    inherited_marks *marks = arena_new(&engine->arena, inherited_marks, 1);
+    struct error error;
+    if (!markers_inherited(&engine->markers, store_of(engine, request), process_of(engine, request->input.id),
+                           request->input.context, marks, &engine->arena, &error))
+        engine_fail(engine, &error);
     return marks;
 }
 
-static uint64_t key_of(const struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
+// 0 where the collection lacks it.
+static uint32_t marker_of(struct engine *engine, const struct compile_request *request, uint64_t method)
 {
-    struct hash settings = jit_settings_hash(replay_sources(&attempt->options, attempt->context));
-    uint64_t parts[] = {attempt->side, settings.low, as_word(station->lender.store), index, method};
+    uint32_t index = 0;
+    struct error error;
+    if (!markers_find(&engine->markers, store_of(engine, request), process_of(engine, request->input.id), method,
+                      &index, &error))
+        engine_fail(engine, &error);
+    return index;
+}
+
+static uint64_t key_of(const struct engine *engine, const struct compile_request *request, uint32_t marker,
+                       uint64_t method)
+{
+    const uint64_t parts[] = {request->side,
+                              engine->worker.settings[request->side].hash.low,
+                              request->input.own_answers_only,
+                              request->input.id.collection,
+                              marker,
+                              method};
     return hash_bytes(parts, sizeof parts).low | 1;
 }
 
-static uint64_t *slot_of(const struct station *station, uint64_t key)
+static uint64_t *slot_of(const struct engine *engine, uint64_t key)
 {
-    struct remade_marks *remade = station->sides->remade_marks;
-    return &remade->slots[(key >> 1) % COUNT_OF(remade->slots)];
+    return &engine->remade_marks[(key >> 1) % REMADE_SLOTS];
 }
 
-static bool has_made(const struct attempt *attempt, uint64_t method)
+static bool has_made(const struct compile_result *result, uint64_t method)
 {
-    const struct mark_use *use = find_mark_use(&attempt->compilation.marks, method);
+    const struct mark_use *use = find_mark_use(&result->compilation.marks, method);
     return use && use->made;
 }
 
-// The context has been compiled with all of its inherited marks.
-static void note_marks_made(struct station *station, const struct attempt *attempt, uint32_t index)
+// The result is that of a stored context with all of its inherited marks.
+static void note_marks_made(struct engine *engine, const struct compile_result *result)
 {
-    const struct context *context = attempt->context;
+    const struct context *context = result->request.input.context;
     bool any = false, all = true;
     for (uint32_t i = 0; i < context->own_count; i++) {
         uint64_t method = entry_marked_method(context->process->interface, context->entries[i]);
         any |= method != 0;
-        all &= !method || has_made(attempt, method);
+        all &= !method || has_made(result, method);
     }
-    uint64_t key = any && all ? key_of(station, attempt, index, 0) : 0;
+    uint64_t key = any && all ? key_of(engine, &result->request, result->request.input.id.index, 0) : 0;
     if (key)
-        __atomic_store_n(slot_of(station, key), key, __ATOMIC_RELAXED);
+        __atomic_store_n(slot_of(engine, key), key, __ATOMIC_RELAXED);
 }
 
-static bool compile_marker(struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
+static bool compile_marker(struct engine *engine, const struct compile_request *request, uint32_t index,
+                           uint64_t method)
 {
-    struct attempt marker = station_attempt(station, attempt->side, ANSWERS_FIRST);
-    const struct context *stored =
-        markers_read(&station->mark_checks.markers, station->lender.store, index, &station->error);
-    if ((station->failed |= !stored))
+    struct error error;
+    const struct context *stored = markers_read(&engine->markers, store_of(engine, request), index, &error);
+    if (!stored) {
+        engine_fail(engine, &error);
         return false;
-    struct context context = context_copy(stored, &station->arena); // `marks_of` may read other packs.
-    marker.context = &context;
-    marker.jit = attempt->jit;
-    marker.may_share = attempt->may_share;
-    marker.stage = STAGE_MARKER + (int)attempt->side;
-    marker.marks_are_settled = true;
-    marker.options.marks = marks_of(station, &context);
-    marker.options.settings = attempt->options.settings;
-    uint32_t own_index = station->lender.index;
-    marker.options.context_number = station->lender.index = index;
-    station_compile(station, &marker);
-    station->lender.index = own_index;
-    note_marks_made(station, &marker, index);
-    return has_made(&marker, method);
+    }
+    struct context context = context_copy(stored, &engine->arena); // `marks_of` may read other packs.
+    context.process = request->input.context->process;             // So that the JIT keeps its settings.
+    struct compile_request marker = {.side = request->side,
+                                     .instance = request->instance,
+                                     .order = ANSWERS_FIRST,
+                                     .input = {{request->input.id.collection, index},
+                                               &context,
+                                               .number = index,
+                                               .own_answers_only = request->input.own_answers_only},
+                                     .settings = request->settings};
+    marker.marks = marks_of(engine, &marker);
+    struct compile_result result = compile_once(engine, &marker);
+    note_marks_made(engine, &result);
+    return has_made(&result, method);
 }
 
-static bool would_have_marked(struct station *station, const struct attempt *attempt, uint32_t index, uint64_t method)
+static bool would_have_marked(struct engine *engine, const struct compile_request *request, uint32_t marker,
+                              uint64_t method)
 {
-    uint64_t key = key_of(station, attempt, index, 0);
-    if (station->settings[attempt->side].as_recorded || __atomic_load_n(slot_of(station, key), __ATOMIC_RELAXED) == key)
+    uint64_t key = key_of(engine, request, marker, 0);
+    if (engine->worker.settings[request->side].as_recorded ||
+        __atomic_load_n(slot_of(engine, key), __ATOMIC_RELAXED) == key)
         return true;
-    struct map *verdicts = &station->mark_checks.verdicts;
-    key = key_of(station, attempt, index, method);
-    if (!map_get(verdicts, key))
-        map_put(verdicts, key, compile_marker(station, attempt, index, method) ? MARK_MADE : MARK_NOT_MADE);
-    return map_get(verdicts, key) == MARK_MADE;
+    key = key_of(engine, request, marker, method);
+    if (!map_get(&engine->mark_verdicts, key))
+        map_put(&engine->mark_verdicts, key,
+                compile_marker(engine, request, marker, method) ? MARK_MADE : MARK_NOT_MADE);
+    return map_get(&engine->mark_verdicts, key) == MARK_MADE;
 }
 
-static bool may_change_marks(const struct station *station, const struct context *context)
+static bool may_change_marks(const struct engine *engine, const struct compile_request *request)
 {
+    const struct context *context = request->input.context;
     bool all_as_recorded = true;
-    for (size_t side = 0; side < station->sides->count; side++)
-        all_as_recorded &= station->settings[side].as_recorded;
-    return !all_as_recorded && !tier_is_min_opts(context->tier) && !(context->flags & CONTEXT_AHEAD_OF_TIME);
+    for (size_t side = 0; side < engine->sides.count; side++)
+        all_as_recorded &= engine->worker.settings[side].as_recorded;
+    return !request->marks && request->order != ANSWERS_IN_ORDER && !all_as_recorded &&
+           !tier_is_min_opts(context->tier) && !(context->flags & CONTEXT_AHEAD_OF_TIME);
 }
 
-void compile_with_own_marks(struct station *station, struct attempt *attempt)
+struct compile_result compile(const struct worker_state *worker, const struct compile_request *request)
 {
-    bool lifts = false, may_change = may_change_marks(station, attempt->context);
-    attempt->marks_are_settled = true;
-    attempt->options.marks = may_change ? marks_of(station, attempt->context) : (inherited_marks){0};
-    vector_each (mark, &attempt->options.marks) {
-        uint32_t index = marker_of(station, mark->method);
-        attempt->has_marks_without_marker |= !index;
-        mark->stands = index ? would_have_marked(station, attempt, index, mark->method)
-                             : attempt->options.order != ANSWERS_UNMARKED;
+    struct engine *engine = worker->engine;
+    if (!may_change_marks(engine, request))
+        return compile_once(engine, request);
+    struct compile_request settled = *request;
+    inherited_marks *marks = marks_of(engine, request);
+    settled.marks = marks;
+    bool lifts = false, lacks_marker = false;
+    vector_each (mark, marks) {
+        uint32_t marker = marker_of(engine, request, mark->method);
+        mark->stands =
+            marker ? would_have_marked(engine, request, marker, mark->method) : request->order != ANSWERS_UNMARKED;
+        lacks_marker |= !marker;
         lifts |= !mark->stands;
     }
+    struct compile_result result;
     do
-        station_compile(station, attempt);
-    while (attempt->result.result != RESULT_ERROR &&
-           marks_restore(&attempt->options.marks, &attempt->compilation.marks));
-    attempt->result.reusable &= !lifts;
-    // An edited context says nothing of the stored one.
-    if (may_change && !lifts &&
-        attempt->context == selection_read(station->selection, station->selected, station->item, &station->error))
-        note_marks_made(station, attempt, station->index);
+        result = compile_once(engine, &settled);
+    while (result.side.result != RESULT_ERROR && marks_restore(marks, &result.compilation.marks));
+    result.has_marks_without_marker = lacks_marker;
+    result.side.reusable &= !lifts;
+    if (!lifts && engine->is_stored_context)
+        note_marks_made(engine, &result);
+    return result;
 }

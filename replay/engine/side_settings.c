@@ -3,6 +3,7 @@
 
 #include "jitiface/jit/instruction_sets.h"
 #include "support/map.h"
+#include "support/print.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -15,13 +16,12 @@ static const char *recorded_value(const struct process *process, const char *nam
     return NULL;
 }
 
-struct effective_settings side_settings(const struct side *side, const struct process *process)
+struct effective_settings side_settings(const struct side *side, struct setting_sources sources,
+                                        const struct process *process)
 {
-    struct setting_sources sources = side_sources(side, process);
     uint64_t disabled[INSTRUCTION_SET_WORDS], none[INSTRUCTION_SET_WORDS] = {0};
     instruction_sets_disabled(process->interface, process->target.architecture, sources, disabled);
-    struct effective_settings effective = {.hash = hash_bytes(disabled, sizeof disabled),
-                                           .as_recorded = hash_equal(side->jit.file_content, process->jit_hash) &&
+    struct effective_settings effective = {.as_recorded = hash_equal(side->jit.file_content, process->jit_hash) &&
                                                           same_bytes(disabled, none, sizeof none)};
     struct arena arena = {0};
     vector_each (read, &side->reads) {
@@ -36,6 +36,8 @@ struct effective_settings side_settings(const struct side *side, const struct pr
         effective.as_recorded &= diagnostic || (value && recorded ? strcmp(value, recorded) == 0 : value == recorded);
     }
     arena_free(&arena);
+    effective.without_sets = effective.hash;
+    effective.hash = hash_more(effective.hash, disabled, sizeof disabled);
     return effective;
 }
 
@@ -47,12 +49,12 @@ static const struct setting_read *read_of(const struct side *side, const char *n
     return NULL;
 }
 
-// How an option stands to the selected contexts.
-struct standing {
+// What an option does to the selected contexts.
+struct option_effect {
     bool is_instruction_set;
     uint64_t overridden;
     const char *winner;
-    uint64_t recorded_off; // Contexts that lack the instruction set which it would turn on.
+    uint64_t recorded_off; // Contexts that lack the instruction set which it would turn on or off.
 };
 
 // The contexts of one process have the same instruction sets, so the first stands for all. A damaged pack is reported
@@ -67,63 +69,86 @@ static bool is_recorded_off(const struct setting *option, struct selection *sele
     uint64_t process = as_word(selected->pack->process);
     if (!map_get(known, process)) {
         struct error error;
-        const struct context *context = selection_read(selection, selected, 0, &error);
+        const struct context *context = selection_read(selection, selected_id(selected, 0), &error);
         map_put(known, process, context && instruction_set_is_lacking(context, option) ? LACKS : HAS);
     }
     return map_get(known, process) == LACKS;
 }
 
-static struct standing standing_of(const struct side *side, const struct setting *option, struct selection *selection)
+static struct option_effect effect_of(const struct sides *sides, const struct side *side, const struct setting *option,
+                                      struct selection *selection)
 {
-    struct standing standing = {0};
+    struct option_effect effect = {0};
     struct map known = {0};
     vector_each (selected, &selection->packs) {
         const struct process *process = selected->pack->process;
         bool is_switch = instruction_sets_have_switch(process, option->name);
-        standing.is_instruction_set |= is_switch;
+        effect.is_instruction_set |= is_switch;
         enum setting_source source;
-        const char *value = setting_value(side_sources(side, process), option->name, &source);
-        if (is_switch && !setting_values_equal(option->value, "0") &&
-            is_recorded_off(option, selection, selected, &known)) {
-            standing.recorded_off += selected->positions.count;
+        const char *value = setting_value(side_sources(sides->config, side->settings, process), option->name, &source);
+        if (is_switch && is_recorded_off(option, selection, selected, &known)) {
+            effect.recorded_off += selected->positions.count;
         } else if (source == SETTING_RECORDED && !setting_values_equal(value, option->value)) {
-            standing.overridden += selected->positions.count;
-            standing.winner = value;
+            effect.overridden += selected->positions.count;
+            effect.winner = value;
         }
     }
     map_free(&known);
-    return standing;
+    return effect;
+}
+
+static bool turns_off(const struct setting *option)
+{
+    return setting_values_equal(option->value, "0");
 }
 
 // Appends why the option has no effect, on some or all of the contexts.
-static void explain_option(const struct side *side, const struct setting *option, struct selection *selection,
-                           struct buffer *why)
+static void explain_option(const struct sides *sides, const struct side *side, const struct setting *option,
+                           struct selection *selection, struct buffer *why)
 {
-    struct standing standing = standing_of(side, option, selection);
-    if (!read_of(side, option->name) && !standing.is_instruction_set)
+    struct option_effect effect = effect_of(sides, side, option, selection);
+    if (!read_of(side, option->name) && !effect.is_instruction_set)
         buffer_printf(why, "%s never reads %s", side->jit.path, option->name);
-    else if (standing.recorded_off)
-        buffer_printf(why, "%s=%s cannot turn on an instruction set in the %" PRIu64 " contexts recorded without it",
-                      option->name, option->value, standing.recorded_off);
-    else if (standing.overridden)
+    else if (effect.recorded_off)
+        buffer_printf(why, "%s=%s cannot turn %s an instruction set in the %" PRIu64 " contexts recorded without it",
+                      option->name, option->value, turns_off(option) ? "off" : "on", effect.recorded_off);
+    else if (effect.overridden)
         buffer_printf(why,
                       "the recorded %s=%s overrides %s=%s in %" PRIu64
                       " contexts; put `force` before the option to change that",
-                      option->name, standing.winner, option->name, option->value, standing.overridden);
+                      option->name, effect.winner, option->name, option->value, effect.overridden);
 }
 
-static bool are_alike(const struct sides *sides, const struct selection *selection)
+static bool is_any_set_switched(const struct sides *sides, struct selection *selection)
+{
+    vector_each (side, sides) {
+        vector_each (option, side->settings) {
+            struct option_effect effect = effect_of(sides, side, option, selection);
+            if (effect.is_instruction_set && effect.recorded_off < selection->context_count)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool are_alike(const struct sides *sides, struct selection *selection)
 {
     const struct side *base = &sides->items[BASE], *diff = &sides->items[DIFF];
-    if (sides->count < SIDES || options.rebase || !selection->packs.count ||
+    if (sides->count < SIDES || sides->config->rebase || !selection->packs.count ||
         !hash_equal(base->jit.content, diff->jit.content))
         return false;
+    bool sets_count = is_any_set_switched(sides, selection);
     const struct process *checked = NULL;
     vector_each (selected, &selection->packs) {
-        const struct process *process = selected->pack->process;
-        if (process != checked && !hash_equal(side_settings(base, process).hash, side_settings(diff, process).hash))
+        if (selected->pack->process == checked)
+            continue;
+        checked = selected->pack->process;
+        struct effective_settings first = side_settings(base, side_sources(sides->config, base->settings, checked),
+                                                        checked),
+                                  second = side_settings(diff, side_sources(sides->config, diff->settings, checked),
+                                                         checked);
+        if (sets_count ? !hash_equal(first.hash, second.hash) : !hash_equal(first.without_sets, second.without_sets))
             return false;
-        checked = process;
     }
     return true;
 }
@@ -159,17 +184,18 @@ bool side_check_setting(const struct side *side, const struct setting *setting, 
     bool is_switch = instruction_sets_have_switch(context->process, setting->name);
     *is_read = is_switch || read_of(side, setting->name);
     return check_number(side, setting, is_switch, error) &&
-           (!instruction_set_is_lacking(context, setting) || fail_as_recorded_off(setting, error));
+           (turns_off(setting) || !instruction_set_is_lacking(context, setting) ||
+            fail_as_recorded_off(setting, error));
 }
 
 static bool check_values(const struct sides *sides, struct selection *selection, struct error *error)
 {
     vector_each (side, sides) {
         vector_each (option, side->settings) {
-            struct standing standing = standing_of(side, option, selection);
-            if (!check_number(side, option, standing.is_instruction_set, error))
+            struct option_effect effect = effect_of(sides, side, option, selection);
+            if (!check_number(side, option, effect.is_instruction_set, error))
                 return false;
-            if (selection->context_count && standing.recorded_off == selection->context_count)
+            if (selection->context_count && !turns_off(option) && effect.recorded_off == selection->context_count)
                 return fail_as_recorded_off(option, error);
         }
     }
@@ -180,15 +206,15 @@ bool sides_check_settings(const struct sides *sides, struct selection *selection
 {
     if (!check_values(sides, selection, error))
         return false;
-    bool alike = are_alike(sides, selection), meant_apart = !options.jits[DIFF];
+    bool alike = are_alike(sides, selection), meant_apart = !sides->config->jits[DIFF];
     for (size_t i = 0; i < sides->count; i++)
         vector_each (option, sides->items[i].settings)
-            meant_apart |= !has_option(&options.settings[1 - i], option);
+            meant_apart |= !has_option(&sides->config->settings[1 - i], option);
     struct buffer why = {0};
     vector_each (side, sides) {
         vector_each (option, side->settings) {
             size_t start = why.size;
-            explain_option(side, option, selection, &why);
+            explain_option(sides, side, option, selection, &why);
             if (why.size > start && alike && meant_apart) {
                 buffer_text(&why, "; ");
             } else if (why.size > start) {

@@ -1,8 +1,9 @@
 // What a trial showed. The first finding is the goal, which every smaller repro must show again.
 #pragma once
 
-#include "replay/cli/options.h"
+#include "jitiface/side.h"
 #include "replay/minimize/edits.h"
+#include "support/buffer.h"
 
 enum finding_kind {
     FINDING_NONE,

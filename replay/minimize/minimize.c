@@ -1,12 +1,13 @@
 // Picks a context, finds out how it fails and how reliably, searches, and confirms the result as a user would replay
-// it. The search cuts two corners: a JIT compiles many candidates, and it gets little time and memory. Where its result
-// is not confirmed, it runs again with more care.
+// it. The search takes two shortcuts: a JIT compiles many candidates, and it gets little time and memory. Where its
+// result is not confirmed, it runs again with more care.
 #include "replay/minimize/minimize.h"
 
+#include "collections/store/output_file.h"
 #include "jitiface/replayer/target_probe.h"
 #include "replay/minimize/report.h"
 #include "replay/minimize/search.h"
-#include "support/file.h"
+#include "support/print.h"
 
 #include <signal.h>
 
@@ -22,8 +23,7 @@ enum {
 static const double first_hang_seconds = 0.25, least_compile_seconds = 10;
 
 struct minimizer {
-    struct selection selection;
-    struct sides sides;
+    const struct engine_config *config;
     struct trials trials;
     struct repro original;
     struct trial_result probe; // Of the original.
@@ -35,55 +35,43 @@ struct minimizer {
 
 static bool fail_as_clean(const struct minimizer *minimizer, const char *subject, struct error *error)
 {
-    const struct minimize_options *asked = &minimizer->trials.rules.asked;
-    const char *wanted = minimizer->sides.count > 1 ? "fails or differs" : "fails";
+    const struct minimize_config *asked = &minimizer->trials.rules.asked;
+    const char *wanted = config_has_diff_side(minimizer->config) ? "fails or differs" : "fails";
     wanted = asked->determinism ? "shows nondeterminism" : wanted;
     return fail(error, "%s %s, so there is nothing to minimize; a miss does not count", subject,
                 asked->test ? "passes the test" : wanted);
 }
 
-// Once, here, rather than in every worker of every round.
-static bool load_lending(struct minimizer *minimizer, struct error *error)
-{
-    const struct repro *repro = &minimizer->original;
-    if (options.no_borrow || !context_can_borrow(&repro->context))
-        return true;
-    struct borrow_cache *lender = &minimizer->trials.station.lender;
-    lender->store = &minimizer->selection.collections.items[repro->origin.selected->collection].store;
-    lender->process = repro->context.process;
-    lender->error = error;
-    return borrow_cache_load(lender) != NULL;
-}
-
 static bool choose_context(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
-    struct place place = {minimizer->selection.packs.items, 0};
+    struct selection *selection = engine_selection(trials->engine);
+    struct context_id id = selected_id(selection->packs.items, 0);
     // Programs do hold invalid IL, so a rejection that was recorded is taken only for want of anything else.
     bool wants_failure = !trials->rules.asked.test && !trials->rules.asked.determinism;
-    if (minimizer->selection.context_count > 1) {
-        bool done = trials_survey(trials, &minimizer->probe, error);
+    if (selection->context_count > 1) {
+        bool done = trials_find_smallest(trials, &minimizer->probe, error);
         // State that one context leaves for another shows only where one JIT compiles both.
         if (done && !minimizer->probe.found && trials->workers > 1 && !trials->rules.asked.test) {
             trials->workers = 1;
-            done = trials_survey(trials, &minimizer->probe, error);
-            trials->workers = (unsigned)options.workers;
+            done = trials_find_smallest(trials, &minimizer->probe, error);
+            trials->workers = (unsigned)minimizer->config->workers;
         }
-        if (done && !minimizer->probe.found && wants_failure && minimizer->sides.count == 1) {
+        if (done && !minimizer->probe.found && wants_failure && !config_has_diff_side(minimizer->config)) {
             trials->rules.counts_recorded_rejections = true;
-            done = trials_survey(trials, &minimizer->probe, error);
+            done = trials_find_smallest(trials, &minimizer->probe, error);
         }
         if (!done || !minimizer->probe.found)
             return done && fail_as_clean(minimizer, "no context", error);
-        place = minimizer->probe.place;
+        id = minimizer->probe.origin;
     }
-    const struct context *context = selection_read(&minimizer->selection, place.selected, place.item, error);
-    if (!context)
+    const struct context *stored = selection_read(selection, id, error);
+    if (!stored)
         return false;
     trials->rules.counts_recorded_rejections = wants_failure;
-    minimizer->original = repro_of(place, context);
-    repro_detach(&minimizer->original, &minimizer->arena);
-    return load_lending(minimizer, error);
+    struct context context = context_copy(stored, &minimizer->arena);
+    minimizer->original = repro_of(id, &context, minimizer->config);
+    return engine_prepare(trials->engine, id, error);
 }
 
 // Those of other settings are compiled by another worker.
@@ -104,17 +92,11 @@ static void add_earlier_contexts(struct minimizer *minimizer)
 {
     struct repro *repro = &minimizer->original;
     const struct process *own = repro->context.process;
-    uint32_t collection = repro->origin.selected->collection,
-             end = selected_index(repro->origin.selected, repro->origin.item);
-    vector_each (pack, &minimizer->selection.collections.items[collection].store.packs) {
-        if (!can_share_a_jit(pack->process, own))
-            continue;
-        struct selected_pack *selected = arena_new(&minimizer->arena, struct selected_pack, 1);
-        *selected = (struct selected_pack){.collection = collection, .pack = pack};
-        for (uint32_t item = 0; item < pack->count && pack->first + item < end; item++) {
-            arena_push(&minimizer->arena, &selected->positions, (uint16_t)item);
-            arena_push(&minimizer->arena, &repro->earlier, (struct place){selected, item});
-        }
+    struct context_id origin = repro->origin;
+    vector_each (pack, &selection_store(engine_selection(minimizer->trials.engine), origin.collection)->packs) {
+        bool shares = can_share_a_jit(pack->process, own);
+        for (uint32_t index = pack->first; shares && index < MIN(pack->first + pack->count, origin.index); index++)
+            arena_push(&minimizer->arena, &repro->earlier, (struct context_id){origin.collection, index});
     }
 }
 
@@ -134,16 +116,8 @@ static bool probe_after_earlier(struct minimizer *minimizer, struct error *error
     return true;
 }
 
-static double shortened(double seconds)
-{
-    return options.timeout > 0 ? MIN(seconds, options.timeout) : seconds;
-}
-
-// 0 stands for the user's limit.
-static uint64_t lowered(uint64_t megabytes)
-{
-    return megabytes < options.memory_limit ? megabytes : 0;
-}
+// The lower of a limit and the user's, of which 0 is none.
+#define WITHIN(limit, users) ((users) > 0 ? MIN(limit, users) : (limit))
 
 static bool find_goal(struct minimizer *minimizer, struct error *error)
 {
@@ -152,14 +126,14 @@ static bool find_goal(struct minimizer *minimizer, struct error *error)
     const struct repro *repro = &minimizer->original;
     bool was_seen = probe->found;
     if (probe->finding.kind == FINDING_HANG)
-        trials->time_limit = shortened(first_hang_seconds);
+        trials->limits.seconds = WITHIN(first_hang_seconds, minimizer->config->limits.seconds);
     unsigned retries = trials->rules.asked.test ? PROBES / 2 : FLAKY_PATIENCE * PROBES;
     if (!trials_repeat(trials, repro, 1, probe, error) ||
         (!probe->found && !trials_repeat(trials, repro, retries, probe, error)) ||
         (!probe->found && !probe_after_earlier(minimizer, error)))
         return false;
     trials->rules.goal = probe->finding;
-    uint32_t index = selected_index(repro->origin.selected, repro->origin.item);
+    uint32_t index = repro->origin.index;
     if (!probe->found && was_seen)
         return fail(error,
                     "the failure of context %u is flaky: it showed once, and then neither in %u runs alone nor after "
@@ -176,7 +150,7 @@ static bool measure_flakiness(struct minimizer *minimizer, struct error *error)
     if (trials->rules.goal.kind == FINDING_HANG)
         return true;
     if (trials->rules.goal.kind == FINDING_OUT_OF_MEMORY)
-        trials->memory_limit = lowered(FIRST_MEGABYTES);
+        trials->limits.megabytes = MIN(FIRST_MEGABYTES, trials->limits.megabytes);
     if (!trials_repeat(trials, &minimizer->original, PROBES, runs, error))
         return false;
     if (runs->hits == PROBES || trials_are_interrupted())
@@ -191,24 +165,22 @@ static bool measure_flakiness(struct minimizer *minimizer, struct error *error)
 
 static double first_time_limit(const struct minimizer *minimizer)
 {
-    if (minimizer->trials.rules.goal.kind == FINDING_HANG)
-        return shortened(first_hang_seconds);
-    return shortened(MAX(least_compile_seconds, SLOWDOWN_LIMIT * (double)minimizer->probe.microseconds / 1e6));
+    double seconds = minimizer->trials.rules.goal.kind == FINDING_HANG
+                         ? first_hang_seconds
+                         : MAX(least_compile_seconds, SLOWDOWN_LIMIT * (double)minimizer->probe.microseconds / 1e6);
+    return WITHIN(seconds, minimizer->config->limits.seconds);
 }
 
 // In a new process, with the user's limits and no answers but its own.
 static bool confirm(struct minimizer *minimizer, const struct repro *repro, bool *confirmed, struct error *error)
 {
     struct trials strict = minimizer->trials;
-    strict.time_limit = options.timeout;
-    strict.memory_limit = 0;
+    strict.limits = minimizer->config->limits;
+    strict.rules.own_answers_only = true;
     if (strict.rules.goal.kind == FINDING_HANG && !trials_are_interrupted())
-        print_warning("checking that the repro hangs for all of %g s; Ctrl-C skips that", options.timeout);
-    bool no_borrow = options.no_borrow;
-    options.no_borrow = true;
+        print_warning("checking that the repro hangs for all of %g s; Ctrl-C skips that", strict.limits.seconds);
     bool done =
         trials_repeat(&strict, repro, strict.repeats > 1 ? 2 * strict.repeats : 1, &minimizer->search.next, error);
-    options.no_borrow = no_borrow;
     *confirmed = minimizer->search.next.found || trials_are_interrupted();
     return done;
 }
@@ -226,7 +198,7 @@ static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
 {
     struct trials *trials = &minimizer->trials;
     struct search *search = &minimizer->search;
-    trials->time_limit = first_time_limit(minimizer);
+    trials->limits.seconds = first_time_limit(minimizer);
     trials->isolated = minimizer->original.earlier.count || trials->repeats > 1;
     for (bool confirmed = false;;) {
         start_search(minimizer);
@@ -239,15 +211,17 @@ static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
             if (!confirm(minimizer, &minimizer->repro, &confirmed, error))
                 return false;
         }
-        bool can_wait_longer = trials->rules.goal.kind == FINDING_HANG && trials->time_limit < options.timeout;
-        if (confirmed || (trials->isolated && !can_wait_longer && !trials->memory_limit))
+        struct limits *limits = &trials->limits, users = minimizer->config->limits;
+        bool can_wait_longer = trials->rules.goal.kind == FINDING_HANG && limits->seconds < users.seconds;
+        bool can_take_more = limits->megabytes < users.megabytes;
+        if (confirmed || (trials->isolated && !can_wait_longer && !can_take_more))
             return confirmed || fail(error, "the failure is flaky: the smallest repro showed it once, but not again");
         print_warning("the result does not fail by itself; starting again with %s",
-                      can_wait_longer        ? "a longer time limit"
-                      : trials->memory_limit ? "more memory"
-                                             : "a new process for each trial");
-        trials->memory_limit = lowered(trials->memory_limit * LIMIT_GROWTH);
-        trials->time_limit = can_wait_longer ? shortened(trials->time_limit * LIMIT_GROWTH) : trials->time_limit;
+                      can_wait_longer ? "a longer time limit"
+                      : can_take_more ? "more memory"
+                                      : "a new process for each trial");
+        limits->megabytes = MIN(limits->megabytes * LIMIT_GROWTH, users.megabytes);
+        limits->seconds = can_wait_longer ? MIN(limits->seconds * LIMIT_GROWTH, users.seconds) : limits->seconds;
         trials->isolated = true;
     }
 }
@@ -261,11 +235,11 @@ static void interrupt(int signal_number)
 static bool save_and_report(struct minimizer *minimizer, struct error *error)
 {
     const struct search *search = &minimizer->search;
-    if (!repro_save(&minimizer->repro, &minimizer->selection, options.output, error))
+    if (!repro_save(&minimizer->repro, engine_selection(minimizer->trials.engine), minimizer->trials.rules.asked.output,
+                    error))
         return false;
-    account_of_result(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe},
-                      (struct shown_repro){&minimizer->repro, &search->result}, &search->best.context,
-                      &minimizer->trials.rules);
+    report_result(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe},
+                  (struct shown_repro){&minimizer->repro, &search->result}, &search->best.context, &minimizer->trials);
     return print_buffer(&minimizer->text, error);
 }
 
@@ -273,30 +247,31 @@ static int minimize(struct minimizer *minimizer, struct error *error)
 {
     bool has_goal = choose_context(minimizer, error) && find_goal(minimizer, error);
     if (has_goal) {
-        account_of_goal(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe});
+        report_goal(&minimizer->text, (struct shown_repro){&minimizer->original, &minimizer->probe});
         has_goal = measure_flakiness(minimizer, error) && print_buffer(&minimizer->text, error);
     }
     if (!has_goal && trials_are_interrupted())
-        return fail(error, "interrupted before any failure was found; nothing was written"), EXIT_INTERRUPTED;
+        fail(error, "interrupted before any failure was found; nothing was written");
     if (!has_goal)
-        return EXIT_FATAL;
+        return trials_are_interrupted() ? EXIT_INTERRUPTED : EXIT_FATAL;
     bool searched = search_and_confirm(minimizer, error);
     if (!save_and_report(minimizer, error))
         return EXIT_FATAL;
+    const char *output = minimizer->trials.rules.asked.output;
     if (!searched)
-        return fail_within(error, "%s holds the best so far, unconfirmed", options.output), EXIT_FAILED;
-    if (trials_are_interrupted())
-        return fail(error, "interrupted; %s holds the best so far, unconfirmed", options.output), EXIT_INTERRUPTED;
-    return EXIT_CLEAN;
+        fail_within(error, "%s holds the best so far, unconfirmed", output);
+    else if (trials_are_interrupted())
+        fail(error, "interrupted; %s holds the best so far, unconfirmed", output);
+    return !searched ? EXIT_FAILED : trials_are_interrupted() ? EXIT_INTERRUPTED : EXIT_CLEAN;
 }
 
 // Finds out now, rather than after the search, that the output cannot be written.
-static bool check_output(struct error *error)
+static bool check_output(const char *path, struct error *error)
 {
     struct new_file file = {0};
-    if (!options.output)
+    if (!path)
         return fail(error, "no output is named: give -o repro.db");
-    bool is_writable = output_open(&file, options.output, error);
+    bool is_writable = output_open(&file, path, error);
     new_file_discard(&file);
     return is_writable;
 }
@@ -322,33 +297,23 @@ static void catch_interrupts(void)
     }
 }
 
-int run_minimize(struct minimize_options asked, struct error *error)
+int run_minimize(const struct minimize_config *asked, const struct engine_config *config,
+                 const struct selector *selector, struct error *error)
 {
-    struct minimizer *minimizer = allocate_zeroed(1, sizeof *minimizer);
-    struct trials *trials = &minimizer->trials;
-    *trials = (struct trials){.station = {.sides = &minimizer->sides, .selection = &minimizer->selection},
-                              .rules.asked = asked,
-                              .time_limit = options.timeout,
-                              .workers = (unsigned)options.workers,
-                              .repeats = 1};
-    int code = check_output(error) && selection_open(&minimizer->selection, error)
-                   ? sides_open(&minimizer->sides, &minimizer->selection, error)
-                   : EXIT_FATAL;
+    struct engine *engine = engine_create(config);
+    struct minimizer minimizer = {config, .trials = trials_create(engine, *asked)};
+    int code = check_output(asked->output, error) ? engine_open(engine, selector, error) : EXIT_FATAL;
     if (code == EXIT_CLEAN) {
         catch_interrupts();
-        bool is_ready = trials_open(trials, error) && (!asked.test || make_test_folder(minimizer, error));
-        code = is_ready ? minimize(minimizer, error) : EXIT_FATAL;
+        code = !asked->test || make_test_folder(&minimizer, error) ? minimize(&minimizer, error) : EXIT_FATAL;
     }
-    if (trials->rules.folder)
-        remove_tree(trials->rules.folder);
-    borrow_cache_free(&trials->station.lender);
-    trials_close(trials);
-    search_free(&minimizer->search);
-    arena_free(&minimizer->probe.arena);
-    arena_free(&minimizer->arena);
-    buffer_free(&minimizer->text);
-    sides_close(&minimizer->sides);
-    selection_close(&minimizer->selection);
-    free(minimizer);
+    if (minimizer.trials.rules.folder)
+        remove_tree(minimizer.trials.rules.folder);
+    trials_free(&minimizer.trials);
+    search_free(&minimizer.search);
+    arena_free(&minimizer.probe.arena);
+    arena_free(&minimizer.arena);
+    buffer_free(&minimizer.text);
+    engine_free(engine);
     return code;
 }

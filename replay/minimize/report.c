@@ -13,13 +13,13 @@ static void print_method(struct buffer *out, struct context_names *names, uint64
     escape_line(out, context_names_method(names, method));
 }
 
-void account_of_goal(struct buffer *out, struct shown_repro original)
+void report_goal(struct buffer *out, struct shown_repro original)
 {
     const struct finding *finding = &original.trial->finding;
     const struct context *context = &original.repro->context;
     struct context_names names = {0};
     context_names_load(&names, context);
-    buffer_printf(out, "Context %u, ", selected_index(original.repro->origin.selected, original.repro->origin.item));
+    buffer_printf(out, "Context %u, ", original.repro->origin.index);
     print_method(out, &names, context_method(context));
     buffer_printf(out, " (%s): ", tier_name(context->tier));
     if (finding_is_failure(finding))
@@ -153,47 +153,48 @@ static void print_needs(struct buffer *out, struct shown_repro shown, struct are
     print_settings(out, "-jitoption", &repro->options[BASE], arena);
     print_settings(out, "-jit2option", &repro->options[DIFF], arena);
     buffer_printf(out, "%s\n", repro->options[BASE].count + repro->options[DIFF].count ? "" : " none");
-    vector_each (place, &repro->earlier)
-        buffer_printf(out, "%s %u%s", place == repro->earlier.items ? "Earlier contexts, in order:" : "",
-                      selected_index(place->selected, place->item),
-                      place + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
+    vector_each (id, &repro->earlier)
+        buffer_printf(out, "%s %u%s", id == repro->earlier.items ? "Earlier contexts, in order:" : "", id->index,
+                      id + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
 }
 
-static void print_command(struct buffer *out, const struct repro *repro, const struct trial_rules *rules,
+static void print_command(struct buffer *out, const struct repro *repro, const struct trials *trials,
                           struct arena *arena)
 {
+    const struct trial_rules *rules = &trials->rules;
+    const struct engine_config *config = engine_config(trials->engine);
     buffer_text(out, "\nTo replay it:\n  ");
-    escape_shell(out, options.argument_values[0]);
+    escape_shell(out, rules->asked.program);
     if (rules->asked.determinism)
         buffer_printf(out, " determinism -seed %" PRIu64, rules->asked.seed);
-    print_word(out, "-base", options.jits[BASE]);
-    if (options.jits[DIFF])
-        print_word(out, "-diff", options.jits[DIFF]);
+    print_word(out, "-base", config->jits[BASE]);
+    if (config->jits[DIFF])
+        print_word(out, "-diff", config->jits[DIFF]);
     print_settings(out, "-jitoption", &repro->options[BASE], arena);
     print_settings(out, "-jit2option", &repro->options[DIFF], arena);
-    if (options.rebase)
-        buffer_printf(out, " -rebase 0x%" PRIx64, options.rebase);
+    if (config->rebase)
+        buffer_printf(out, " -rebase 0x%" PRIx64, config->rebase);
     if (rules->goal.kind == FINDING_HANG)
-        buffer_printf(out, " -timeout %g", options.timeout);
+        buffer_printf(out, " -timeout %g", config->limits.seconds);
     if (rules->goal.kind == FINDING_OUT_OF_MEMORY)
-        buffer_printf(out, " -memory-limit %" PRIu64, options.memory_limit);
-    buffer_text(out, options.ignore_stored_config ? " -ignoreStoredConfig" : "");
+        buffer_printf(out, " -memory-limit %" PRIu64, config->limits.megabytes);
+    buffer_text(out, config->ignore_stored_config ? " -ignoreStoredConfig" : "");
     if (repro->earlier.count && !rules->asked.determinism)
         buffer_text(out, " -p 1 -no-cache");
-    print_word(out, *options.output == '-' ? "-no-borrow --" : "-no-borrow", options.output);
+    print_word(out, *rules->asked.output == '-' ? "-no-borrow --" : "-no-borrow", rules->asked.output);
     buffer_byte(out, '\n');
 }
 
-void account_of_result(struct buffer *out, struct shown_repro before, struct shown_repro after,
-                       const struct context *named, const struct trial_rules *rules)
+void report_result(struct buffer *out, struct shown_repro before, struct shown_repro after, const struct context *named,
+                   const struct trials *trials)
 {
     struct methods methods = {0};
     methods_load(&methods, named);
     print_sizes(out, before, after, &methods.arena);
     print_il(out, &after.trial->usage, &methods);
     print_trees(out, &after.trial->usage, &methods.names);
-    print_edits(out, &after.trial->finding, &rules->goal);
+    print_edits(out, &after.trial->finding, &trials->rules.goal);
     print_needs(out, after, &methods.arena);
-    print_command(out, after.repro, rules, &methods.arena);
+    print_command(out, after.repro, trials, &methods.arena);
     methods_free(&methods);
 }

@@ -10,7 +10,7 @@ struct shown_repro {
 };
 
 // The context, and how it fails.
-void account_of_goal(struct buffer *out, struct shown_repro original);
+void report_goal(struct buffer *out, struct shown_repro original);
 // The sizes before and after, all that remains, and the command that replays it. `named` has the answers for names.
-void account_of_result(struct buffer *out, struct shown_repro before, struct shown_repro after,
-                       const struct context *named, const struct trial_rules *rules);
+void report_result(struct buffer *out, struct shown_repro before, struct shown_repro after, const struct context *named,
+                   const struct trials *trials);

@@ -1,51 +1,30 @@
 // Copies, completes, prunes and saves repros.
 #include "replay/minimize/repro.h"
 
+#include "collections/store/output_file.h"
 #include "collections/store/writer.h"
 #include "jitiface/context/marshal.h"
 #include "jitiface/context/names.h"
 
-struct repro repro_of(struct place origin, const struct context *context)
+struct repro repro_of(struct context_id origin, const struct context *context, const struct engine_config *config)
 {
-    return (struct repro){origin, .context = *context, .options = {options.settings[BASE], options.settings[DIFF]}};
-}
-
-static const struct entry **copy_list(struct context *context, size_t room, struct arena *arena)
-{
-    const struct entry **entries = arena_new(arena, const struct entry *, context->count + room);
-    copy_bytes((void *)entries, (const void *)context->entries, context->count * sizeof(const struct entry *));
-    return context->entries = entries;
-}
-
-void repro_detach(struct repro *repro, struct arena *arena)
-{
-    repro->context = context_copy(&repro->context, arena);
+    return (struct repro){origin, .context = *context, .options = {config->settings[BASE], config->settings[DIFF]}};
 }
 
 const struct entry **repro_edit(struct repro *repro, struct arena *arena)
 {
+    struct context *context = &repro->context;
     repro->is_edited = true;
-    repro->context.recorded = (struct summary){.outcome = OUTCOME_UNKNOWN};
-    return copy_list(&repro->context, 0, arena);
+    context->recorded = (struct summary){.outcome = OUTCOME_UNKNOWN};
+    context->entries = arena_copy(arena, (const void *)context->entries, context->count * sizeof(const struct entry *));
+    return context->entries;
 }
 
 uint32_t repro_adopt(struct repro *repro, const struct usage *usage, struct arena *arena)
 {
-    struct context *context = &repro->context;
-    struct answers known = {0};
-    answers_load(&known, context);
-    uint32_t before = context->count;
-    vector_each (used, &usage->entries) {
-        if (answers_find(&known, entry_key(*used))->entry)
-            continue;
-        if (context->count == before)
-            copy_list(context, usage->entries.count, arena);
-        struct entry *entry = entry_copy(*used, arena);
-        entry->from_ask = 0;
-        answers_add(&known, context->entries[context->count++] = entry);
-    }
-    answers_free(&known);
-    return context->count - before;
+    uint32_t before = repro->context.count;
+    repro->context = context_with(&repro->context, usage->entries.items, usage->entries.count, arena);
+    return repro->context.count - before;
 }
 
 // Answers questions about names from the context, and notes that those are wanted too.
@@ -87,7 +66,7 @@ static void want_usage(struct pruner *pruner, const struct usage *usage)
     }
 }
 
-// A notice has no answer, but a replay looks there for what the recorded compile did to a method or a class.
+// A notification has no answer, but a replay looks there for what the recorded compile did to a method or a class.
 static bool is_wanted(const struct pruner *pruner, const struct entry *entry)
 {
     if (pruner->namer.interface->queries.items[entry->query].traits.role == ROLE_NOTIFICATION)
@@ -127,9 +106,8 @@ bool repro_save(const struct repro *repro, struct selection *selection, const ch
     bool added = writer != NULL;
     uint32_t index;
     for (size_t i = 0; added && i <= repro->earlier.count; i++) {
-        const struct place *place = i < repro->earlier.count ? &repro->earlier.items[i] : NULL;
         const struct context *context =
-            place ? selection_read(selection, place->selected, place->item, error) : &repro->context;
+            i < repro->earlier.count ? selection_read(selection, repro->earlier.items[i], error) : &repro->context;
         added = context && store_writer_add(writer, context, &index, error);
     }
     if (!added)

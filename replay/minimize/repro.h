@@ -2,27 +2,18 @@
 // is a value. An edit gives a new one in an arena, which shares what did not change.
 #pragma once
 
-#include "collections/selection/selection.h"
-#include "replay/minimize/journal.h"
-
-// A context in a collection.
-struct place {
-    const struct selected_pack *selected;
-    uint32_t item;
-};
+#include "replay/engine/engine.h"
 
 struct repro {
-    struct place origin;
-    VECTOR(struct place) earlier;
+    struct context_id origin;
+    context_ids earlier;
     struct context context;
     struct settings options[SIDES];
     bool is_edited;
 };
 
-// The context as it was recorded, with the command line's options. It lasts as long as `context` does.
-struct repro repro_of(struct place origin, const struct context *context);
-// Copies the entries, so that they outlast their pack.
-void repro_detach(struct repro *repro, struct arena *arena);
+// The context as it was recorded, with the user's options. It lasts as long as `context` does.
+struct repro repro_of(struct context_id origin, const struct context *context, const struct engine_config *config);
 
 // Returns the repro's own list of entries, to put edited ones in.
 const struct entry **repro_edit(struct repro *repro, struct arena *arena);

@@ -1,5 +1,5 @@
-// A sweep goes through each kind of cut once, from coarse to fine, and takes every one that keeps the goal. Sweeps are
-// repeated until one takes nothing.
+// Searches in sweeps. A sweep goes through each kind of cut once, from coarse to fine, and takes every one that keeps
+// the goal. Sweeps are repeated until one takes nothing.
 #include "replay/minimize/search.h"
 
 #include "replay/minimize/il/reduce.h"
@@ -14,7 +14,7 @@
 enum {
     REDRAW_MICROSECONDS = 100000,
     LOG_MICROSECONDS = 5000000,
-    LONGEST_ROUND = 256, // Candidates. Progress shows between rounds.
+    LONGEST_BATCH = 256, // Candidates. Progress shows between batches.
 };
 
 static void show_progress(struct search *search, const char *subject)
@@ -135,7 +135,7 @@ static void list_untried(struct method_cuts *cutting, struct arena *arena)
     if (!il_list_cuts(arena, &cutting->method, &all, &invalid))
         return;
     vector_each (cut, &all)
-        if (cutting->cuts.count < LONGEST_ROUND && !map_get(&cutting->tried, identity_of(cut, &cutting->method.body)))
+        if (cutting->cuts.count < LONGEST_BATCH && !map_get(&cutting->tried, identity_of(cut, &cutting->method.body)))
             arena_push(arena, &cutting->cuts, *cut);
 }
 

@@ -1,29 +1,25 @@
 // One trial: a worker compiles a repro, and says what it showed.
 #pragma once
 
-#include "replay/determinism/variation.h"
-#include "replay/engine/compile.h"
 #include "replay/minimize/finding.h"
 #include "replay/minimize/minimize.h"
 #include "replay/minimize/repro.h"
 
-// The stages of a trial. The first are the sides' compiles, by `enum side_index`, or those of each `enum cause`.
-enum {
-    STAGE_TEST = CAUSE_COUNT,
-    STAGE_EARLIER, // And one more for each earlier context.
-};
-
 struct trial_rules {
     struct finding goal;
-    struct minimize_options asked;
-    bool counts_recorded_rejections; // A replay calls it a success where the JIT rejects a method as it did when
-                                     // recorded.
+    struct minimize_config asked;
+    bool own_answers_only;
+    bool counts_recorded_rejections; // To a replay, a rejection that was recorded is a success.
     const char *folder;              // For the candidates that the command of -test is given.
 };
 
-// Where the station's `failed` is set afterwards, the finding means nothing. The finding lasts until the next task.
-struct finding trial_run(const struct trial_rules *rules, struct station *station, struct worker *worker,
-                         struct task task, const struct repro *repro, struct journal_writer *journal);
+struct trial {
+    const struct trial_rules *rules;
+    struct engine *engine;
+    const struct repro *repro;
+    struct call_log *log;
+    uint32_t lost_earlier; // Set where an earlier context crashed: how many come up to and with that one.
+};
 
-// How many of the earlier contexts come up to and with one that killed the task's worker. 0 where none did.
-uint32_t trial_lost_earlier(struct task task);
+// Where the engine has failed afterwards, the finding means nothing. It lasts until the next trial.
+struct finding trial_run(struct trial *trial);

@@ -4,23 +4,21 @@
 
 #include "replay/minimize/trial.h"
 
-// Set the first group; the rest starts as zeroes.
 struct trials {
-    struct station station;
+    struct engine *engine;
     struct trial_rules rules;
-    double time_limit;     // Of one compile, in seconds; 0 for none.
-    uint64_t memory_limit; // Of one compile, in megabytes; 0 for the user's.
+    struct limits limits;
     unsigned workers;
     unsigned repeats; // How often a candidate is tried before it counts as not meeting the goal.
     bool isolated;    // Each trial gets a new process, rather than a JIT that has compiled other candidates.
 
-    uint64_t count; // Of the trials so far.
-    struct trial_board *board;
-    struct journal *journals;
+    uint64_t count;               // Of the trials so far.
+    VECTOR(struct call_log) logs; // One for each worker.
 };
 
-bool trials_open(struct trials *trials, struct error *error);
-void trials_close(struct trials *trials);
+// With the engine's limits and workers.
+struct trials trials_create(struct engine *engine, struct minimize_config asked);
+void trials_free(struct trials *trials);
 
 // Once called, from a signal handler, ends the search in progress as if it had found nothing more.
 void trials_interrupt(void);
@@ -29,13 +27,13 @@ bool trials_are_interrupted(void);
 // All zeroes is an empty one, and it can be reused.
 struct trial_result {
     bool found;
-    size_t index;       // Of the candidate.
-    struct place place; // Of its context.
+    size_t index; // Of the candidate.
+    struct context_id origin;
     struct finding finding;
     struct usage usage;
     uint64_t microseconds;
     unsigned hits;         // The trials that met the goal, from `trials_repeat`.
-    uint32_t lost_earlier; // See `trial_lost_earlier`.
+    uint32_t lost_earlier; // See `struct trial`.
     struct arena arena;
 };
 
@@ -48,4 +46,4 @@ bool trials_first(struct trials *trials, candidate_maker *make, const void *stat
 bool trials_repeat(struct trials *trials, const struct repro *repro, unsigned times, struct trial_result *result,
                    struct error *error);
 // Finds the smallest of the selection's contexts that meets the goal.
-bool trials_survey(struct trials *trials, struct trial_result *result, struct error *error);
+bool trials_find_smallest(struct trials *trials, struct trial_result *result, struct error *error);

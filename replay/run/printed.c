@@ -1,15 +1,17 @@
 // Writes the JITs' own output.
 #include "replay/run/printed.h"
 
+#include "collections/store/output_file.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
-bool printed_open(struct printed *printed, const struct sides *sides, struct error *error)
+bool printed_open(struct printed *printed, const struct run_config *config, struct error *error)
 {
-    for (enum side_index side = BASE; side < sides->count; side++) {
-        const char *path = reporting_printed_path(side);
+    for (enum side_index side = BASE; side <= (config_has_diff_side(&config->engine) ? DIFF : BASE); side++) {
+        const char *path = reporting_printed_path(config, side);
         if (!path || is_standard_output(path)) {
-            printed->files[side] = path ? STDOUT_FILENO : reporting_console();
+            printed->files[side] = path ? STDOUT_FILENO : reporting_console(config);
             continue;
         }
         printed->files[side] = output_open_in_place(path, O_APPEND, error);

@@ -11,6 +11,6 @@ struct printed {
     int files[SIDES];
 };
 
-bool printed_open(struct printed *printed, const struct sides *sides, struct error *error);
+bool printed_open(struct printed *printed, const struct run_config *config, struct error *error);
 bool printed_pass_on(struct printed *printed, const struct row *row, struct progress *progress, struct error *error);
 void printed_close(struct printed *printed);

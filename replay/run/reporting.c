@@ -1,23 +1,29 @@
-// Describes the run in hand and its outputs, and completes its rows from the collections.
+// Describes a run and its outputs, and completes its rows from the collections.
 #include "replay/run/reporting.h"
 
 #include "collections/selection/index_list.h"
+#include "collections/store/output_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *reporting_printed_path(enum side_index side)
+const char *reporting_printed_path(const struct run_config *config, enum side_index side)
 {
-    return setting_value((struct setting_sources){&options.settings[side], NULL}, "JitStdOutFile", NULL);
+    return setting_value((struct setting_sources){&config->engine.settings[side], NULL}, "JitStdOutFile", NULL);
 }
 
-int reporting_console(void)
+// The last two, of the JITs, may be one file.
+#define ALL_OUTPUTS(config) \
+    (config)->log, (config)->outputs.details, (config)->outputs.json, (config)->outputs.failing_list, \
+        (config)->outputs.diff_list, (config)->outputs.results, (config)->outputs.report, \
+        reporting_printed_path(config, BASE), reporting_printed_path(config, DIFF)
+
+// A log on the standard output is the console itself.
+int reporting_console(const struct run_config *config)
 {
-    const char *paths[] = {
-        options.details, options.json,   options.failing_list,         options.diff_list,           options.results,
-        options.report,  options.output, reporting_printed_path(BASE), reporting_printed_path(DIFF)};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
+    const char *paths[] = {ALL_OUTPUTS(config)};
+    for (size_t i = 1; i < COUNT_OF(paths); i++)
         if (is_standard_output(paths[i]))
             return STDERR_FILENO;
     return STDOUT_FILENO;
@@ -34,41 +40,25 @@ static bool is_one_place(const char *a, const char *b, struct arena *arena)
            (same_file(a, b) || (strcmp(file_name(a), file_name(b)) == 0 && same_file(folder_a, folder_b)));
 }
 
-bool reporting_paths(struct output_paths *paths, const char *report, struct error *error)
+bool reporting_check_paths(const struct run_config *config, struct error *error)
 {
-    *paths = (struct output_paths){.details = options.details,
-                                   .json = options.json,
-                                   .failing_list = options.failing_list,
-                                   .diff_list = options.diff_list,
-                                   .report = report,
-                                   .results = options.results,
-                                   .mode_of = output_mode,
-                                   .may_replace = check_output_path};
-    // The last two may be one file.
-    const char *all[] = {paths->details,
-                         paths->json,
-                         paths->failing_list,
-                         paths->diff_list,
-                         paths->results,
-                         report,
-                         options.log,
-                         reporting_printed_path(BASE),
-                         reporting_printed_path(DIFF)};
+    const char *all[] = {ALL_OUTPUTS(config)}, *twice = NULL;
+    struct arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(all) - SIDES; i++)
         for (size_t k = i + 1; all[i] && k < COUNT_OF(all); k++)
-            if (all[k] && is_one_place(all[i], all[k], &options.arena))
-                return fail(error, "%s is named for two outputs", all[k]);
-    return true;
+            twice = all[k] && is_one_place(all[i], all[k], &arena) ? all[k] : twice;
+    arena_free(&arena);
+    return !twice || fail(error, "%s is named for two outputs", twice);
 }
 
-bool log_open(struct log *log, struct error *error)
+bool log_open(struct log *log, const struct run_config *config, struct error *error)
 {
-    *log = (struct log){.verbosity = options.verbosity, .console = reporting_console()};
-    if (is_standard_output(options.log)) {
+    *log = (struct log){.verbosity = config->verbosity, .console = reporting_console(config)};
+    if (is_standard_output(config->log)) {
         log->verbosity = "a";
-    } else if (options.log) {
-        log->file = output_open_in_place(options.log, O_TRUNC, error);
-        log->path = log->file >= 0 ? options.log : NULL;
+    } else if (config->log) {
+        log->file = output_open_in_place(config->log, O_TRUNC, error);
+        log->path = log->file >= 0 ? config->log : NULL;
         return log->file >= 0;
     }
     return true;
@@ -105,14 +95,15 @@ static struct hash hash_index_list(const char *given)
     return hash;
 }
 
-static void describe_selection(struct run_description *run, struct arena *arena)
+static void describe_selection(struct run_description *run, const struct run_config *config, struct arena *arena)
 {
+    const struct selector *selector = &config->selector;
     const char *const given[][2] = {
-        {"-name", options.name}, {"-m", options.hash}, {"-target", options.target}, {"-c", options.contexts}};
+        {"-name", selector->name}, {"-m", selector->hash}, {"-target", selector->target}, {"-c", selector->contexts}};
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(given); i++) {
-        if (i + 1 == COUNT_OF(given) && options.results)
-            run->selection_hash = hash_more(hash_index_list(options.contexts), text.bytes, text.size);
+        if (i + 1 == COUNT_OF(given) && config->outputs.results)
+            run->selection_hash = hash_more(hash_index_list(selector->contexts), text.bytes, text.size);
         if (given[i][1]) {
             quote_word(&text, given[i][0]);
             quote_word(&text, given[i][1]);
@@ -121,26 +112,27 @@ static void describe_selection(struct run_description *run, struct arena *arena)
     run->selection = arena_take(arena, &text);
 }
 
-static struct run_description describe_run(const struct sides *sides, struct arena *arena)
+static struct run_description describe_run(const struct run_config *config, const struct sides *sides,
+                                           struct arena *arena)
 {
     struct buffer command = {0};
     buffer_text(&command, "replay");
-    for (int i = 1; i < options.argument_count; i++)
-        quote_word(&command, options.argument_values[i]);
+    for (size_t i = 1; i < config->command.count; i++)
+        quote_word(&command, config->command.items[i]);
     struct run_description run = {.version = REPLAY_VERSION,
-                                  .verb_options = options.verb_options,
+                                  .verb_options = config->verb_options,
                                   .command = arena_take(arena, &command),
                                   .side_count = sides->count,
-                                  .private_copy = sides->count == SIDES && !options.jits[DIFF],
-                                  .borrows = !options.no_borrow,
-                                  .ignores_stored_config = options.ignore_stored_config,
-                                  .checks_debug = options.check_debug,
-                                  .rebase = options.rebase,
-                                  .interface_files = options.interface_files,
-                                  .miss_limit = options.miss_limit,
-                                  .shard = options.shard.index,
-                                  .shards = options.shard.count};
-    describe_selection(&run, arena);
+                                  .private_copy = sides->count == SIDES && !config->engine.jits[DIFF],
+                                  .borrows = !config->engine.no_borrow,
+                                  .ignores_stored_config = config->engine.ignore_stored_config,
+                                  .checks_debug = config->check_debug,
+                                  .rebase = config->engine.rebase,
+                                  .interface_files = config->engine.interface_files,
+                                  .miss_limit = config->miss_limit,
+                                  .shard = config->selector.shard.index,
+                                  .shards = config->selector.shard.count};
+    describe_selection(&run, config, arena);
     for (size_t side = 0; side < sides->count; side++)
         run.sides[side] = describe_side(&sides->items[side], arena);
     return run;
@@ -154,11 +146,12 @@ struct hash collection_identity(const struct store *store)
     return identity;
 }
 
-bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct selection *selection,
-                    const struct sides *sides, struct error *error)
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct run_config *config,
+                    struct engine *engine, struct error *error)
 {
+    const struct selection *selection = engine_selection(engine);
     *results = (struct results){.kind = kind, .has_diff_columns = has_diff_columns};
-    results->run = describe_run(sides, &results->arena);
+    results->run = describe_run(config, engine_sides(engine), &results->arena);
     vector_each (collection, &selection->collections)
         arena_push(&results->arena, &results->collections,
                    (struct collection_results){.path = collection->store.path,
@@ -167,8 +160,7 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
                                                .left_out = collection->other_target});
     vector_each (selected, &selection->packs)
         results->collections.items[selected->collection].taken += selected->positions.count;
-    struct output_paths paths;
-    return reporting_paths(&paths, options.report, error) && results_open(results, &paths, error);
+    return reporting_check_paths(config, error) && results_open(results, &config->outputs, error);
 }
 
 // A miss is worded as its query's name, its arguments in brackets, and perhaps a remark.

@@ -1,24 +1,25 @@
-// Joins results and reports to the command line, the JITs and the collections, of which they know nothing.
+// Joins results and reports to the configuration, the JITs and the collections, of which they know nothing.
 #pragma once
 
 #include "diff/results/log.h"
 #include "diff/results/verdict.h"
-#include "replay/engine/sides.h"
+#include "replay/engine/engine.h"
+#include "replay/run/config.h"
 
-// From the options. Fails where two outputs would go to one place. `report` is the report's folder, or NULL.
-bool reporting_paths(struct output_paths *paths, const char *report, struct error *error);
+// Fails where two outputs would go to one place.
+bool reporting_check_paths(const struct run_config *config, struct error *error);
 // The descriptor for the summary and the log's lines: the standard output, unless another output goes there.
-int reporting_console(void);
+int reporting_console(const struct run_config *config);
 // The file that a side's JitStdOutFile names, or NULL.
-const char *reporting_printed_path(enum side_index side);
+const char *reporting_printed_path(const struct run_config *config, enum side_index side);
 
 // The same for a collection wherever it lies.
 struct hash collection_identity(const struct store *store);
 
-// Opens the results of a run of these sides. Close them even where this fails.
-bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct selection *selection,
-                    const struct sides *sides, struct error *error);
+// Opens the results of a run. Close them even where this fails.
+bool results_create(struct results *results, const char *kind, bool has_diff_columns, const struct run_config *config,
+                    struct engine *engine, struct error *error);
 // Adds the row, with what `store`, its collection, knows of the context.
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error);
 // As -v and -w ask.
-bool log_open(struct log *log, struct error *error);
+bool log_open(struct log *log, const struct run_config *config, struct error *error);

@@ -1,17 +1,17 @@
-// Takes each selected context through a judge in a worker, gathers the rows, and writes what the options ask for.
+// A run makes a row of each selected context in a worker, gathers the rows, and writes the outputs.
 #pragma once
 
 #include "diff/results/results.h"
-#include "replay/engine/compile.h"
+#include "replay/engine/pass.h"
+#include "replay/run/config.h"
 
 struct run {
-    struct selection selection;
-    struct sides sides;
-    struct station station; // Each worker has its own copy.
+    const struct run_config *config;
+    struct engine *engine;
     struct results results;
 };
 
-// What sets replay, asmdiffs and the other such verbs apart. Only `name` and `judge` are needed.
+// What sets replay, asmdiffs and the other such verbs apart. Only `name` and `process_context` are needed.
 struct run_kind {
     const char *name;
     void *state;
@@ -19,8 +19,8 @@ struct run_kind {
 
     // In the parent, before the workers start.
     bool (*prepare)(void *state, struct run *run, struct error *error);
-    // In a worker. Fills in the row's sides and verdict.
-    void (*judge)(void *state, struct station *station, struct row *row);
+    // In a worker. Fills in the row's sides and verdict. The task is as in `struct pass`.
+    void (*process_context)(void *state, const struct worker_state *worker, struct task task, struct row *row);
     // In the parent, for each row.
     void (*receive)(void *state, struct run *run, struct task task, const struct row *row);
     // In the parent, after the workers have ended. May add to the summary.
@@ -28,4 +28,4 @@ struct run_kind {
 };
 
 // Returns the exit code.
-int run_contexts(const struct run_kind *kind, struct error *error);
+int run_contexts(const struct run_kind *kind, const struct run_config *config, struct error *error);

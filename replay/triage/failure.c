@@ -1,65 +1,80 @@
-// Gathers what the dead worker left and what a second try shows.
-#include "replay/triage/failure.h"
-
+// Explains a failed compile. It is repeated in a child, on a new JIT and with a call log, so a healthy compile pays
+// nothing for being explained, and a second crash costs the worker nothing.
 #include "collections/store/output_file.h"
 #include "replay/triage/crash_report.h"
-#include "replay/triage/rerun.h"
+#include "replay/triage/row.h"
 #include "replay/triage/signature.h"
 #include "support/escape.h"
-#include "support/text.h"
 
 #include <inttypes.h>
 
 enum {
+    HANG_SECONDS = 5, // A compile that has used up the time limit once need not do so again.
     PRINTED_LINES = 10,
     PRINTED_BYTES = 2000,
     MAX_LIST_BYTES = 400,
 };
 
 struct triage {
-    struct station *station;
-    const struct attempt *attempt;
+    const struct worker_state *worker;
+    const struct engine_config *config;
+    const struct compile_result *first;
     const char *signature;
-    struct second_try second;
-    past_tasks earlier; // Those that the second try needed to fail.
+
+    context_ids earlier; // Those that the rerun came after.
+    struct compile_result rerun;
+    const char *rerun_signature; // Empty where it did not fail.
+    bool repeats;
+    struct call_log log;
     struct buffer text;
 };
 
-const char *failure_signature(struct station *station, const struct attempt *attempt)
+static void rerun(struct triage *triage)
 {
-    return signature_of(attempt->crash, &attempt->compilation, station->sides->items[attempt->side].jit.path,
-                        &station->arena);
+    const struct crash *crash = triage->first->crash;
+    struct compile_request request = triage->first->request;
+    struct limits limits = triage->config->limits;
+    if (crash && crash->timed_out)
+        limits.seconds = MIN(limits.seconds, HANG_SECONDS);
+    call_log_clear(&triage->log);
+    request.log = &triage->log;
+    triage->rerun = compile_isolated(triage->worker, &request, &triage->earlier, limits);
+    triage->rerun_signature =
+        triage->rerun.side.result == RESULT_ERROR ? failure_signature(triage->worker, &triage->rerun) : "";
+    triage->repeats = crash && triage->first->was_counted
+                          ? starts_with(triage->rerun_signature, crash_cause(crash).text)
+                          : *triage->rerun_signature && strcmp(triage->rerun_signature, triage->signature) == 0;
 }
 
-// A counted JIT dies in a translation of its code, which has no symbols and cannot be unwound.
-static bool died_counted(const struct triage *triage)
+static void print_phase(const struct usage *usage, struct context_names *names, struct buffer *out)
 {
-    return triage->attempt->crash && triage->station->counters[triage->attempt->side];
+    static const char *const phases[] = {"starting",   "importing, or in a later phase that had asked nothing yet",
+                                         "optimizing", "optimizing or generating code",
+                                         "emitting",   "reporting unwind, debug and GC information"};
+    buffer_printf(out, "Phase: %s", usage->open.count ? "" : phases[usage->phase]);
+    for (size_t depth = usage->open.count; depth--;) {
+        const struct open_inline *open = &usage->open.items[depth];
+        buffer_text(out, open->is_importing ? "inlining " : "weighing whether to inline ");
+        escape_line(out, context_names_method(names, open->method));
+        buffer_text(out, depth ? ", while " : open->is_importing ? "" : ", while importing");
+    }
+    buffer_printf(out, " (callees inlined so far: %u)\n", usage->inlined_count);
 }
 
-static bool repeats(const struct triage *triage)
+static void print_last_calls(const struct shared_call_log *log, struct context_names *names, struct buffer *out)
 {
-    const struct second_try *second = &triage->second;
-    if (!died_counted(triage))
-        return *second->signature && strcmp(second->signature, triage->signature) == 0;
-    struct buffer cause = {0};
-    crash_describe(triage->attempt->crash, &cause);
-    bool alike = starts_with(second->signature, buffer_string(&cause));
-    buffer_free(&cause);
-    return alike;
-}
-
-static void try_alone_then_in_company(struct triage *triage)
-{
-    struct station *station = triage->station;
-    triage->second = try_again(station, triage->attempt, triage->earlier);
-    if (station->failed || repeats(triage))
-        return;
-    triage->earlier = earlier_tasks(station, triage->attempt);
-    if (!triage->earlier.count)
-        return;
-    trail_free(triage->second.trail);
-    triage->second = try_again(station, triage->attempt, triage->earlier);
+    if (log->call_count)
+        buffer_printf(out, "Last queries, of %" PRIu64 ":\n", log->call_count);
+    for (uint64_t i = log->call_count - MIN(log->call_count, LAST_CALLS); i < log->call_count; i++) {
+        const struct described_call *call = &log->calls[i % LAST_CALLS];
+        buffer_text(out, "  ");
+        escape_line(out, call->text);
+        if (call->inlinee) {
+            buffer_byte(out, ' ');
+            escape_line(out, context_names_method(names, call->inlinee));
+        }
+        buffer_byte(out, '\n');
+    }
 }
 
 static void print_last_lines(const char *printed, size_t size, struct triage *triage)
@@ -69,7 +84,7 @@ static void print_last_lines(const char *printed, size_t size, struct triage *tr
         if (printed[start - 1] == '\n' && start < size && ++lines == PRINTED_LINES)
             break;
     buffer_text(&triage->text, size ? "Printed last:\n" : "");
-    struct lines lines = lines_of(arena_copy(&triage->station->arena, size ? printed + start : "", size - start));
+    struct lines lines = lines_of(arena_copy(triage->worker->arena, size ? printed + start : "", size - start));
     for (const char *line; size && (line = lines_next(&lines));) {
         buffer_text(&triage->text, "  ");
         escape_line(&triage->text, line);
@@ -80,10 +95,10 @@ static void print_last_lines(const char *printed, size_t size, struct triage *tr
 static void print_repetition(struct triage *triage)
 {
     struct buffer *out = &triage->text;
-    if (!repeats(triage))
+    if (!triage->repeats)
         buffer_printf(out, "Repeats: no, neither alone nor after the %zu contexts before it in its worker%s%s\n",
-                      triage->earlier.count, *triage->second.signature ? "; it then failed with " : "",
-                      triage->second.signature);
+                      triage->earlier.count, *triage->rerun_signature ? "; it then failed with " : "",
+                      triage->rerun_signature);
     else if (triage->earlier.count)
         buffer_printf(out, "Repeats: not alone, but after the %zu contexts before it in its worker\n",
                       triage->earlier.count);
@@ -91,119 +106,133 @@ static void print_repetition(struct triage *triage)
         buffer_text(out, "Repeats: alone, on a fresh JIT\n");
 }
 
-static void print_memory_limit(const struct crash *crash, struct buffer *out)
+static void print_cause(struct triage *triage)
 {
-    if (crash->state->signal == MEMORY_SIGNAL)
-        buffer_printf(out, "Memory: more than the %" PRIu64 " MB of -memory-limit\n", options.memory_limit);
-    else
+    const struct compile_result *first = triage->first;
+    struct buffer *out = &triage->text;
+    if (config_has_diff_side(triage->config))
+        buffer_printf(out, "Side: %s\n", side_name(first->request.side));
+    if (!first->crash && first->compilation.failure && strcmp(first->compilation.failure, triage->signature) != 0) {
+        buffer_text(out, "Message: ");
+        escape_line(out, first->compilation.failure);
+        buffer_byte(out, '\n');
+    }
+    if (first->crash && first->crash->out_of_memory && first->crash->state.signal == MEMORY_SIGNAL)
+        buffer_printf(out, "Memory: more than the %" PRIu64 " MB of -memory-limit\n", triage->config->limits.megabytes);
+    else if (first->crash && first->crash->out_of_memory)
         buffer_text(out, "Memory: the system refused more, as it does at a ulimit\n");
 }
 
-static void print_report(struct triage *triage)
+static void print_report(struct triage *triage, const struct usage *usage)
 {
-    const struct attempt *attempt = triage->attempt;
-    const struct crash *crash = attempt->crash;
-    struct station *station = triage->station;
+    const struct compile_result *first = triage->first;
+    const char *jit_path = config_jit_path(triage->config, first->request.side);
     struct buffer *out = &triage->text;
-    if (station->sides->count == SIDES)
-        buffer_printf(out, "Side: %s\n", side_name(attempt->side));
-    if (!crash && attempt->compilation.failure && strcmp(attempt->compilation.failure, triage->signature) != 0) {
-        buffer_text(out, "Message: ");
-        escape_line(out, attempt->compilation.failure);
-        buffer_byte(out, '\n');
-    }
-    if (crash && crash->out_of_memory)
-        print_memory_limit(crash, out);
+    print_cause(triage);
     print_repetition(triage);
-    if (repeats(triage) && (!crash || died_counted(triage)))
-        buffer_text(out, triage->second.state);
-    else if (crash)
-        crash_report(crash->state, station->sides->items[attempt->side].jit.path, out);
-    if (repeats(triage))
-        trail_print(triage->second.trail, station_names(station), out);
-    if (crash)
-        print_last_lines((const char *)crash->printed.bytes, crash->printed.size, triage);
+    if (triage->repeats && (!first->crash || first->was_counted))
+        crash_report(triage->rerun.crash ? &triage->rerun.crash->state : &triage->log.shared->assertion, jit_path, out);
+    else if (first->crash)
+        crash_report(&first->crash->state, jit_path, out);
+    if (triage->repeats) {
+        print_phase(usage, worker_names(triage->worker), out);
+        print_last_calls(triage->log.shared, worker_names(triage->worker), out);
+    }
+    if (first->crash)
+        print_last_lines(first->crash->printed, first->crash->printed_size, triage);
     else
-        print_last_lines(attempt->printed, attempt->printed_size, triage);
-}
-
-static uint32_t index_of(const struct station *station, const past_tasks *tasks, size_t i)
-{
-    return i < tasks->count
-               ? selected_index(&station->selection->packs.items[tasks->items[i].group], tasks->items[i].item)
-               : station->index;
+        print_last_lines(first->printed, first->printed_size, triage);
 }
 
 // A list too long to read gives way to the one range that covers it.
-static void print_selection(const struct triage *triage, struct buffer *out)
+static void print_repro_options(const struct triage *triage, struct buffer *out)
 {
-    const struct station *station = triage->station;
-    past_tasks tasks = repeats(triage) ? triage->earlier : (past_tasks){0};
-    if (triage->attempt->crash && triage->attempt->crash->timed_out)
-        buffer_printf(out, " -timeout %g", options.timeout);
-    if (triage->attempt->crash && triage->attempt->crash->out_of_memory)
-        buffer_printf(out, " -memory-limit %" PRIu64, options.memory_limit);
-    buffer_text(out, tasks.count ? " -p 1 -c " : " -c ");
+    const struct crash *crash = triage->first->crash;
+    context_ids ids = triage->repeats ? triage->earlier : (context_ids){0};
+    if (crash && crash->timed_out)
+        buffer_printf(out, " -timeout %g", triage->config->limits.seconds);
+    if (crash && crash->out_of_memory)
+        buffer_printf(out, " -memory-limit %" PRIu64, triage->config->limits.megabytes);
+    buffer_text(out, ids.count ? " -p 1 -c " : " -c ");
+    arena_push(triage->worker->arena, &ids, triage->worker->input.id);
     size_t start = out->size;
-    uint32_t lowest = station->index;
-    for (size_t i = 0; i <= tasks.count; i++) {
-        uint32_t first = index_of(station, &tasks, i);
-        while (i < tasks.count && index_of(station, &tasks, i + 1) == index_of(station, &tasks, i) + 1)
+    uint32_t lowest = UINT32_MAX;
+    for (size_t i = 0; i < ids.count; i++) {
+        uint32_t first = ids.items[i].index;
+        while (i + 1 < ids.count && ids.items[i + 1].index == ids.items[i].index + 1)
             i++;
         buffer_printf(out, "%s%u", out->size > start ? "," : "", first);
-        if (index_of(station, &tasks, i) != first)
-            buffer_printf(out, "-%u", index_of(station, &tasks, i));
+        if (ids.items[i].index != first)
+            buffer_printf(out, "-%u", ids.items[i].index);
         lowest = MIN(lowest, first);
     }
     if (out->size - start > MAX_LIST_BYTES) {
         out->size = start;
-        buffer_printf(out, "%u-%u", lowest, station->index);
+        buffer_printf(out, "%u-%u", lowest, triage->worker->input.id.index);
     }
 }
 
-static void save_context(struct triage *triage)
+// With the answers that it borrowed.
+static void save_context(struct triage *triage, const struct usage *usage)
 {
-    struct station *station = triage->station;
-    const char *path = station->selection->collections.count > 1
-                           ? arena_printf(&station->arena, "%s-%u-%u.db", options.repro_prefix,
-                                          station->selected->collection + 1, station->index)
-                           : arena_printf(&station->arena, "%s-%u.db", options.repro_prefix, station->index);
-    struct context whole = trail_complete(triage->second.trail, triage->attempt->context, &station->arena);
-    worker_shield(station->worker, true);
-    station->failed |= !output_save_context(path, &whole, &station->error);
-    worker_shield(station->worker, false);
+    const struct worker_state *worker = triage->worker;
+    struct context_id id = worker->input.id;
+    const char *prefix = triage->config->repro_prefix;
+    const char *path = engine_selection(worker->engine)->collections.count > 1
+                           ? arena_printf(worker->arena, "%s-%u-%u.db", prefix, id.collection + 1, id.index)
+                           : arena_printf(worker->arena, "%s-%u.db", prefix, id.index);
+    struct context whole =
+        context_with(triage->first->request.input.context, usage->entries.items, usage->entries.count, worker->arena);
+    context_describe(&whole);
+    struct error error;
+    worker_defer_kill(true);
+    if (!output_save_context(path, &whole, &error))
+        engine_fail(worker->engine, &error);
+    worker_defer_kill(false);
     buffer_text(&triage->text, "Saved: ");
     escape_line(&triage->text, path);
     buffer_byte(&triage->text, '\n');
 }
 
 // Where a JIT fails on every context, explaining each would take far longer than the run.
-static bool is_smallest_so_far(struct station *station, const char *signature)
+static bool is_smallest_so_far(const struct worker_state *worker, const char *signature)
 {
-    return worker_offer_least(station->worker, hash_bytes(signature, strlen(signature)).low | 1,
-                              (uint64_t)context_size(station->context) << 32 |
-                                  (uint64_t)MIN(station->selected->collection, UINT8_MAX) << 24 |
-                                  MIN(station->index, UINT32_MAX >> 8));
+    struct context_id id = worker->input.id;
+    uint64_t rank = (uint64_t)context_size(worker->input.context) << 32 |
+                    (uint64_t)MIN(id.collection, UINT8_MAX) << 24 | MIN(id.index, UINT32_MAX >> 8);
+    return shared_minimum_lower(hash_bytes(signature, strlen(signature)).low | 1, rank);
 }
 
-void report_failure(struct station *station, const struct attempt *attempt, struct row *row)
+static void attach_report(struct triage *triage, struct row *row)
 {
-    struct triage triage = {station, attempt, .signature = failure_signature(station, attempt)};
+    struct arena *arena = triage->worker->arena;
+    struct usage usage = call_log_usage(&triage->log, arena);
+    print_report(triage, &usage);
+    if (triage->config->repro_prefix)
+        save_context(triage, &usage);
+    row_attach(row, ATTACHMENT_TRIAGE, triage->text.bytes, triage->text.size, arena);
+    triage->text.size = 0;
+    print_repro_options(triage, &triage->text);
+    row_attach(row, ATTACHMENT_TRIAGE_OPTIONS, triage->text.bytes, triage->text.size, arena);
+}
+
+void explain_failure(const struct worker_state *worker, const struct compile_result *result, struct row *row)
+{
+    struct triage triage = {worker, engine_config(worker->engine), result,
+                            .signature = failure_signature(worker, result)};
     row->failure = triage.signature;
-    if (station->failed ||
-        !(is_smallest_so_far(station, triage.signature) || options.repro_prefix || died_counted(&triage)))
+    bool wanted = is_smallest_so_far(worker, triage.signature) || triage.config->repro_prefix ||
+                  (result->crash && result->was_counted);
+    if (!wanted || engine_has_failed(worker->engine))
         return;
-    try_alone_then_in_company(&triage);
-    if (!station->failed) {
-        row->failure = repeats(&triage) ? triage.second.signature : triage.signature;
-        print_report(&triage);
-        if (options.repro_prefix)
-            save_context(&triage);
-        row_attach(row, ATTACHMENT_TRIAGE, triage.text.bytes, triage.text.size, &station->arena);
-        triage.text.size = 0;
-        print_selection(&triage, &triage.text);
-        row_attach(row, ATTACHMENT_TRIAGE_OPTIONS, triage.text.bytes, triage.text.size, &station->arena);
-    }
-    trail_free(triage.second.trail);
+    triage.log = call_log_create(true);
+    rerun(&triage);
+    if (!triage.repeats && (triage.earlier = earlier_contexts_of(worker, result)).count)
+        rerun(&triage);
+    if (triage.repeats)
+        row->failure = triage.rerun_signature;
+    if (!engine_has_failed(worker->engine))
+        attach_report(&triage, row);
+    call_log_free(&triage.log);
     buffer_free(&triage.text);
 }

@@ -1,9 +1,8 @@
-// A context seldom has the name of a method that it never inlined or called, so the name is borrowed, even under
-// -no-borrow: no JIT sees it.
-#include "replay/triage/miss.h"
-
+// Explains a miss. A context seldom has the name of a method that it never inlined or called, so the name is borrowed,
+// even under -no-borrow: no JIT sees it.
 #include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
+#include "replay/triage/row.h"
 
 struct callee_search {
     uint64_t root, callee;
@@ -26,7 +25,7 @@ static uint64_t callee_of(const struct context *context, const struct compilatio
     const struct query *queries = context->process->interface->queries.items;
     struct callee_search search = {.root = context_method(context)};
     struct key key = compilation->missed;
-    for (size_t left = compilation->borrowed.count;; key = entry_key(compilation->borrowed.items[--left])) {
+    for (size_t left = compilation->added.count;; key = entry_key(compilation->added.items[--left])) {
         plan_walk(&queries[key.query].key, key.words, key.count, note_method, &search);
         if (search.callee || !left)
             return search.callee;
@@ -35,32 +34,31 @@ static uint64_t callee_of(const struct context *context, const struct compilatio
 
 struct borrowing_namer {
     struct namer namer;
-    struct station *station;
+    const struct worker_state *worker;
     struct buffer key;
 };
 
-static bool ask_context_or_lender(struct namer *namer, const struct query *query, uint64_t *frame)
+static bool ask_or_borrow(struct namer *namer, const struct query *query, uint64_t *frame)
 {
     struct borrowing_namer *self = (struct borrowing_namer *)namer;
-    struct station *station = self->station;
-    struct namer *own = &station_names(station)->namer;
+    const struct worker_state *worker = self->worker;
+    struct namer *own = &worker_names(worker)->namer;
     if (own->ask(own, query, frame))
         return true;
     struct call call = {namer->interface, query, frame, NULL};
     struct key key;
-    const struct entry *entry =
-        call_key(&call, &self->key, &key) ? borrow_cache_borrow(&station->lender, station->context, key) : NULL;
-    return entry && call_answer(&call, entry, &station->arena);
+    const struct entry *entry = call_key(&call, &self->key, &key) ? worker_borrow(worker, key) : NULL;
+    return entry && call_answer(&call, entry, worker->arena);
 }
 
-void report_miss(struct station *station, const struct attempt *attempt, struct row *row)
+void explain_miss(const struct worker_state *worker, const struct compile_result *result, struct row *row)
 {
-    row->failure = attempt->compilation.failure;
-    uint64_t callee = callee_of(attempt->context, &attempt->compilation);
-    struct borrowing_namer namer = {{station->context->process->interface, ask_context_or_lender}, .station = station};
+    row->failure = result->compilation.failure;
+    uint64_t callee = callee_of(result->request.input.context, &result->compilation);
+    struct borrowing_namer namer = {{worker->input.context->process->interface, ask_or_borrow}, .worker = worker};
     struct buffer name = {0};
     if (callee && name_method(&namer.namer, callee, false, &name))
-        row_attach(row, "miss callee", name.bytes, name.size, &station->arena);
+        row_attach(row, "miss callee", name.bytes, name.size, worker->arena);
     buffer_free(&name);
     buffer_free(&namer.key);
 }

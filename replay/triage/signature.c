@@ -1,4 +1,4 @@
-// A crash is placed by its innermost frame in a JIT, and any other failure by its message.
+// Forms signatures. A crash is placed by its innermost frame in a JIT, and any other failure by its message.
 #include "replay/triage/signature.h"
 
 #include "support/escape.h"
@@ -9,11 +9,11 @@
 
 static void sign_crash(const struct crash *crash, const char *jit_path, struct buffer *out)
 {
-    const struct crash_state *state = crash->state;
+    const struct crash_state *state = &crash->state;
     struct frame_names names = {.state = state, .library_path = jit_path};
     const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY),
                        *first = crash_state_first_frame(state, MODULE_PROGRAM);
-    crash_describe(crash, out);
+    buffer_text(out, crash_cause(crash).text);
     // Time and memory run out at some moment or other, so no frame is sure to repeat.
     if (crash->timed_out || crash->out_of_memory)
         return;
@@ -50,9 +50,11 @@ static void sign_without_numbers(const char *text, struct buffer *out)
     }
 }
 
-const char *signature_of(const struct crash *crash, const struct compilation *compilation, const char *jit_path,
-                         struct arena *arena)
+const char *failure_signature(const struct worker_state *worker, const struct compile_result *result)
 {
+    const struct compilation *compilation = &result->compilation;
+    const struct crash *crash = result->crash;
+    const char *jit_path = config_jit_path(engine_config(worker->engine), result->request.side);
     const char *failure = compilation->failure ? compilation->failure : "";
     struct buffer text = {0}, line = {0};
     if (crash)
@@ -64,7 +66,7 @@ const char *signature_of(const struct crash *crash, const struct compilation *co
     else
         buffer_text(&text, failure);
     escape_line(&line, buffer_string(&text));
-    const char *signature = arena_string(arena, buffer_string(&line));
+    const char *signature = arena_string(worker->arena, buffer_string(&line));
     buffer_free(&text);
     buffer_free(&line);
     return signature;

@@ -1,9 +1,7 @@
 // Names a failure by its cause and its place in the JIT, leaving out whatever belongs to one run or one method.
 #pragma once
 
-#include "jitiface/replayer/replayer.h"
-#include "support/process/pool.h"
+#include "replay/engine/engine.h"
 
-// One line. `crash` is NULL where the worker outlived the compile.
-const char *signature_of(const struct crash *crash, const struct compilation *compilation, const char *jit_path,
-                         struct arena *arena);
+// One line, in the worker's arena.
+const char *failure_signature(const struct worker_state *worker, const struct compile_result *result);

@@ -4,6 +4,7 @@
 
 #include "jitiface/context/context.h"
 
-// Replays the context in a worker, on the JIT that recorded it. Gives the signature of a crash, an assert or a hang, in
+// Replays the context in a child, on the JIT that recorded it. Gives the signature of a crash, an assert or a hang, in
 // the arena; or NULL for anything else, and where that JIT is no longer at its path.
-const char *unfinished_failure(const struct context *context, const char *jit_path, struct arena *arena);
+const char *unfinished_failure(const struct context *context, const char *jit_path, uint64_t megabytes,
+                               struct arena *arena);

@@ -1,12 +1,12 @@
 // The main job, which has no verb of its own.
 #include "replay/asmdiffs/compare.h"
 #include "replay/asmdiffs/streaming.h"
+#include "replay/cli/verb.h"
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    if (options.streaming)
-        return run_streaming(error);
-    return options_have_diff_side() ? run_asmdiffs(error) : run_replay(error);
+    return options->streaming ? run_streaming(&options->run, options->streaming, error)
+                              : run_main_job(&options->run, error);
 }
 
 VERB(.name = "", .usage = "-base JIT [-diff JIT] [OPTIONS] COLLECTION...",
@@ -14,4 +14,4 @@ VERB(.name = "", .usage = "-base JIT [-diff JIT] [OPTIONS] COLLECTION...",
          "Replays recorded compiles to a build of RyuJIT and checks its output against the recording. With -diff or\n"
          "-jit2option, compares the output of two sides instead.\n\n"
          "Exit codes: 0 clean, 1 a compile failed, 2 diffs, 3 misses, 254 a JIT did not start, 255 anything else.",
-     .shared_options = RUN_OPTIONS " no-cache report repeatCount streaming check-debug profile perf-map", .run = run);
+     .shared_options = TAKES_WHOLE_RUN | TAKES_REPORT | TAKES_MAIN_JOB, .run = run);

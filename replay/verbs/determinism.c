@@ -1,5 +1,7 @@
 // `replay determinism`: the run, and its part of the summary.
+#include "replay/cli/verb.h"
 #include "replay/determinism/check.h"
+#include "replay/run/run.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -10,19 +12,19 @@ static const struct option own_options[] = {
     {"seed", "N", OPTION_NUMBER, &seed, "Chooses the changes; 1 by default. The same seed repeats a finding"}, {0}};
 
 struct determinism {
-    struct ordered_results **ordered;
+    struct orders orders;
     struct coverage coverage;
 };
 
 static bool prepare(void *state, struct run *run, struct error *error)
 {
-    return (((struct determinism *)state)->ordered = compile_in_orders(run, seed, error)) != NULL;
+    return compile_in_orders(run->engine, seed, &((struct determinism *)state)->orders, error);
 }
 
-static void judge(void *state, struct station *station, struct row *row)
+static void process_context(void *state, const struct worker_state *worker, struct task task, struct row *row)
 {
-    const struct determinism *determinism = state;
-    judge_determinism(station, seed, &determinism->ordered[station->task.group][station->task.item], row);
+    struct ordered_results ordered = orders_of(&((struct determinism *)state)->orders, worker->engine, task);
+    check_determinism(worker, seed, &ordered, row);
 }
 
 static void receive(void *state, struct run *run, struct task task, const struct row *row)
@@ -60,21 +62,28 @@ static void print_coverage(const struct coverage *coverage, uint64_t contexts, s
 
 static bool conclude(void *state, struct run *run, struct buffer *summary, struct error *error)
 {
-    print_coverage(&((struct determinism *)state)->coverage, run->selection.context_count, summary);
+    print_coverage(&((struct determinism *)state)->coverage, engine_selection(run->engine)->context_count, summary);
     return database_check(&run->results.database, error);
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    if (options_have_diff_side())
-        return fail(error, "determinism checks one JIT: give only -base"), EXIT_FATAL;
-    return run_contexts(&(struct run_kind){"determinism", &(struct determinism){0}, true, prepare, judge, receive,
-                                           .conclude = conclude},
-                        error);
+    if (config_has_diff_side(&options->run.engine)) {
+        fail(error, "determinism checks one JIT: give only -base");
+        return EXIT_FATAL;
+    }
+    struct run_kind kind = {.name = "determinism",
+                            .state = &(struct determinism){.coverage.moved_handles = 0},
+                            .has_diff_columns = true,
+                            .prepare = prepare,
+                            .process_context = process_context,
+                            .receive = receive,
+                            .conclude = conclude};
+    return run_contexts(&kind, &options->run, error);
 }
 
 VERB(.name = "determinism", .order = 55, .usage = "-base JIT [OPTIONS] COLLECTION...",
      .summary = "Finds output that depends on what must not matter.\n"
                 "Compiles each context again with its handles renumbered, its code at another address, garbage in\n"
                 "the JIT's memory and on its stack, and other contexts before it. Exits 2 on a difference.",
-     .shared_options = RUN_OPTIONS, .own_options = {own_options}, .run = run);
+     .shared_options = TAKES_WHOLE_RUN, .own_options = own_options, .run = run);

@@ -78,44 +78,43 @@ static int act_on(action *act, const char *name, struct buffer *out, struct erro
 }
 
 // The file is written even where replay cannot use it, since it shows what has changed.
-static int derive(const char *checkout, struct buffer *out, struct error *error)
+static int derive(const char *checkout, const char *output, struct buffer *out, struct error *error)
 {
     struct buffer text = {0};
     struct error problem;
-    bool derived = check_output_path(options.output, error) && derive_abi(checkout, &text, error);
+    bool derived = check_output_path(output, error) && derive_abi(checkout, &text, error);
     struct interface *interface = derived ? interface_from_abi(buffer_string(&text), &problem) : NULL;
     buffer_text(&text, "\nmeaning\n");
     if (interface) {
         describe_gaps(interface, &text);
-        check(interface, options.output, out);
+        check(interface, output, out);
     }
-    bool usable = derived && check_output_path(options.output, error) &&
-                  file_replace(options.output, text.bytes, text.size, error) &&
-                  (interface || fail(error, "%s is written, but cannot be used: %s", options.output, problem.message));
+    bool usable = derived && check_output_path(output, error) && file_replace(output, text.bytes, text.size, error) &&
+                  (interface || fail(error, "%s is written, but cannot be used: %s", output, problem.message));
     interface_free(interface);
     buffer_free(&text);
     return usable ? EXIT_CLEAN : EXIT_FATAL;
 }
 
-static int dispatch(struct buffer *out, struct error *error)
+static int dispatch(const struct options *options, struct buffer *out, struct error *error)
 {
-    size_t count = options.arguments.count;
-    const char *what = count ? options.arguments.items[0] : "";
-    const char *subject = count > 1 ? options.arguments.items[1] : NULL;
-    if (count <= 2 && options.output && subject && strcasecmp(what, "derive") == 0)
-        return derive(subject, out, error);
-    if (count <= 2 && !options.output && strcasecmp(what, "check") == 0)
+    size_t count = options->run.selector.paths.count;
+    const char *what = count ? options->run.selector.paths.items[0] : "";
+    const char *subject = count > 1 ? options->run.selector.paths.items[1] : NULL;
+    if (count <= 2 && options->output && subject && strcasecmp(what, "derive") == 0)
+        return derive(subject, options->output, out, error);
+    if (count <= 2 && !options->output && strcasecmp(what, "check") == 0)
         return act_on(check, subject, out, error);
-    if (count <= 2 && !options.output && subject && strcasecmp(what, "show") == 0)
+    if (count <= 2 && !options->output && subject && strcasecmp(what, "show") == 0)
         return act_on(show, subject, out, error);
     fail(error, "expected `iface derive CHECKOUT -o FILE`, `iface check [DESCRIPTION]` or `iface show DESCRIPTION`");
     return EXIT_FATAL;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
     struct buffer out = {0};
-    int code = dispatch(&out, error);
+    int code = dispatch(options, &out, error);
     if (code != EXIT_FATAL && !print_buffer(&out, error))
         code = EXIT_FATAL;
     buffer_free(&out);
@@ -127,4 +126,4 @@ VERB(.name = "iface", .order = 200, .usage = "derive CHECKOUT -o FILE | check [D
          "Derives, checks or prints a description of the JIT-EE interface.\n"
          "A DESCRIPTION is a file, a collection, or a built-in release such as net10. `check` exits 1 where a method\n"
          "is undescribed, or a feature is off for lack of a name.",
-     .shared_options = "o force", .run = run);
+     .shared_options = TAKES_OUTPUT | TAKES_FORCE, .run = run);

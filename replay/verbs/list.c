@@ -25,10 +25,10 @@ static bool list_batch(struct selection *selection, const struct selected_pack *
     bool read = true;
     store_lock(store);
     for (uint32_t item = 0; item < selected->positions.count; item++) {
-        if (!(read = store_read_row(store, selected_index(selected, item), &row, &arena, error)))
+        if (!(read = store_read_row(store, selected_id(selected, item).index, &row, &arena, error)))
             break;
         append_collection_prefix(out, selection, selected);
-        buffer_printf(out, "%u", selected_index(selected, item));
+        buffer_printf(out, "%u", selected_id(selected, item).index);
         if (!only_numbers)
             append_row(out, &row);
         buffer_byte(out, '\n');
@@ -50,9 +50,9 @@ static bool list(struct selection *selection, struct buffer *out, struct error *
     return true;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    return run_browser(list, error);
+    return browse_contexts(&options->run.selector, list, error) ? EXIT_CLEAN : EXIT_FATAL;
 }
 
 static const struct option own_options[] = {
@@ -62,4 +62,4 @@ static const struct option own_options[] = {
 
 VERB(.name = "list", .order = 20, .usage = "[OPTIONS] COLLECTION...",
      .summary = "Prints a line for each context: its number, hash, target, tier, sizes and method, with tabs between.",
-     .shared_options = SELECTION_OPTIONS, .own_options = {own_options}, .run = run);
+     .shared_options = TAKES_SELECTION, .own_options = own_options, .run = run);

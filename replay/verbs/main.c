@@ -41,13 +41,14 @@ static int by_order(const void *a, const void *b)
 static void describe_verbs(struct buffer *text)
 {
     size_t count = (size_t)(after_last_verb - first_verb), size = sizeof(const struct verb *);
-    const struct verb **verbs = arena_copy(&options.arena, (const void *)first_verb, count * size);
+    const struct verb **verbs = memcpy(reallocate(NULL, count, size), (const void *)first_verb, count * size);
     qsort((void *)verbs, count, size, by_order);
     buffer_text(text, "\nOther verbs, each with a --help of its own:\n");
     for (size_t i = 0; i < count; i++)
         if (*verbs[i]->name)
             buffer_printf(text, "  %-12s %.*s\n", verbs[i]->name, (int)strcspn(verbs[i]->summary, "\n"),
                           verbs[i]->summary);
+    free((void *)verbs);
 }
 
 static void describe(const struct verb *verb, struct buffer *text)
@@ -101,6 +102,11 @@ static void handle_signals(void)
     handle_signal(SIGXFSZ, (struct sigaction){.sa_handler = do_nothing});
 }
 
+static int run_verb(const struct verb *verb, const struct options *options, struct error *error)
+{
+    return options ? verb->run(options, error) : EXIT_FATAL;
+}
+
 static int run(int count, char **words, struct error *error)
 {
     bool helps = count > 1 && strcasecmp(words[1], "help") == 0;
@@ -121,7 +127,7 @@ static int run(int count, char **words, struct error *error)
              asks_for("?", verb, words + first))
         describe(verb, &text);
     else
-        return options_parse(verb, count, words, first, error) ? verb->run(error) : EXIT_FATAL;
+        return run_verb(verb, options_parse(verb, count, words, first, error), error);
     bool printed = print_buffer(&text, error);
     buffer_free(&text);
     return printed ? EXIT_CLEAN : EXIT_FATAL;
@@ -145,6 +151,6 @@ int main(int count, char **words)
     int code = run(count, words, &error);
     if (code != EXIT_CLEAN && *error.message)
         print_warning("%s", error.message);
-    arena_free(&options.arena);
+    options_free();
     return code;
 }

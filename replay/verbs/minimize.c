@@ -1,11 +1,10 @@
-// replay minimize
+// `replay minimize`.
 #include "replay/minimize/minimize.h"
-
-#include "replay/engine/sides.h"
+#include "replay/cli/verb.h"
 
 #define NO_SEED UINT64_MAX
 
-static struct minimize_options asked = {.seed = NO_SEED};
+static struct minimize_config asked = {.seed = NO_SEED};
 
 static const struct option own_options[] = {
     {"test", "COMMAND", OPTION_TEXT, &asked.test,
@@ -15,13 +14,17 @@ static const struct option own_options[] = {
     {0},
 };
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
     asked.determinism |= asked.seed != NO_SEED;
     asked.seed = asked.seed == NO_SEED ? 1 : asked.seed;
-    if (asked.determinism && (asked.test || options_have_diff_side()))
-        return fail(error, "-determinism checks one JIT: give only -base, and no -test"), EXIT_FATAL;
-    return run_minimize(asked, error);
+    asked.output = options->output;
+    asked.program = options->run.command.items[0];
+    if (asked.determinism && (asked.test || config_has_diff_side(&options->run.engine))) {
+        fail(error, "-determinism checks one JIT: give only -base, and no -test");
+        return EXIT_FATAL;
+    }
+    return run_minimize(&asked, &options->run.engine, &options->run.selector, error);
 }
 
 VERB(.name = "minimize", .order = 50, .usage = "-base JIT [-diff JIT] [-c N] [OPTIONS] -o REPRO.db COLLECTION...",
@@ -29,4 +32,4 @@ VERB(.name = "minimize", .order = 50, .usage = "-base JIT [-diff JIT] [-c N] [OP
                 "Of several such contexts, it takes the smallest.\n\n"
                 "Exit codes: 0 a repro was written, 1 or 130 the best so far was written after a fault or Ctrl-C,\n"
                 "254 a JIT did not start, 255 anything else.",
-     .shared_options = JIT_OPTIONS " " SELECTION_OPTIONS " p o force", .own_options = {own_options}, .run = run);
+     .shared_options = TAKES_COMPILES | TAKES_OUTPUT | TAKES_FORCE, .own_options = own_options, .run = run);

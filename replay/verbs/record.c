@@ -5,12 +5,23 @@
 #include "collections/record/with.h"
 #include "collections/store/store.h"
 #include "replay/cli/verb.h"
+#include "replay/triage/unfinished.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 // Storing takes a core from the program, so it waits for the end unless the spool grows this large.
 #define BACKLOG_BYTES (UINT64_C(1) << 30)
+
+static struct with_config with;
+
+static const struct option own_options[] = {
+    {"with", "JIT[,K=V...]", OPTION_TEXTS, &with.jits,
+     "Also compile each method with this JIT, and record what it asks"},
+    {"with-option", "K=V[,K=V...]", OPTION_TEXTS, &with.setting_lists,
+     "Also compile each method with the program's JIT and these settings"},
+    {0},
+};
 
 // Better to refuse before the program has run than after.
 static bool check_store(const char *path, struct error *error)
@@ -52,10 +63,10 @@ static bool store_and_remove(struct ingest *ingest, struct spool_folder *folder,
     return true;
 }
 
-static bool recover_spools(struct error *error)
+static bool recover_spools(const struct ingest *empty, struct error *error)
 {
-    for (struct spool_folder folder; spool_folder_adopt(&folder, options.output, &options.arena);) {
-        struct ingest ingest = {.store_path = options.output};
+    for (struct spool_folder folder; spool_folder_adopt(&folder, empty->store_path, with.arena);) {
+        struct ingest ingest = *empty;
         if (!store_and_remove(&ingest, &folder, error))
             return false;
         if (ingest.added)
@@ -72,24 +83,22 @@ static void wait_for(struct program *program, struct ingest *ingest, const struc
             storing = ingest_spool(ingest, folder, false, &error);
 }
 
-static int run(struct error *error)
+static int record(const struct options *options, struct error *error)
 {
-    if (!options.output || !options.command)
-        return fail(error, "expected `replay record -o COLLECTION -- COMMAND...`"), EXIT_FATAL;
+    struct ingest ingest = {options->output, unfinished_failure, .megabytes = with.limits.megabytes};
     struct spool_folder folder;
     struct extra_plan plan;
-    if (!with_plan(&plan, error) || !check_store(options.output, error) || !recover_spools(error) ||
-        !spool_folder_create(&folder, options.output, &options.arena, error))
+    if (!with_plan(&with, &plan, error) || !check_store(options->output, error) || !recover_spools(&ingest, error) ||
+        !spool_folder_create(&folder, options->output, &with.interface_files, with.arena, error))
         return EXIT_FATAL;
     struct program program;
     bool planned = extra_plan_write(&plan, folder.path, error);
-    if (!planned || !program_start(&program, options.command, folder.variable, error)) {
+    if (!planned || !program_start(&program, options->command, folder.variable, error)) {
         spool_folder_remove(&folder);
         return planned ? program_exit_code(&program) : EXIT_FATAL;
     }
-    struct ingest ingest = {.store_path = options.output};
     wait_for(&program, &ingest, &folder);
-    bool extras_ran = with_report(&plan, folder.status);
+    bool extras_ran = with_report(&with, &plan, folder.status);
     if (!store_and_remove(&ingest, &folder, error))
         return EXIT_FATAL;
     *error->message = '\0';
@@ -101,13 +110,28 @@ static int run(struct error *error)
     else
         print_warning("nothing was recorded: no JIT compiled a method in %s, or in a child that kept LD_AUDIT "
                       "and " SPOOL_VARIABLE,
-                      options.command[0]);
+                      options->command[0]);
     int code = program_exit_code(&program);
     return code == 0 && (!recorded || ingest.lost || ingest.has_problems || !extras_ran) ? EXIT_FATAL : code;
+}
+
+static int run(const struct options *options, struct error *error)
+{
+    struct arena arena = {0};
+    with.interface_files = options->run.engine.interface_files;
+    with.limits = options->run.engine.limits;
+    with.arena = &arena;
+    bool is_complete =
+        (options->output && options->command) || fail(error, "expected `replay record -o COLLECTION -- COMMAND...`");
+    int code = is_complete ? record(options, error) : EXIT_FATAL;
+    arena_free(&arena);
+    with.arena = NULL;
+    return code;
 }
 
 VERB(.name = "record", .order = 10, .usage = "-o COLLECTION [OPTIONS] -- COMMAND...",
      .summary =
          "Runs a .NET program, crossgen2 or ilc, and adds every compile in it and in its children to a collection.\n"
          "The program's streams, signals and exit code pass through.",
-     .shared_options = "o iface timeout memory-limit", .own_options = {with_options}, .runs_command = true, .run = run);
+     .shared_options = TAKES_OUTPUT | TAKES_IFACE | TAKES_LIMITS, .own_options = own_options, .runs_command = true,
+     .run = run);

@@ -1,8 +1,9 @@
-// Merges results files, and writes from them whatever the run itself could have written.
+// `replay report`: merges results files, and writes from them whatever the run itself could have written.
 #include "diff/report/report.h"
 #include "diff/results/merge.h"
 #include "diff/results/outputs.h"
 #include "diff/results/summary.h"
+#include "replay/cli/verb.h"
 #include "replay/run/reporting.h"
 
 static word_list local_files;
@@ -28,19 +29,21 @@ static bool relocate(struct results *results, struct error *error)
     return true;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    struct output_paths paths;
+    struct run_config config = options->run;
+    config.outputs.report = options->output;
+    const struct output_paths paths = config.outputs;
     struct results results = {0};
     struct outputs outputs = {0};
     struct buffer summary = {0};
-    struct log log = {.console = reporting_console()};
-    bool done = (options.arguments.count || fail(error, "no results file is named; see `replay report --help`")) &&
-                reporting_paths(&paths, options.output, error) &&
-                (!paths.report || report_check_folder(paths.report, error)) &&
-                results_merge(&results, &options.arguments, &paths, error) && relocate(&results, error);
-    if (options.miss_limit >= 0)
-        results.run.miss_limit = options.miss_limit;
+    struct log log = {.console = reporting_console(&config)};
+    bool done =
+        (options->run.selector.paths.count || fail(error, "no results file is named; see `replay report --help`")) &&
+        reporting_check_paths(&config, error) && (!paths.report || report_check_folder(paths.report, error)) &&
+        results_merge(&results, &options->run.selector.paths, &paths, error) && relocate(&results, error);
+    if (config.miss_limit >= 0)
+        results.run.miss_limit = config.miss_limit;
     done = done && outputs_open(&outputs, &results, error) && summary_write(&results, &summary, error) &&
            (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&outputs, &results, error) &&
            log_conclusion(&log, &results, &summary, error);
@@ -60,5 +63,4 @@ VERB(.name = "report", .order = 50, .usage = "[-o DIR] [OPTIONS] RESULTS.db...",
      .summary = "Merges the -results files of a run's shards, and reports on them.\n"
                 "Prints the summary, writes the report to DIR, and exits as the single run would have. Refuses shards\n"
                 "that are missing, repeated or of another run.",
-     .shared_options = "o details json f diffMCList results force miss-limit", .own_options = {own_options},
-     .run = run);
+     .shared_options = TAKES_OUTPUT | TAKES_RESULTS | TAKES_FORCE, .own_options = own_options, .run = run);

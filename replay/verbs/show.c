@@ -10,21 +10,21 @@ static bool show_batch(struct selection *selection, const struct selected_pack *
 {
     unsigned parts = summary * DUMP_SUMMARY | il * DUMP_IL | queries * DUMP_QUERIES;
     for (uint32_t item = 0; item < selected->positions.count; item++) {
-        const struct context *context = selection_read(selection, selected, item, error);
+        const struct context *context = selection_read(selection, selected_id(selected, item), error);
         if (!context)
             return false;
         if (!context_check(context, error))
             return fail_within(error, "%s is damaged: context %u",
                                selection->collections.items[selected->collection].store.path,
-                               selected_index(selected, item));
+                               selected_id(selected, item).index);
         if (!item) {
             handle_names_free(&dump->nearby);
-            handle_names_learn(&dump->nearby, context->process->interface, selection->pack.entries.items,
-                               selection->pack.entries.count);
+            handle_names_learn(&dump->nearby, context->process->interface, selection->decoded->pack.entries.items,
+                               selection->decoded->pack.entries.count);
         }
         buffer_text(dump->out, dump->own.context ? "\nContext " : "Context ");
         append_collection_prefix(dump->out, selection, selected);
-        buffer_printf(dump->out, "%u: ", selected_index(selected, item));
+        buffer_printf(dump->out, "%u: ", selected_id(selected, item).index);
         context_names_load(&dump->own, context);
         dump_context(dump, parts ? parts : DUMP_SUMMARY | DUMP_IL | DUMP_QUERIES);
         if (!print_when_full(dump->out, error))
@@ -45,9 +45,9 @@ static bool show(struct selection *selection, struct buffer *out, struct error *
     return shown;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    return run_browser(show, error);
+    return browse_contexts(&options->run.selector, show, error) ? EXIT_CLEAN : EXIT_FATAL;
 }
 
 static const struct option own_options[] = {
@@ -60,4 +60,4 @@ static const struct option own_options[] = {
 VERB(.name = "show", .order = 21, .usage = "[OPTIONS] COLLECTION...",
      .summary = "Prints what contexts hold: flags, settings, IL, and every query and answer.\n"
                 "-summary, -il and -queries choose among these; the default is all three.",
-     .shared_options = SELECTION_OPTIONS, .own_options = {own_options}, .run = run);
+     .shared_options = TAKES_SELECTION, .own_options = own_options, .run = run);

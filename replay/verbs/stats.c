@@ -73,13 +73,13 @@ static bool add_batch(struct stats *stats, struct selection *selection, const st
                       struct error *error)
 {
     const struct interface *interface = selected->pack->process->interface;
-    if (!selection_read(selection, selected, 0, error))
+    if (!selection_read(selection, selected_id(selected, 0), error))
         return false;
     struct total *queries = allocate_zeroed(interface->queries.count, sizeof *queries);
     uint32_t *last_askers = allocate_zeroed(interface->queries.count, sizeof *last_askers);
     uint64_t all[COLUMNS] = {0};
     for (uint32_t item = 0; item < selected->positions.count; item++) {
-        const struct context *context = selection_read(selection, selected, item, error);
+        const struct context *context = selection_read(selection, selected_id(selected, item), error);
         const uint64_t values[COLUMNS] = {1, context_il_size(context), context->recorded.metrics[METRIC_CODE_BYTES]};
         buffer_text(&stats->name, tier_name(context->tier));
         add(stats, &stats->tiers, values);
@@ -165,11 +165,11 @@ static bool count(struct selection *selection, struct buffer *out, struct error 
     return counted;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    return run_browser(count, error);
+    return browse_contexts(&options->run.selector, count, error) ? EXIT_CLEAN : EXIT_FATAL;
 }
 
 VERB(.name = "stats", .order = 22, .usage = "[OPTIONS] COLLECTION...",
      .summary = "Counts contexts and their sizes by target, tier, process and query.",
-     .shared_options = SELECTION_OPTIONS, .run = run);
+     .shared_options = TAKES_SELECTION, .run = run);

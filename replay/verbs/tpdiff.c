@@ -1,8 +1,10 @@
-// Compares the instructions that two JITs execute on the same contexts.
+// `replay tpdiff`: compares the instructions that two JITs execute on the same contexts.
 #include "diff/throughput/instruction_count.h"
 #include "replay/asmdiffs/compare.h"
+#include "replay/cli/verb.h"
 
 struct tpdiff {
+    struct instruction_counter *counters[SIDES];
     const struct process *warmed_for; // In a worker.
 };
 
@@ -11,17 +13,17 @@ static bool are_one_build(const struct sides *sides)
     return hash_equal(sides->items[BASE].jit.file_content, sides->items[DIFF].jit.file_content);
 }
 
-static bool watch_jits(void *state, struct run *run, struct error *error)
+static bool open_counters(void *state, struct run *run, struct error *error)
 {
-    (void)state;
+    struct tpdiff *tpdiff = state;
+    const struct sides *sides = engine_sides(run->engine);
     for (enum side_index side = BASE; side < SIDES; side++) {
+        const struct jit *jit = &sides->items[side].jit;
         // A copy may lack the symbol file that lies beside the original.
-        const char *named_from = run->sides.items[are_one_build(&run->sides) ? BASE : side].jit.path;
-        run->station.counters[side] =
-            instruction_counter_open((const void *)run->sides.items[side].jit.startup, named_from, error);
-        if (!run->station.counters[side])
+        const char *named_from = are_one_build(sides) ? sides->items[BASE].jit.path : jit->path;
+        if (!(tpdiff->counters[side] = instruction_counter_open((const void *)jit->startup, named_from, error)))
             return false;
-        const struct jit *jit = &run->sides.items[side].jit;
+        engine_count_instructions(run->engine, side, tpdiff->counters[side]);
         if (!hash_equal(jit->content, jit->file_content))
             print_warning("only the instructions of %s itself are counted, not those of the libraries that it loads",
                           jit->path);
@@ -31,42 +33,39 @@ static bool watch_jits(void *state, struct run *run, struct error *error)
 
 // A JIT sets things up in its first compile after each start. Counting that would make the totals depend on how many
 // workers there are, and on which context each took first.
-static void warm_up(struct tpdiff *tpdiff, struct station *station)
+static void warm_up(struct tpdiff *tpdiff, const struct worker_state *worker)
 {
-    if (tpdiff->warmed_for == station->context->process)
-        return;
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        struct attempt attempt = station_attempt(station, side, ANSWERS_FIRST);
-        station_compile(station, &attempt);
-        if (attempt.crash)
-            return;
-    }
-    tpdiff->warmed_for = station->context->process;
+    const struct process *process = worker->input.context->process;
+    if (tpdiff->warmed_for != process && !compile_side(worker, BASE, ANSWERS_FIRST).crash &&
+        !compile_side(worker, DIFF, ANSWERS_FIRST).crash)
+        tpdiff->warmed_for = process;
 }
 
-static void judge(void *state, struct station *station, struct row *row)
+static void process_context(void *state, const struct worker_state *worker, struct task task, struct row *row)
 {
-    struct attempt attempts[SIDES];
-    warm_up(state, station);
-    compare_sides(station, attempts, row);
+    (void)task;
+    struct tpdiff *tpdiff = state;
+    warm_up(tpdiff, worker);
+    compare_sides(worker, row);
     for (enum side_index side = BASE; side < SIDES && row_is_measured(row); side++)
-        instruction_counter_keep(station->counters[side]);
+        instruction_counter_keep(tpdiff->counters[side]);
 }
 
 // An address names the same function on both sides only where they are one build.
 static bool list_functions(void *state, struct run *run, struct buffer *summary, struct error *error)
 {
-    (void)state, (void)summary;
+    (void)summary;
+    const struct tpdiff *tpdiff = state;
     struct database *database = &run->results.database;
     struct arena arena = {0};
     database_run(database, "BEGIN");
     sqlite3_stmt *insert = results_prepare_insert(database, "functions", 3);
     for (enum side_index side = BASE; side < SIDES; side++) {
-        struct function_counts counts = instruction_counter_list(run->station.counters[side], &arena);
+        struct function_counts counts = instruction_counter_list(tpdiff->counters[side], &arena);
         vector_each (function, &counts) {
-            const char *name = function->has_symbol         ? function->name
-                               : are_one_build(&run->sides) ? strrchr(function->name, '+')
-                                                            : NULL;
+            const char *name = function->has_symbol                       ? function->name
+                               : are_one_build(engine_sides(run->engine)) ? strrchr(function->name, '+')
+                                                                          : NULL;
             database_bind(database, insert, "tii", name, side == BASE ? function->instructions : 0,
                           side == DIFF ? function->instructions : 0);
             database_step(database, insert);
@@ -78,22 +77,22 @@ static bool list_functions(void *state, struct run *run, struct buffer *summary,
     return database_check(database, error);
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    if (options.jits[BASE] && !options_have_diff_side()) {
+    if (options->run.engine.jits[BASE] && !config_has_diff_side(&options->run.engine)) {
         fail(error, "tpdiff compares two sides: give -diff JIT or -jit2option K=V");
         return EXIT_FATAL;
     }
     return run_contexts(&(struct run_kind){.name = "tpdiff",
-                                           .state = &(struct tpdiff){0},
+                                           .state = &(struct tpdiff){.warmed_for = NULL},
                                            .has_diff_columns = true,
-                                           .prepare = watch_jits,
-                                           .judge = judge,
+                                           .prepare = open_counters,
+                                           .process_context = process_context,
                                            .conclude = list_functions},
-                        error);
+                        &options->run, error);
 }
 
 VERB(.name = "tpdiff", .order = 60, .usage = "-base JIT [-diff JIT] [OPTIONS] COLLECTION...",
      .summary = "Compares throughput: the instructions that each JIT executes.\n"
                 "Needs no hardware counters. Neither other counts nor other code change the exit code.",
-     .shared_options = RUN_OPTIONS " report", .run = run);
+     .shared_options = TAKES_WHOLE_RUN | TAKES_REPORT, .run = run);

@@ -44,10 +44,10 @@ static bool verify(const char *path)
     return passed;
 }
 
-static int run(struct error *error)
+static int run(const struct options *options, struct error *error)
 {
-    bool passed = options.arguments.count || fail(error, "no collection is named; see --help");
-    vector_each (path, &options.arguments)
+    bool passed = options->run.selector.paths.count || fail(error, "no collection is named; see --help");
+    vector_each (path, &options->run.selector.paths)
         passed &= verify(*path);
     return passed ? EXIT_CLEAN : EXIT_FATAL;
 }

@@ -1,4 +1,4 @@
-// A timer of the worker's own CPU time takes the samples, so the limit holds even while the parent waits on its output.
+// Samples the worker's resident size on a timer of its own CPU time, so the limit holds even while the parent is busy.
 #include "support/process/memory_limit.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@ enum {
 
 // Sizes are in kilobytes.
 static struct {
-    const struct worker_board *board;
+    const struct worker_shared *shared;
     int statm;
     int64_t limit;
     int64_t latest, before_step, before_steps;
@@ -31,23 +31,23 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     int64_t now = resident_kilobytes();
-    bool is_ours = watch.board->step.stage == STAGE_OURS;
-    if (watch.step != watch.board->steps_begun)
+    bool is_ours = watch.shared->step.kind == STEP_UNLIMITED;
+    if (watch.step != watch.shared->step_changes)
         watch.before_step = watch.latest;
-    else if (is_ours) // Such as loading answers to borrow, which is no leak.
+    else if (is_ours) // Growth in our own code, such as a cache, is no leak.
         watch.before_steps += now - watch.latest;
-    watch.step = watch.board->steps_begun;
+    watch.step = watch.shared->step_changes;
     watch.latest = now;
     if (!is_ours && now - watch.before_step > watch.limit)
         crash_state_end_process(signal, info, context);
     errno = saved_errno;
 }
 
-void memory_limit_start(const struct worker_board *board, uint64_t megabytes)
+void memory_limit_start(const struct worker_shared *shared, uint64_t megabytes)
 {
     if (!megabytes)
         return;
-    watch.board = board;
+    watch.shared = shared;
     watch.statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     watch.limit = (int64_t)MIN(megabytes, UINT32_MAX) << 10;
     watch.latest = watch.before_step = watch.before_steps = resident_kilobytes();

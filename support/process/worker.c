@@ -1,8 +1,6 @@
-// A worker takes tasks until there are none.
-#include "support/process/worker.h"
-
-#include "replay/cli/options.h"
+// The worker's half of the pool: takes tasks until there are none, and tells the parent which step it is in.
 #include "support/process/memory_limit.h"
+#include "support/process/shared.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -16,122 +14,172 @@ enum {
     MAX_FILE_BYTES = 2000 << 20, // Ends a JIT that prints without end.
     MAX_STACK_BYTES = 64 << 20,  // And one that recurses without end, before memory runs out.
     FULL_RING_WAIT_MICROSECONDS = 100,
-    MAPPED_BLOCK_BYTES = 4 << 20, // malloc would raise this by itself, and a growing ledger then leaves holes.
+    MAPPED_BLOCK_BYTES = 4 << 20, // malloc would raise this by itself, and a growing table then leaves holes.
     KEPT_HEAP_BYTES = 32 << 20,
 };
 
-void worker_resume(struct worker *worker, struct task_step step)
+static struct worker self;                               // All zeroes outside a worker.
+static VECTOR(struct task_step) task_steps, outer_steps; // The last of each key in this task; and those that are open.
+
+static void publish_step(struct task_step step)
 {
-    __atomic_store_n(&worker->board->steps_begun, worker->board->steps_begun + 1, __ATOMIC_RELAXED);
-    worker->board->step.number = step.number;
-    __atomic_store_n(&worker->board->step.stage, step.stage, __ATOMIC_RELEASE);
+    __atomic_store_n(&self.shared->step_changes, self.shared->step_changes + 1, __ATOMIC_RELAXED);
+    self.shared->step.key = step.key;
+    self.shared->step.repeat = step.repeat;
+    __atomic_store_n(&self.shared->step.kind, step.kind, __ATOMIC_RELEASE);
     errno = 0; // A crash is put down to memory where this is ENOMEM.
 }
 
-struct task_step worker_enter(struct worker *worker, int stage)
+static struct task_step next_step(enum step_kind kind, uint64_t key)
 {
-    struct task_step left = worker->board->step;
-    size_t at = (size_t)(stage - STAGE_EXPLAIN);
-    while (worker->step_counts.count <= at)
-        vector_push(&worker->step_counts, 0);
-    worker_resume(worker, (struct task_step){stage, worker->step_counts.items[at]++});
-    return left;
+    for (size_t i = task_steps.count; i--;) {
+        if (task_steps.items[i].key == key) {
+            task_steps.items[i].repeat++;
+            return task_steps.items[i];
+        }
+    }
+    vector_push(&task_steps, (struct task_step){kind, 0, key});
+    return task_steps.items[task_steps.count - 1];
 }
 
-const struct crash *worker_next_crash(const struct worker *worker, int stage)
+const struct crash *step_begin(enum step_kind kind, uint64_t key)
 {
-    size_t at = (size_t)(stage - STAGE_EXPLAIN);
-    uint32_t next = at < worker->step_counts.count ? worker->step_counts.items[at] : 0;
-    for (unsigned i = 0; i < worker->task.crash_count; i++)
-        if (worker->task.crashes[i].stage == stage && worker->task.crashes[i].step_number <= next)
-            return &worker->task.crashes[i];
+    if (!self.shared)
+        return NULL;
+    struct task_step step = kind == STEP_UNLIMITED ? (struct task_step){0} : next_step(kind, key);
+    vector_each (earlier, &self.crashes)
+        if (kind != STEP_UNLIMITED && earlier->step.kind == kind && earlier->step.key == key &&
+            earlier->step.repeat <= step.repeat)
+            return &earlier->crash;
+    vector_push(&outer_steps, self.shared->step);
+    publish_step(step);
     return NULL;
 }
 
-void worker_start_afresh(struct worker *worker)
+void step_end(void)
 {
-    if (worker->board->history.count == 1)
+    if (self.shared)
+        publish_step(outer_steps.items[--outer_steps.count]);
+}
+
+void worker_restart(void)
+{
+    if (!self.shared || self.shared->tasks_begun == 1)
         return;
-    worker->board->starts_afresh = true;
+    self.shared->restarts = true;
     _exit(0);
 }
 
-void worker_take_printed(struct worker *worker, struct buffer *out)
+void worker_take_printed(struct buffer *out)
 {
     (void)fflush(NULL);
-    off_t size = lseek(worker->printed, 0, SEEK_CUR);
+    off_t size = self.shared ? lseek(self.printed, 0, SEEK_CUR) : 0;
     if (size <= 0)
         return;
-    if (out && pread(worker->printed, buffer_extend(out, (size_t)size), (size_t)size, 0) != size)
+    if (out && pread(self.printed, buffer_extend(out, (size_t)size), (size_t)size, 0) != size)
         out->size -= (size_t)size;
-    if (ftruncate(worker->printed, 0) == 0)
-        lseek(worker->printed, 0, SEEK_SET);
+    if (ftruncate(self.printed, 0) == 0)
+        lseek(self.printed, 0, SEEK_SET);
 }
 
-void worker_shield(struct worker *worker, bool shielded)
+void worker_defer_kill(bool defers)
 {
-    __atomic_store_n(&worker->board->shielded, shielded, __ATOMIC_SEQ_CST);
-    prctl(PR_SET_PDEATHSIG, shielded ? 0 : SIGKILL);
-    if (!shielded && getppid() != worker->parent)
+    if (!self.shared)
+        return;
+    __atomic_store_n(&self.shared->defers_kill, defers, __ATOMIC_SEQ_CST);
+    prctl(PR_SET_PDEATHSIG, defers ? 0 : SIGKILL);
+    if (!defers && getppid() != self.parent)
         _exit(EXIT_FAILURE);
 }
 
-const struct history *worker_history(const struct worker *worker)
+void worker_wake_parent(void)
 {
-    return &worker->board->history;
+    if (self.shared && write(self.wake_fd, "", 1) != 1)
+        _exit(EXIT_FAILURE);
 }
 
-bool worker_offer_least(struct worker *worker, uint64_t key, uint64_t value)
+unsigned worker_number(void)
 {
-    for (uint64_t i = 0; i < MAX_OFFERS; i++) {
-        struct offer *offer = &worker->queue->offers[(key + i) % MAX_OFFERS];
-        uint64_t held = __sync_val_compare_and_swap(&offer->key, 0, key);
-        if (held && held != key)
-            continue;
-        for (uint64_t best = 0; best < ~value;)
-            best = __sync_val_compare_and_swap(&offer->inverted_least, best, ~value);
-        return __atomic_load_n(&offer->inverted_least, __ATOMIC_RELAXED) == ~value;
+    return self.number;
+}
+
+void worker_note(uint64_t label)
+{
+    struct history *history = self.shared ? &self.shared->history : NULL;
+    if (history && (!history->count || history->labels[(history->count - 1) % MAX_HISTORY] != label))
+        history->labels[history->count++ % MAX_HISTORY] = label;
+}
+
+const struct history *worker_history(void)
+{
+    return self.shared ? &self.shared->history : NULL;
+}
+
+// NULL where the table is full.
+static struct minimum *minimum_of(uint64_t key)
+{
+    for (uint64_t i = 0; self.queue && i < MAX_MINIMUMS; i++) {
+        struct minimum *minimum = &self.queue->minimums[(key + i) % MAX_MINIMUMS];
+        uint64_t held = __sync_val_compare_and_swap(&minimum->key, 0, key);
+        if (!held || held == key)
+            return minimum;
     }
-    return true;
+    return NULL;
 }
 
-static void send(struct worker *worker, uint32_t group, uint32_t item, struct buffer *reply)
+uint64_t shared_minimum(uint64_t key)
 {
-    struct reply_header header = {reply->size - sizeof header, group, item};
+    const struct minimum *minimum = minimum_of(key);
+    return minimum ? ~__atomic_load_n(&minimum->inverted_value, __ATOMIC_RELAXED) : UINT64_MAX;
+}
+
+bool shared_minimum_lower(uint64_t key, uint64_t value)
+{
+    struct minimum *minimum = minimum_of(key);
+    for (uint64_t held = 0; minimum && held < ~value;)
+        held = __sync_val_compare_and_swap(&minimum->inverted_value, held, ~value);
+    return !minimum || shared_minimum(key) == value;
+}
+
+// The reply starts with room for its header.
+static void send_reply(struct task task, bool failed, struct buffer *reply)
+{
+    struct reply_header header = {reply->size - sizeof header, task.group, task.item, failed};
     memcpy(reply->bytes, &header, sizeof header);
     for (size_t sent = 0; sent < reply->size;) {
-        size_t written = ring_write(&worker->board->replies, reply->bytes + sent, reply->size - sent);
+        size_t written = ring_write(&self.shared->replies, reply->bytes + sent, reply->size - sent);
         sent += written;
-        if (!written && write(worker->bell, "", 1) == 1)
+        if (!written) {
+            worker_wake_parent();
             usleep(FULL_RING_WAIT_MICROSECONDS);
+        }
     }
-    reply->size = sizeof header;
 }
 
-static bool claim_in(struct worker *worker, uint32_t group, struct task *task)
+static bool claim_in(uint32_t group, struct task *task)
 {
-    uint32_t *next = &worker->queue->next_items[group], size = worker->job->group_sizes[group];
+    uint32_t *next = &self.queue->next_items[group], size = self.job->group_sizes[group];
     if (__atomic_load_n(next, __ATOMIC_RELAXED) >= size)
         return false;
     *task = (struct task){.group = group, .item = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)};
     return task->item < size;
 }
 
-static uint32_t group_at(const struct pool_job *job, uint32_t place)
+static uint32_t group_at(uint32_t position)
 {
-    return job->group_order ? job->group_order[place] : place;
+    return self.job->group_order ? self.job->group_order[position] : position;
 }
 
-static bool claim(struct worker *worker, bool has_group, struct task *task)
+static bool claim(bool has_group, struct task *task)
 {
-    uint32_t count = worker->job->group_count;
-    if (has_group && claim_in(worker, task->group, task))
+    uint32_t count = self.job->group_count;
+    if (has_group && claim_in(task->group, task))
         return true;
-    for (uint32_t place; (place = __atomic_fetch_add(&worker->queue->next_group, 1, __ATOMIC_RELAXED)) < count;)
-        if (claim_in(worker, group_at(worker->job, place), task))
+    for (uint32_t next; (next = __atomic_fetch_add(&self.queue->next_group, 1, __ATOMIC_RELAXED)) < count;)
+        if (claim_in(group_at(next), task))
             return true;
-    while (count--)
-        if (claim_in(worker, group_at(worker->job, count), task))
+    while (count-- && !self.job->whole_groups)
+        if (claim_in(group_at(count), task))
             return true;
     return false;
 }
@@ -143,44 +191,52 @@ static void lower_limit(int resource, rlim_t most)
         setrlimit(resource, &(struct rlimit){MIN(limit.rlim_cur, most), limit.rlim_max});
 }
 
-static void isolate(struct worker *worker)
+static void isolate(void)
 {
     static const int reset[] = {SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
     for (size_t i = 0; i < COUNT_OF(reset); i++)
         (void)signal(reset[i], SIG_DFL);
     (void)signal(SIGINT, SIG_IGN); // The parent decides what Ctrl-C means.
-    worker_shield(worker, false);
+    worker_defer_kill(false);
     lower_limit(RLIMIT_FSIZE, MAX_FILE_BYTES);
     lower_limit(RLIMIT_STACK, MAX_STACK_BYTES);
     lower_limit(RLIMIT_CORE, 0);
-    crash_state_watch(&worker->board->state);
+    crash_state_watch(&self.shared->crash_state);
     on_out_of_memory = abort; // A signal leaves a stack.
-    memory_limit_start(worker->board, worker->job->memory_limit ? worker->job->memory_limit : options.memory_limit);
-    dup2(worker->printed, STDOUT_FILENO);
-    dup2(worker->printed, STDERR_FILENO);
-}
-
-void worker_main(struct worker *worker, struct task unfinished)
-{
-    struct pool_job *job = worker->job;
-    struct worker_board *board = worker->board;
-    isolate(worker);
+    memory_limit_start(self.shared, self.job->limits.megabytes);
+    dup2(self.printed, STDOUT_FILENO);
+    dup2(self.printed, STDERR_FILENO);
     mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+}
+
+static void do_task(struct task task, struct buffer *reply)
+{
+    self.shared->task = task;
+    __atomic_store_n(&self.shared->tasks_begun, self.shared->tasks_begun + 1, __ATOMIC_RELEASE);
+    task_steps.count = outer_steps.count = reply->size = 0;
+    buffer_extend(reply, sizeof(struct reply_header));
+    struct error error;
+    bool failed = !self.job->work(self.job->state, task, reply, &error);
+    if (failed) {
+        reply->size = sizeof(struct reply_header);
+        buffer_text(reply, error.message);
+    }
+    send_reply(task, failed, reply);
+    self.crashes.count = 0;
+}
+
+void worker_main(const struct worker *worker)
+{
+    self = *worker;
+    isolate();
     struct buffer reply = {0};
-    buffer_extend(&reply, sizeof(struct reply_header));
-    struct task task = unfinished;
-    for (bool has_task = task.is_resumed || claim(worker, false, &task); has_task;
-         has_task = claim(worker, true, &task)) {
-        board->history.tasks[board->history.count % MAX_HISTORY] = (struct past_task){task.group, task.item};
-        __atomic_store_n(&board->history.count, board->history.count + 1, __ATOMIC_RELEASE);
-        worker->task = task;
-        worker->step_counts.count = 0;
-        job->work(job->state, worker, task, &reply);
-        send(worker, task.group, task.item, &reply);
+    struct task task = self.unfinished;
+    for (bool has_task = task.is_resumed || claim(self.keeps_group, &task); has_task; has_task = claim(true, &task)) {
+        do_task(task, &reply);
         if (memory_has_leaked())
             _exit(0); // A new worker goes on from here.
     }
-    board->finished = true;
+    self.shared->finished = true;
     _exit(0);
 }

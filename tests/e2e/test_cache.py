@@ -99,8 +99,9 @@ def test_the_key_holds_our_own_build(runs, tmp_path):
 
 def test_what_depends_on_more_than_the_key_is_not_remembered(tmp_path):
     runs, faults = Runs(tmp_path), "1:miss,2:assert,3:late,4:skip,5:print"
-    assert runs.compiled(faults=faults, expect=1) == CONTEXTS
-    assert runs.compiled(faults=faults, expect=1) == [1, 2, 3, 4, 5]
+    store = harness.features(tiered=True)  # Its first contexts inline nothing, so none inherits a failed one's marks.
+    assert runs.compiled(faults=faults, expect=1, store=store) == CONTEXTS
+    assert runs.compiled(faults=faults, expect=1, store=store) == [1, 2, 3, 4, 5]
 
 
 def test_a_compile_that_borrowed_is_not_remembered(tmp_path):

@@ -110,9 +110,8 @@ static const struct entry *without_own_mark(const struct interface *interface, c
     return copy;
 }
 
-static const struct entry *borrow(void *unused, const struct context *context, struct key key)
+static const struct entry *borrow(const struct context *context, struct key key)
 {
-    (void)unused;
     const struct interface *interface = context->process->interface;
     const struct entry *true_entry = answers_find(&checking.truths, key)->entry;
     const struct entry *borrowed =
@@ -141,6 +140,12 @@ static const struct entry *borrow(void *unused, const struct context *context, s
     return borrowed;
 }
 
+static struct found_answer find_answer(void *borrows, const struct unanswered *query)
+{
+    const struct entry *entry = borrows ? borrow(query->context, query->key) : NULL;
+    return entry ? (struct found_answer){ANSWER_BORROWED, entry} : synthesize_counters(query);
+}
+
 static struct compilation compile(struct jit *jit, const struct context *context, const struct replay_options *how)
 {
     static struct replayer replayer;
@@ -159,7 +164,7 @@ static struct {
 
 static void check_context(struct jit *jit, const struct settings *settings, struct context context)
 {
-    struct replay_options how = {.order = ANSWERS_FIRST, .settings = settings, .improvise = improvise_answer};
+    struct replay_options how = {.order = ANSWERS_FIRST, .settings = settings, .source.find = find_answer};
     arena_reset(&checking.arena);
     answers_load(&checking.truths, &context);
     // The truth is what the JIT would do without the marks that it inherited.
@@ -168,13 +173,13 @@ static void check_context(struct jit *jit, const struct settings *settings, stru
         mark->stands = false;
     struct context own = context;
     own.count = own.own_count;
-    how.borrow = borrow;
+    how.source.state = &checking;
     checking.blocked = false;
     struct compilation borrowed = compile(jit, &own, &how);
     totals.contexts++;
-    if (!borrowed.borrowed.count)
+    if (!borrowed.borrowed)
         return;
-    how.borrow = NULL;
+    how.source.state = NULL;
     struct summary expected = compile(jit, &context, &how).summary;
     totals.in_need++;
     totals.cured += !checking.blocked && borrowed.summary.outcome != OUTCOME_MISS;

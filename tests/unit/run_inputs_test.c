@@ -1,6 +1,6 @@
 // Lists of contexts, stored settings, and the key of the base's cache.
 #include "collections/selection/index_list.h"
-#include "replay/engine/base_cache.h"
+#include "replay/asmdiffs/known_base.h"
 #include "support/random.h"
 #include "tests/unit/helpers/testing.h"
 
@@ -63,12 +63,12 @@ TEST(each_part_of_the_key_changes_it)
     void *parts[] = {
         &base.jit.content,           &settings.hash, &interface.hash, &pack.hash, &pack.first, &process.target.os,
         &process.target.architecture};
-    struct hash key = cache_key(&base, &settings, &pack);
+    struct hash key = base_cache_key(&base, &settings, &pack, false);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         *(uint8_t *)parts[i] ^= 1;
-        assert_false(hash_equal(cache_key(&base, &settings, &pack), key));
+        assert_false(hash_equal(base_cache_key(&base, &settings, &pack, false), key));
         *(uint8_t *)parts[i] ^= 1;
-        assert_true(hash_equal(cache_key(&base, &settings, &pack), key));
+        assert_true(hash_equal(base_cache_key(&base, &settings, &pack, false), key));
     }
 }
 

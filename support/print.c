@@ -1,5 +1,5 @@
-// How a verb speaks.
-#include "replay/cli/verb.h"
+// Prints warnings and output.
+#include "support/print.h"
 
 #include "support/escape.h"
 #include "support/file.h"
