@@ -4,6 +4,12 @@
 
 #include "jitiface/context/walk.h"
 
+// Metadata tables, which are the high byte of a token.
+enum {
+    FIELD_DEFINITION = 0x04,
+    METHOD_DEFINITION = 0x06,
+};
+
 struct implying {
     const struct interface *interface;
     const struct entry *entry;
@@ -58,6 +64,28 @@ static void imply_by_call(struct implying *implying)
     imply_by_class_flags(implying, class, class_flags);
 }
 
+// A token that defines a member names the class that it is in.
+static void imply_by_token(struct implying *implying)
+{
+    const struct known_queries *known = &implying->interface->known;
+    uint64_t table = value_of(implying, PART_KEY, "token") >> 24;
+    if (table == FIELD_DEFINITION)
+        imply(implying, known->getFieldClass, value_of(implying, PART_ANSWER, "hField"),
+              value_of(implying, PART_ANSWER, "hClass"));
+    else if (table == METHOD_DEFINITION)
+        imply(implying, known->getMethodClass, value_of(implying, PART_ANSWER, "hMethod"),
+              value_of(implying, PART_ANSWER, "hClass"));
+}
+
+// Each instantiation of a class has static fields of its own.
+static void imply_by_field(struct implying *implying)
+{
+    const struct interface *interface = implying->interface;
+    if (value_of(implying, PART_ANSWER, "fieldFlags") & interface->constants.CORINFO_FLG_FIELD_STATIC)
+        imply(implying, interface->known.getFieldClass, value_of(implying, PART_KEY, "hField"),
+              value_of(implying, PART_KEY, "hClass"));
+}
+
 entry_list implied_entries(const struct interface *interface, const struct entry *entry, struct arena *arena)
 {
     struct implying implying = {interface, entry, .arena = arena};
@@ -66,6 +94,10 @@ entry_list implied_entries(const struct interface *interface, const struct entry
         return implying.found;
     if (entry->query == interface->known.getCallInfo->index)
         imply_by_call(&implying);
+    else if (entry->query == interface->known.getFieldInfo->index)
+        imply_by_field(&implying);
+    else if (entry->query == interface->known.resolveToken->index)
+        imply_by_token(&implying);
     else if (entry->query == interface->known.getMethodAttribs->index && is_plain)
         imply_by_method_flags(&implying, entry->words[0], entry->words[1], true);
     else if (entry->query == interface->known.getClassAttribs->index && is_plain)
