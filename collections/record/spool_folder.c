@@ -45,9 +45,13 @@ static bool offer_descriptions(const struct spool_folder *folder, const word_lis
     for (const struct builtin_description *abi = builtin_abis; abi->file_name; abi++)
         if (!offer(folder, interface_from_abi(abi->text, error), arena, error))
             return fail_within(error, "%s", abi->file_name);
-    vector_each (path, files)
-        if (!offer(folder, interface_from_file(*path, error), arena, error))
+    vector_each (path, files) {
+        struct interface *interface = interface_from_file(*path, error);
+        if (interface)
+            interface_warn(interface, RECORDING_FEATURES, *path);
+        if (!offer(folder, interface, arena, error))
             return false;
+    }
     return true;
 }
 

@@ -23,6 +23,13 @@ bool selection_open(struct selection *selection, const struct selector *selector
     return true;
 }
 
+void selection_warn(const struct selection *selection, unsigned features)
+{
+    vector_each (collection, &selection->collections)
+        vector_each (interface, &collection->store.interfaces)
+            interface_warn(*interface, features, collection->store.path);
+}
+
 void selection_close(struct selection *selection)
 {
     vector_each (collection, &selection->collections)

@@ -66,6 +66,8 @@ struct selection {
 // Opens each collection. Close the selection even where this fails.
 bool selection_open(struct selection *selection, const struct selector *selector, struct error *error);
 void selection_close(struct selection *selection);
+// Warns where a collection's descriptions lack what these features need.
+void selection_warn(const struct selection *selection, unsigned features);
 
 typedef bool process_filter(const void *state, const struct process *process);
 

@@ -61,8 +61,10 @@ bool browse_contexts(const struct selector *selector, browser *browse, struct er
     (void)signal(SIGPIPE, SIG_DFL); // A closed pipe ends us quietly, even under a parent that ignores the signal.
     struct selection selection;
     struct buffer out = {0};
-    bool done = selection_open(&selection, selector, error) && selection_select(&selection, NULL, NULL, error) &&
-                browse(&selection, &out, error);
+    bool done = selection_open(&selection, selector, error) && selection_select(&selection, NULL, NULL, error);
+    if (done)
+        selection_warn(&selection, NAMING_FEATURES | FOR_IL_DUMPS);
+    done = done && browse(&selection, &out, error);
     struct error later;
     done &= print_buffer(&out, done ? error : &later);
     buffer_free(&out);

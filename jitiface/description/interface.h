@@ -65,6 +65,9 @@ static inline bool interface_supports(const struct interface *interface, unsigne
     return !(interface->features_off & features);
 }
 
+// Prints a warning for each missing name that turns one of these features off. `source` is the description's file.
+void interface_warn(const struct interface *interface, unsigned features, const char *source);
+
 // `member` is KNOWN(name).
 static inline const struct query *known_query(const struct interface *interface, size_t member)
 {

@@ -1,6 +1,8 @@
 // Looks up the names of the registry in one description, and notes the features that each missing name turns off.
 #include "jitiface/description/interface.h"
 
+#include "support/print.h"
+
 // `problem` completes a sentence about the name.
 static bool note_missing(struct interface *interface, const char *name, const char *problem, unsigned features,
                          struct error *error)
@@ -134,6 +136,13 @@ bool known_resolve(struct interface *interface, struct error *error)
     const char *problem = query_problem(interface->request, NULL, &interface->arena);
     return (!problem || note_missing(interface, "request", problem, REQUIRED, error)) &&
            resolve_queries(interface, error) && resolve_fields(interface, error) && resolve_constants(interface, error);
+}
+
+void interface_warn(const struct interface *interface, unsigned features, const char *source)
+{
+    vector_each (missing, &interface->missing)
+        if (missing->feature & features)
+            print_warning("%s: %s", source, missing->warning);
 }
 
 field_list unknown_fields(struct interface *interface, const char *owner)

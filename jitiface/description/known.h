@@ -36,7 +36,11 @@ enum feature {
 #define X(name, text) FOR_##name = 1 << FEATURE_NUMBER_##name,
     FEATURES(X)
 #undef X
-    ALL_FEATURES = (1 << FEATURE_COUNT) - 1,
+    // Groups that a verb warns of together.
+    NAMING_FEATURES = FOR_NAMES | FOR_SIGNATURES | FOR_HANDLE_NAMES | FOR_TIERS,
+    RECORDING_FEATURES = NAMING_FEATURES | FOR_GC_LAYOUTS | FOR_PGO | FOR_EXTRA_QUERIES | FOR_MARKS | FOR_BORROWING,
+    REPLAYING_FEATURES = NAMING_FEATURES | FOR_PGO | FOR_MARKS | FOR_VECTOR_WIDTH | FOR_RICH_DEBUG_INFO | FOR_PHASES,
+    BORROWING_FEATURES = FOR_BORROWING | FOR_BORROWING_RULE | FOR_SYNTHESIS,
     REQUIRED = 1 << FEATURE_COUNT, // No compile can be recorded or replayed without it.
     SOME_RELEASES = 0,             // Supported releases differ in having it, so its absence is not reported.
 };

@@ -47,6 +47,7 @@ enum exit_code engine_open(struct engine *engine, const struct selector *selecto
     if (!selection_open(selection, selector, error) || !check_named_once(&selector->paths, error) ||
         !check_interface_files(engine, error))
         return EXIT_FATAL;
+    selection_warn(selection, REPLAYING_FEATURES | (engine->config->no_borrow ? 0 : BORROWING_FEATURES));
     enum exit_code code = sides_open(&engine->sides, selection, error);
     if (code != EXIT_CLEAN)
         return code;

@@ -304,6 +304,7 @@ int run_minimize(const struct minimize_config *asked, const struct engine_config
     struct minimizer minimizer = {config, .trials = trials_create(engine, *asked)};
     int code = check_output(asked->output, error) ? engine_open(engine, selector, error) : EXIT_FATAL;
     if (code == EXIT_CLEAN) {
+        selection_warn(engine_selection(engine), FOR_MINIMIZING);
         catch_interrupts();
         code = !asked->test || make_test_folder(&minimizer, error) ? minimize(&minimizer, error) : EXIT_FATAL;
     }
