@@ -1,4 +1,4 @@
-// Packs long attachments, each as one zstd frame.
+// Compresses long attachments, each as one zstd frame.
 #include "diff/report/attachments.h"
 
 #include <zstd.h>
@@ -8,7 +8,7 @@ enum {
     MAX_TEXT_BYTES = 256 << 20,
 };
 
-void attachment_pack(struct buffer *out, const struct buffer *text)
+void attachment_compress(struct buffer *out, const struct buffer *text)
 {
     size_t room = ZSTD_compressBound(text->size);
     out->size = 0;
@@ -16,10 +16,11 @@ void attachment_pack(struct buffer *out, const struct buffer *text)
     out->size = ZSTD_isError(size) ? 0 : size;
 }
 
-void attachment_unpack(struct buffer *out, const void *bytes, size_t size)
+void attachment_decompress(struct buffer *out, struct reader bytes)
 {
-    unsigned long long room = ZSTD_getFrameContentSize(bytes, size);
+    size_t size = reader_left(&bytes);
+    unsigned long long room = ZSTD_getFrameContentSize(bytes.next, size);
     out->size = 0;
-    if (room <= MAX_TEXT_BYTES && ZSTD_decompress(buffer_extend(out, room), room, bytes, size) != room)
+    if (room <= MAX_TEXT_BYTES && ZSTD_decompress(buffer_extend(out, room), room, bytes.next, size) != room)
         out->size = 0;
 }

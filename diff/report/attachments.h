@@ -1,8 +1,11 @@
-// The form of a row's listing, and the packing of long attachments.
+// The attachments that only reports show: a row's listing, and the text of its .dasm files.
 #pragma once
 
-#include "diff/results/attachments.h"
-#include "support/buffer.h"
+#include "diff/results/row.h"
+
+// These kinds are compressed.
+#define ATTACHMENT_LISTING "listing"
+#define ATTACHMENT_DASM(side) ((side) == BASE ? "base dasm" : "diff dasm")
 
 // A listing is lines of fields with tabs between them. The first field is one of these marks. A row of instructions
 // goes on with the offset, label, text and note of the base, and then of the diff, whose text is left out where it is
@@ -17,6 +20,6 @@ enum listing_mark {
     MARK_LEFT_OUT = '.', // That many rows that are the same.
 };
 
-// Both replace what `out` holds. Unpacking gives nothing for bytes that are not a whole packed text.
-void attachment_pack(struct buffer *out, const struct buffer *text);
-void attachment_unpack(struct buffer *out, const void *bytes, size_t size);
+// Both replace what `out` holds. Bytes that are not a whole compressed text give nothing.
+void attachment_compress(struct buffer *out, const struct buffer *text);
+void attachment_decompress(struct buffer *out, struct reader bytes);

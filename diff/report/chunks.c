@@ -1,5 +1,5 @@
-// The most important contexts get whole listings, the next only their changes, and the rest none, so that a browser can
-// open the page however many diffs there are.
+// Writes each context's details into the page. The most important contexts get whole listings, the next only their
+// changes, and the rest none, so that a browser can open the page however many diffs there are.
 #include "diff/report/chunks.h"
 
 #include "diff/report/attachments.h"
@@ -20,34 +20,19 @@ enum {
 #define ATTACHED "(SELECT data FROM attachments a WHERE (a.collection, a.context, kind) = (c.collection, c.context, ?))"
 
 static const char listed_diffs[] =
-    "SELECT " ATTACHED ", " ATTACHED ", " ATTACHED ", " ATTACHED ", collection, context,"
-    " inlines_gained + inlines_lost FROM listed JOIN contexts c USING (row_id) LEFT JOIN diffs USING (id)"
-    " WHERE reasons != '' OR findings ORDER BY listed.rowid";
+    "SELECT " ATTACHED ", " ATTACHED ", " ATTACHED ", collection, context"
+    " FROM listed JOIN contexts c USING (row_id) WHERE reason_bits OR findings ORDER BY listed.rowid";
 
 enum column {
     LISTING,
-    FINDINGS,
-    REPORTED, // One for each side.
-    COLLECTION = REPORTED + SIDES,
+    JIT_METRICS, // One for each side.
+    COLLECTION = JIT_METRICS + SIDES,
     CONTEXT,
-    INLINES_CHANGED,
 };
-
-#define OF_CONTEXT " WHERE collection = ? AND context = ? "
-
-// Each of these makes lines of text.
-static const char callers[] =
-    "SELECT printf('  %,d samples%s: %s', samples, iif(ranges, printf(', %,d executed ranges', ranges), ''), path)"
-    " FROM callers" OF_CONTEXT;
-static const char inlinees[] = "SELECT printf('  +%d -%d %s', gained, lost, inlinee) FROM inlinee_changes" OF_CONTEXT
-                               "ORDER BY abs(gained - lost) DESC, rank";
-static const char inlines[] =
-    "SELECT iif(is_gained, '+ ', '- ') || inlinee || iif(count(*) > 1, printf(' (%d calls)', count(*)), '')"
-    " FROM inline_changes" OF_CONTEXT "GROUP BY is_gained, inlinee";
 
 struct writer {
     struct database *database;
-    sqlite3_stmt *diff, *inlines, *callers, *inlinees;
+    sqlite3_stmt *diff;
     struct buffer chunk, scratch, element;
     VECTOR(const char *) lines;
     struct arena arena;   // For one context.
@@ -116,8 +101,7 @@ static void append_only_changes(struct writer *writer, char *listing)
 
 static void append_listing(struct writer *writer)
 {
-    const void *packed = sqlite3_column_blob(writer->diff, LISTING);
-    attachment_unpack(&writer->scratch, packed, (size_t)sqlite3_column_bytes(writer->diff, LISTING));
+    attachment_decompress(&writer->scratch, column_bytes(writer->diff, LISTING));
     if (writer->written < WHOLE_LISTINGS_BYTES)
         buffer_append(&writer->chunk, writer->scratch.bytes, writer->scratch.size);
     else
@@ -135,34 +119,26 @@ static void append_line(struct buffer *out, const char **heading, const char *te
     buffer_byte(out, '\n');
 }
 
-static void append_findings(struct writer *writer)
+static void append_detail(struct writer *writer, const char *heading, sqlite3_stmt *query)
 {
-    const char *heading = "Debug findings";
-    struct lines lines = lines_of(arena_string(&writer->arena, column_text(writer->diff, FINDINGS)));
-    for (const char *line; (line = lines_next(&lines));)
-        append_line(&writer->chunk, &heading, line);
+    fields_bind(query, FIELDS(NUMBER("collection", sqlite3_column_int64(writer->diff, COLLECTION)),
+                              NUMBER("context", sqlite3_column_int64(writer->diff, CONTEXT))));
+    while (database_step(writer->database, query)) {
+        append_line(&writer->chunk, &heading, column_text(query, 0));
+        struct lines more =
+            lines_of(arena_string(&writer->arena, sqlite3_column_count(query) > 1 ? column_text(query, 1) : ""));
+        for (const char *line; (line = lines_next(&more));)
+            append_line(&writer->chunk, &heading, line);
+    }
 }
 
-static void append_query(struct writer *writer, const char *heading, sqlite3_stmt *lines)
-{
-    database_bind(writer->database, lines, "ii", (int64_t)sqlite3_column_int64(writer->diff, COLLECTION),
-                  (int64_t)sqlite3_column_int64(writer->diff, CONTEXT));
-    while (database_step(writer->database, lines))
-        append_line(&writer->chunk, &heading, column_text(lines, 0));
-}
-
-static void append_metrics(struct writer *writer)
+static void append_jit_metrics(struct writer *writer)
 {
     const char *heading = "Metrics that the JITs reported";
-    struct row row = {0};
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        const void *bytes = sqlite3_column_blob(writer->diff, REPORTED + side);
-        row_attach(&row, ATTACHMENT_METRICS(side), bytes, (size_t)sqlite3_column_bytes(writer->diff, REPORTED + side),
-                   &writer->arena);
-    }
-    reported_totals metrics = {0};
-    reported_add_row(&metrics, &row, &writer->arena);
-    reported_drop_unmeasured(&metrics, SIDES);
+    metric_totals metrics = {0};
+    for (enum side_index side = BASE; side < SIDES; side++)
+        jit_metrics_add(&metrics, side, column_bytes(writer->diff, JIT_METRICS + side), &writer->arena);
+    jit_metrics_drop_unmeasured(&metrics, SIDES);
     vector_each (metric, &metrics)
         if (metric->sums[BASE] != metric->sums[DIFF])
             append_line(&writer->chunk, &heading,
@@ -172,30 +148,29 @@ static void append_metrics(struct writer *writer)
 }
 
 // The diffs, and then the other contexts with findings, come first in the list.
-bool chunks_write(struct database *database, struct new_file *file, struct error *error)
+bool chunks_write(const struct sections *sections, struct new_file *file, struct error *error)
 {
-    struct writer writer = {database, database_prepare(database, listed_diffs), database_prepare(database, inlines),
-                            database_prepare(database, callers), .inlinees = database_prepare(database, inlinees)};
-    database_bind(database, writer.diff, "tttt", ATTACHMENT_LISTING, ATTACHMENT_FINDINGS, ATTACHMENT_METRICS(BASE),
-                  ATTACHMENT_METRICS(DIFF));
+    struct database *database = &sections->results->database;
+    struct writer writer = {.database = database, .diff = database_prepare(database, listed_diffs)};
+    fields_bind(writer.diff, FIELDS(TEXT("listing", ATTACHMENT_LISTING), TEXT("base", ATTACHMENT_METRICS(BASE)),
+                                    TEXT("diff", ATTACHMENT_METRICS(DIFF))));
+    VECTOR(sqlite3_stmt *) queries = {0};
+    vector_each (detail, &sections->context_details)
+        arena_push(sections->arena, &queries, database_prepare(database, detail->sql));
     bool written = true;
     while (written && writer.written < ALL_LISTINGS_BYTES && database_step(database, writer.diff)) {
         append_listing(&writer);
-        append_findings(&writer);
-        append_query(&writer, "Called from", writer.callers);
-        append_query(&writer, "Bytes that inlinees gained and lost", writer.inlinees);
-        if (sqlite3_column_int(writer.diff, INLINES_CHANGED))
-            append_query(&writer, "Inlines lost and gained", writer.inlines);
-        append_metrics(&writer);
+        for (size_t i = 0; i < queries.count; i++)
+            append_detail(&writer, sections->context_details.items[i].name, queries.items[i]);
+        append_jit_metrics(&writer);
         buffer_byte(&writer.chunk, '\f');
         writer.next++;
         written = writer.chunk.size < CHUNK_BYTES || write_chunk(&writer, file, error);
     }
     written = written && (!writer.chunk.size || write_chunk(&writer, file, error));
     sqlite3_finalize(writer.diff);
-    sqlite3_finalize(writer.inlines);
-    sqlite3_finalize(writer.callers);
-    sqlite3_finalize(writer.inlinees);
+    vector_each (query, &queries)
+        sqlite3_finalize(*query);
     buffer_free(&writer.chunk);
     buffer_free(&writer.scratch);
     buffer_free(&writer.element);

@@ -1,11 +1,10 @@
-// Turns an alignment into attachments. Notes on instructions show in all of them.
+// Renders two aligned outputs as the text of a row's attachments. Notes on instructions show in all of them.
 #include "diff/report/comparison.h"
 
 #include "diff/listing/render.h"
 #include "diff/report/attachments.h"
 #include "diff/verdict.h"
 #include "support/escape.h"
-#include "support/json.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -18,21 +17,6 @@ enum {
 uint32_t comparison_instructions(const struct alignment *alignment, unsigned side)
 {
     return output_instruction_count(alignment->sides[side]->output);
-}
-
-void comparison_edit(struct buffer *out, const struct alignment *alignment)
-{
-    uint32_t lines = 0;
-    vector_each (hunk, &alignment->hunks)
-        lines += hunk->count;
-    struct json json = {.out = out};
-    json_text(&json, "signature", hash_text(alignment->signature).digits);
-    json_text(&json, "change", code_change_name(alignment->change));
-    json_count(&json, "lines", lines);
-    json_begin(&json, "instructions", '[');
-    for (unsigned side = 0; side < SIDES; side++)
-        json_count(&json, NULL, comparison_instructions(alignment, side));
-    json_end(&json, ']');
 }
 
 static void append_encoding(struct buffer *out, const struct instruction *line)
@@ -88,7 +72,7 @@ static void note_count(struct instruction *instruction, uint64_t count, const ch
                                          instruction->note ? ", " : "", instruction->note ? instruction->note : "");
 }
 
-void comparison_note_heat(struct alignment *alignment, const struct profile_weight *weights, struct arena *arena)
+void comparison_note_samples(struct alignment *alignment, const struct profile_weight *weights, struct arena *arena)
 {
     for (size_t i = 0; weights && i < alignment->code.count; i++) {
         for (size_t side = 0; side < 2; side++) {

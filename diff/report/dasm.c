@@ -1,5 +1,5 @@
-// jit-analyze reads a listing's first and last lines. The last must end with the method's name, which a Release JIT
-// leaves out. So both lines are written here, and they keep whatever metrics the JIT gave.
+// Writes a listing for jit-analyze, which reads its first and last lines. The last must end with the method's name,
+// which a Release JIT leaves out. So both lines are written here, and they keep whatever metrics the JIT gave.
 #include "diff/report/dasm.h"
 
 #include "support/escape.h"

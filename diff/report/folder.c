@@ -162,18 +162,16 @@ static bool write_dasm(struct results *results, size_t collection, enum side_ind
 {
     sqlite3_stmt *dasm =
         database_prepare(&results->database, "SELECT context, data FROM attachments WHERE collection = ? AND kind = ?");
-    database_bind(&results->database, dasm, "it", (int64_t)collection, ATTACHMENT_DASM(side));
+    fields_bind(dasm, FIELDS(NUMBER("collection", collection), TEXT("kind", ATTACHMENT_DASM(side))));
     struct buffer path = {0}, text = {0};
     bool written = true;
-    for (bool first = true; written && database_step(&results->database, dasm); first = false) {
-        const void *packed = sqlite3_column_blob(dasm, 1);
-        attachment_unpack(&text, packed, (size_t)sqlite3_column_bytes(dasm, 1));
+    for (bool first = true; written && query_next(&results->database, dasm); first = false) {
+        attachment_decompress(&text, column_bytes(dasm, 1));
         path.size = 0;
         buffer_printf(&path, "%s%u.dasm", folder, (unsigned)sqlite3_column_int64(dasm, 0));
         written = (text.size || fail(error, "the results are damaged: they lack %s", buffer_string(&path))) &&
                   (!first || folder_make(folder, mode, error)) && write_file(buffer_string(&path), mode, &text, error);
     }
-    sqlite3_finalize(dasm);
     buffer_free(&path);
     buffer_free(&text);
     return written;

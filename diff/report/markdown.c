@@ -1,4 +1,4 @@
-// Renders the outline as GitHub's Markdown. Each part has a share of a comment's length, and says what did not fit.
+// Renders the sections as GitHub's Markdown. Each part has a share of a comment's length, and says what did not fit.
 #include "diff/report/markdown.h"
 
 #include "diff/report/folder.h"
@@ -106,23 +106,23 @@ static void write_command(struct arena *arena, const char *command, struct buffe
     }
 }
 
-void markdown_write(const struct outline *outline, struct buffer *out)
+void markdown_write(const struct sections *sections, struct buffer *out)
 {
-    struct results *results = outline->results;
-    buffer_printf(out, REPORT_MARK "\n## %s\n\n", outline->verdict);
-    vector_each (remark, &outline->remarks)
+    struct results *results = sections->results;
+    buffer_printf(out, REPORT_MARK "\n## %s\n\n", sections->verdict);
+    vector_each (remark, &sections->remarks)
         buffer_printf(out, "%s\n", *remark);
     buffer_byte(out, '\n');
-    if (outline->cure) {
+    if (sections->cure) {
         buffer_text(out, "To record the missed answers:\n\n");
-        write_command(outline->arena, outline->cure, out);
+        write_command(sections->arena, sections->cure, out);
     }
-    vector_each (section, &outline->sections)
+    vector_each (section, &sections->list)
         if (section->types && out->size + MAX_SECTION_BYTES + MAX_COMMAND_BYTES <= MAX_BYTES)
-            write_table(outline->arena, section, out);
-    vector_each (section, &outline->sections)
+            write_table(sections->arena, section, out);
+    vector_each (section, &sections->list)
         if (section->examples.count)
-            write_examples(outline->arena, section, MAX_BYTES - MAX_COMMAND_BYTES, out);
+            write_examples(sections->arena, section, MAX_BYTES - MAX_COMMAND_BYTES, out);
     buffer_text(out, "### To repeat this\n\n");
-    write_command(outline->arena, results_command(results, NULL, results->run.selection, ALL_COLLECTIONS), out);
+    write_command(sections->arena, results_command(results, NULL, results->run.selection, ALL_COLLECTIONS), out);
 }

@@ -1,6 +1,6 @@
 // summary.md, for a comment on a pull request.
 #pragma once
 
-#include "diff/results/outline.h"
+#include "diff/results/sections.h"
 
-void markdown_write(const struct outline *outline, struct buffer *out);
+void markdown_write(const struct sections *sections, struct buffer *out);

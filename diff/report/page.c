@@ -1,19 +1,14 @@
-// Renders the outline as a page. It is written as it goes, so that its size costs no memory.
+// Renders the sections as an HTML page.
 #include "diff/report/page.h"
 
 #include "diff/report/chunks.h"
 #include "diff/report/folder.h"
-#include "support/json.h"
-
-enum {
-    FLUSH_BYTES = 1 << 16,
-};
 
 // The contexts that the page lists, with the most important as row 1.
 static const char make_listed[] =
-    "CREATE TEMP TABLE IF NOT EXISTS listed AS SELECT row_id FROM contexts WHERE NOT clean ORDER BY reasons = '',"
-    " reasons = '' AND NOT findings, result != 'Error', samples DESC, iif(reasons = '', NULL, abs(bytes)) DESC, id "
-    "LIMIT 100000";
+    "CREATE TEMP TABLE IF NOT EXISTS listed AS SELECT row_id FROM contexts WHERE NOT clean"
+    " ORDER BY NOT reason_bits, NOT reason_bits AND NOT findings, result != 'Error', samples DESC,"
+    " iif(reason_bits, abs(bytes), NULL) DESC, id LIMIT 100000";
 
 #define CHANGE_IN(metric) "iif(diffs.bytes IS NULL, NULL, diff_" metric " - base_" metric ")"
 
@@ -22,30 +17,28 @@ static const char make_listed[] =
 static const char contexts[] =
     "SELECT collection, context, name, tier, min_opts AS minOpts, status, nullif(findings, 0) AS findings,"
     " nullif(samples, 0) AS samples, iif(samples, samples_on_changes, NULL) AS onChanges,"
-    " iif(reasons != 'outcome', failure, CASE WHEN base_bytes THEN 'Only the base side made code.'"
-    "  WHEN diff_ActualCodeBytes THEN 'Only the diff side made code.' ELSE 'The sides gave up in different ways.' END)"
-    "  AS failure, reasons, diffs.change, edit, base_bytes AS base, diffs.bytes, diff_count - base_count AS instructions,"
+    " CASE WHEN contexts.bytes IS NOT NULL THEN failure WHEN base_bytes THEN 'Only the base side made code.'"
+    "  WHEN diff_ActualCodeBytes THEN 'Only the diff side made code.' ELSE 'The sides gave up in different ways.' END"
+    "  AS failure, reasons, change, edit, base_bytes AS base, diffs.bytes, instructions,"
     " " CHANGE_IN("ReadOnlyDataBytes") " AS data, " CHANGE_IN("GCInfoBytes") " AS gc,"
     " inlines_gained AS gained, inlines_lost AS lost"
-    " FROM listed JOIN contexts USING (row_id) LEFT JOIN diffs ON diffs.id = contexts.id"
-    " LEFT JOIN (SELECT signature, edit FROM edits) USING (signature) ORDER BY listed.rowid";
+    " FROM listed CROSS JOIN contexts USING (row_id) LEFT JOIN diffs USING (row_id)"
+    " LEFT JOIN edit_groups USING (signature) ORDER BY listed.rowid";
 // clang-format on
 
-static void write_outline(const struct outline *outline, struct json *json)
+static void write_sections(const struct sections *sections, struct json *json)
 {
-    struct results *results = outline->results;
-    json_text(json, "verdict", outline->verdict);
-    json_text(json, "cure", outline->cure);
-    json_texts(json, "remarks", outline->remarks.items, outline->remarks.count);
+    struct results *results = sections->results;
+    json_text(json, "verdict", sections->verdict);
+    json_text(json, "cure", sections->cure);
+    json_texts(json, "remarks", sections->remarks.items, sections->remarks.count);
     json_bool(json, "twoSides", results->has_diff_columns);
     json_count(json, "notClean", database_number(&results->database, "SELECT count(*) FROM rows WHERE NOT clean"));
     json_begin(json, "totals", '{');
-#define TOTAL(name) json_count(json, #name, outline->totals.name)
-    TOTAL(compared), TOTAL(differing), TOTAL(improved), TOTAL(regressed), TOTAL(matching), TOTAL(missed), TOTAL(failed);
-#undef TOTAL
+    totals_write_counts(&sections->totals, json);
     json_end(json, '}');
     json_begin(json, "sections", '[');
-    vector_each (section, &outline->sections) {
+    vector_each (section, &sections->list) {
         if (!section->types)
             continue;
         json_begin(json, NULL, '{');
@@ -58,7 +51,7 @@ static void write_outline(const struct outline *outline, struct json *json)
     json_end(json, ']');
     json_begin(json, "collections", '[');
     for (size_t i = 0; i < results->collections.count; i++) {
-        const char *texts[] = {outline_collection(outline, i), folder_of_collection(results, i, outline->arena),
+        const char *texts[] = {sections_name_collection(sections, i), folder_of_collection(results, i, sections->arena),
                                results_command(results, NULL, "", i)};
         json_texts(json, NULL, texts, COUNT_OF(texts));
     }
@@ -77,32 +70,31 @@ static bool write_contexts(struct database *database, struct json *json, struct 
         json_text(json, NULL, sqlite3_column_name(row, i));
     json_end(json, ']');
     bool written = true;
-    while (written && database_step(database, row)) {
+    while (written && query_next(database, row)) {
         json_begin(json, NULL, '[');
         for (int i = 0; i < count; i++)
             json_column(json, NULL, row, i);
         json_end(json, ']');
-        written = json->out->size < FLUSH_BYTES || new_file_write(file, json->out, error);
+        written = output_write_if_large(file, json->out, error);
     }
     json_end(json, ']');
-    sqlite3_finalize(row);
     return written;
 }
 
-bool page_write(const struct outline *outline, struct new_file *file, struct error *error)
+bool page_write(const struct sections *sections, struct new_file *file, struct error *error)
 {
-    struct database *database = &outline->results->database;
+    struct database *database = &sections->results->database;
     struct buffer out = {0};
     struct json json = {.out = &out};
     buffer_printf(&out, "<!DOCTYPE html>" REPORT_MARK "\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n");
     buffer_printf(&out, "<style>\n%s</style>\n%s", page_style, page_markup);
     buffer_text(&out, "<script type=\"application/json\" id=\"data\">");
     json_begin(&json, NULL, '{');
-    write_outline(outline, &json);
+    write_sections(sections, &json);
     bool written = write_contexts(database, &json, file, error);
     json_end(&json, '}');
     buffer_printf(&out, "</script>\n<script>\n%s</script>\n", page_script);
-    written = written && new_file_write(file, &out, error) && chunks_write(database, file, error);
+    written = written && new_file_write(file, &out, error) && chunks_write(sections, file, error);
     buffer_free(&out);
     return written;
 }

@@ -47,11 +47,11 @@ bool report_check_folder(const char *folder, struct error *error)
 
 static bool render(struct results *results, struct files *files, struct error *error)
 {
-    struct outline outline = outline_of(results, FOR_REPORT);
+    struct sections sections = sections_build(results, FOR_REPORT);
     struct buffer summary = {0};
-    markdown_write(&outline, &summary);
+    markdown_write(&sections, &summary);
     bool written = database_check(&results->database, error) && new_file_write(&files->summary, &summary, error) &&
-                   (!files->page.path || page_write(&outline, &files->page, error));
+                   (!files->page.path || page_write(&sections, &files->page, error));
     buffer_free(&summary);
     return written && database_check(&results->database, error);
 }

@@ -1,114 +1,89 @@
-// Writes a line for each row. All columns but the reported metrics come straight from a query.
-#include "diff/results/details.h"
+// Writes the CSV of -details: SuperPMI's columns, the metrics, and then ours.
+#include "diff/results/outputs.h"
 
 #include "support/escape.h"
 
 #define TRUTH(condition) "iif(" condition ", 'True', 'False')"
 
-enum presence {
-    ALWAYS,
-    WITH_ONE_SIDE,
-    WITH_TWO_SIDES,
-    WITH_SEVERAL_COLLECTIONS,
-    WITH_A_PROFILE,
-};
-
-struct column {
-    const char *title, *sql;
-    enum presence presence;
-};
-
-static const struct column leading_columns[] = {
-    {"Context", "context", ALWAYS},
-    {"Context size", "size", ALWAYS},
-    {"Method full name", "name", ALWAYS},
-    {"Tier name", "tier", ALWAYS},
-    {"Result", "result", WITH_ONE_SIDE},
-    {"Base result", "base_result", WITH_TWO_SIDES},
-    {"Diff result", "diff_result", WITH_TWO_SIDES},
-    {"MinOpts", TRUTH("min_opts"), ALWAYS},
-    {"Has diff", TRUTH("reasons != ''"), WITH_TWO_SIDES},
-    {"Instructions", "base_instructions", WITH_ONE_SIDE},
-    {"Base instructions", "base_instructions", WITH_TWO_SIDES},
-    {"Diff instructions", "diff_instructions", WITH_TWO_SIDES},
-    {0},
-};
-
-static const struct column trailing_columns[] = {
-    {"Context hash", "hash", ALWAYS},
-    {"Matches recording", "matches", WITH_ONE_SIDE},
-    {"Diff reason", "reasons", WITH_TWO_SIDES},
-    {"Failure", "failure", ALWAYS},
-    {"Borrowed answers", "borrowed", ALWAYS},
-    {"Debug findings", "findings", ALWAYS},
-    {"Samples", "samples", WITH_A_PROFILE},
-    {"Collection", "collection_path(collection)", WITH_SEVERAL_COLLECTIONS},
-    {"No code", "no_code", ALWAYS},
-    {0},
-};
-
+// All columns but the JIT metrics come straight from a query. Its first columns are each side's ATTACHMENT_METRICS.
 struct details {
     struct results *results;
     size_t sides;
-    reported_totals reported; // By name. The sums serve as the values of the row in hand.
-    int leading_count;        // The query's columns before the reported metrics, which take one for each side.
+    metric_totals jit_metrics; // By name. The sums serve as the values of the current row.
+    int count;                 // Of the query's columns so far.
+    int jit_metrics_place;     // The query's column before which they go.
     struct buffer sql, *out;
 };
 
-static int add_columns(struct details *details, const struct column *columns)
+static void add_column(struct details *details, bool is_present, const char *title, const char *sql)
 {
-    const struct results *results = details->results;
-    bool present[] = {true, !results->has_diff_columns, results->has_diff_columns, results->collections.count > 1,
-                      results->run.profile.samples > 0};
-    int count = 0;
-    for (; columns->title; columns++) {
-        if (present[columns->presence]) {
-            buffer_printf(details->out, "%s,", columns->title);
-            buffer_printf(&details->sql, "%s,", columns->sql);
-            count++;
-        }
+    if (!is_present)
+        return;
+    escape_csv(details->out, title);
+    buffer_byte(details->out, ',');
+    if (sql) {
+        buffer_printf(&details->sql, "%s,", sql);
+        details->count++;
     }
-    return count;
 }
 
-static void add_titles(struct details *details, const char *name)
+// A column for each side. `sql` is what follows the side's name, or NULL for a JIT metric.
+static void add_metric(struct details *details, const char *name, const char *sql)
 {
-    for (size_t side = 0; side < details->sides; side++) {
+    struct arena *arena = &details->results->scratch;
+    for (enum side_index side = BASE; side < details->sides; side++) {
         const char *prefix = details->sides == 1 ? "" : side == BASE ? "Base " : "Diff ";
-        escape_csv(details->out, arena_printf(&details->results->scratch, "%s%s", prefix, name));
-        buffer_byte(details->out, ',');
+        add_column(details, true, arena_printf(arena, "%s%s", prefix, name),
+                   sql ? arena_printf(arena, "%s_%s", side_name(side), sql) : NULL);
     }
 }
 
-static void add_metrics(struct details *details)
+static void add_columns(struct details *details)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        add_titles(details, metric_name(metric));
-        for (enum side_index side = BASE; side < details->sides; side++, details->leading_count++)
-            buffer_printf(&details->sql, "%s_%s,", side_name(side), metric_name(metric));
-    }
-    vector_each (total, &details->reported)
-        add_titles(details, total->name);
-    for (enum side_index side = BASE; side < details->sides; side++)
-        buffer_printf(&details->sql,
-                      "iif(%d, (SELECT data FROM attachments AS a WHERE a.collection = rows.collection AND"
-                      " a.context = rows.context AND kind = '%s'), NULL),",
-                      details->reported.count > 0, ATTACHMENT_METRICS(side));
+    bool two_sides = details->sides == SIDES;
+    add_column(details, true, "Context", "context");
+    add_column(details, true, "Context size", "size");
+    add_column(details, true, "Method full name", "name");
+    add_column(details, true, "Tier name", "tier");
+    add_metric(details, two_sides ? "result" : "Result", "result");
+    add_column(details, true, "MinOpts", TRUTH("min_opts"));
+    add_column(details, two_sides, "Has diff", TRUTH("reason_bits"));
+    add_metric(details, two_sides ? "instructions" : "Instructions", "instructions");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        add_metric(details, metric_name(metric), metric_name(metric));
+    details->jit_metrics_place = details->count;
+    vector_each (total, &details->jit_metrics)
+        add_metric(details, total->name, NULL);
+    add_column(details, true, "Context hash", "hash");
+    add_column(details, !two_sides, "Matches recording", "matches");
+    add_column(details, two_sides, "Diff reason", "reasons");
+    add_column(details, true, "Failure", "failure");
+    add_column(details, true, "Borrowed answers", "borrowed");
+    add_column(details, true, "Debug findings", "findings");
+    add_column(details, details->results->run.profile.samples, "Samples", "samples");
+    add_column(details, details->results->collections.count > 1, "Collection", "collection_path(collection)");
+    add_column(details, true, "No code", "no_code");
+}
+
+static void collection_path(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    (void)count;
+    const struct results *results = sqlite3_user_data(call);
+    size_t collection = MIN((size_t)sqlite3_value_int64(values[0]), results->collections.count - 1);
+    sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
 }
 
 // A side that reported nothing, as one that failed, gets zeroes: scripts add these columns up.
-static void write_reported(struct details *details, sqlite3_stmt *row)
+static void write_jit_metrics(struct details *details, sqlite3_stmt *row)
 {
-    reported_totals *values = &details->reported;
-    for (size_t side = 0; side < details->sides && values->count; side++) {
+    metric_totals *values = &details->jit_metrics;
+    for (enum side_index side = BASE; side < details->sides && values->count; side++) {
         vector_each (value, values)
             value->sums[side] = 0;
-        int column = details->leading_count + (int)side;
-        const void *bytes = sqlite3_column_blob(row, column);
-        struct reader reader = reader_of(bytes, (size_t)sqlite3_column_bytes(row, column));
-        for (struct reported_metric metric; reported_next(&reader, &metric);) {
-            struct reported_total *value = bsearch(&(struct reported_total){.name = metric.name}, values->items,
-                                                   values->count, sizeof *value, reported_by_name);
+        struct reader reader = column_bytes(row, side);
+        for (struct reported_metric metric; jit_metrics_next(&reader, &metric);) {
+            struct metric_total *value = bsearch(&(struct metric_total){.name = metric.name}, values->items,
+                                                 values->count, sizeof *value, metric_total_by_name);
             if (value)
                 value->sums[side] = metric.value;
         }
@@ -123,14 +98,6 @@ static void write_reported(struct details *details, sqlite3_stmt *row)
     }
 }
 
-static void write_fields(sqlite3_stmt *row, int first, int end, struct buffer *out)
-{
-    for (int i = first; i < end; i++) {
-        (sqlite3_column_type(row, i) == SQLITE_INTEGER ? buffer_text : escape_csv)(out, column_text(row, i));
-        buffer_byte(out, ',');
-    }
-}
-
 static void end_line(struct buffer *out)
 {
     out->bytes[out->size - 1] = '\n';
@@ -138,25 +105,36 @@ static void end_line(struct buffer *out)
 
 bool details_write(struct results *results, struct new_file *file, struct buffer *out, struct error *error)
 {
-    struct details details = {results, results->has_diff_columns ? SIDES : 1, results_reported(results), .out = out};
-    reported_drop_own(&details.reported);
+    struct database *database = &results->database;
+    struct details details = {.results = results,
+                              .sides = results->has_diff_columns ? SIDES : 1,
+                              .jit_metrics = slice_jit_metrics(results, results_whole(results)),
+                              .count = SIDES,
+                              .out = out};
+    jit_metrics_drop_own(&details.jit_metrics);
     buffer_text(&details.sql, "SELECT ");
-    details.leading_count = add_columns(&details, leading_columns);
-    add_metrics(&details);
-    add_columns(&details, trailing_columns);
+    for (enum side_index side = BASE; side < SIDES; side++)
+        buffer_printf(&details.sql,
+                      "iif(%d, (SELECT data FROM attachments a WHERE (a.collection, a.context, kind) ="
+                      " (r.collection, r.context, '%s')), NULL),",
+                      details.jit_metrics.count && side < details.sides, ATTACHMENT_METRICS(side));
+    add_columns(&details);
     end_line(out);
     details.sql.size--;
-    buffer_text(&details.sql, " FROM rows ORDER BY collection, context");
-    sqlite3_stmt *row = database_prepare(&results->database, buffer_string(&details.sql));
-    bool written = true;
-    while (written && database_step(&results->database, row)) {
-        write_fields(row, 0, details.leading_count, out);
-        write_reported(&details, row);
-        write_fields(row, details.leading_count + (int)details.sides, sqlite3_column_count(row), out);
-        end_line(out);
-        written = out->size < OUTPUT_FLUSH_BYTES || new_file_write(file, out, error);
-    }
-    sqlite3_finalize(row);
+    buffer_text(&details.sql, " FROM rows r ORDER BY collection, context");
+    sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, collection_path, NULL, NULL);
+    sqlite3_stmt *row = database_prepare(database, buffer_string(&details.sql));
     buffer_free(&details.sql);
-    return written;
+    while (query_next(database, row)) {
+        for (int i = SIDES; i < details.count; i++) {
+            if (i == details.jit_metrics_place)
+                write_jit_metrics(&details, row);
+            (sqlite3_column_type(row, i) == SQLITE_INTEGER ? buffer_text : escape_csv)(out, column_text(row, i));
+            buffer_byte(out, ',');
+        }
+        end_line(out);
+        if (!output_write_if_large(file, out, error))
+            return false;
+    }
+    return true;
 }

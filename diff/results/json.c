@@ -1,9 +1,7 @@
-// Renders the verdict, the run, its totals and the outline's lists as JSON.
-#include "diff/results/json.h"
-
-#include "diff/results/outline.h"
+// Renders the verdict, the run, its totals and the sections' lists as JSON.
+#include "diff/results/outputs.h"
+#include "diff/results/sections.h"
 #include "diff/results/verdict.h"
-#include "support/json.h"
 
 enum {
     JSON_FORMAT = 1,
@@ -59,8 +57,7 @@ static void write_pair(struct json *json, const struct results *results, const c
 static void write_totals(struct json *json, struct results *results, struct slice slice)
 {
     struct totals totals = slice_totals(results, slice);
-    for (size_t i = 0; tally_names[i]; i++)
-        json_count(json, tally_names[i], (union totals_view){totals}.numbers[i]);
+    totals_write_counts(&totals, json);
     if (results_are_of(results, "tpdiff"))
         write_pair(json, results, "instructions", (double)totals.instructions[BASE], (double)totals.instructions[DIFF]);
     json_begin(json, "metrics", '{');
@@ -68,9 +65,9 @@ static void write_totals(struct json *json, struct results *results, struct slic
         write_pair(json, results, metric_name(metric), (double)totals.metrics[BASE][metric],
                    (double)totals.metrics[DIFF][metric]);
     json_end(json, '}');
-    reported_totals reported = slice_reported(results, slice);
+    metric_totals jit_metrics = slice_jit_metrics(results, slice);
     json_begin(json, "reported_metrics", '{');
-    vector_each (total, &reported)
+    vector_each (total, &jit_metrics)
         write_pair(json, results, total->name, total->sums[BASE], total->sums[DIFF]);
     json_end(json, '}');
 }
@@ -100,24 +97,23 @@ static void write_query(struct json *json, struct results *results, const char *
 {
     sqlite3_stmt *row = database_prepare(&results->database, sql);
     json_begin(json, key, '[');
-    while (database_step(&results->database, row)) {
+    while (query_next(&results->database, row)) {
         json_begin(json, NULL, '{');
         for (int i = 0; i < sqlite3_column_count(row); i++)
             json_column(json, sqlite3_column_name(row, i), row, i);
         json_end(json, '}');
     }
     json_end(json, ']');
-    sqlite3_finalize(row);
 }
 
 void json_write(struct results *results, struct buffer *out)
 {
     struct json json = {.out = out, .indents = true};
-    struct outline outline = outline_of(results, FOR_JSON);
+    struct sections sections = sections_build(results, FOR_JSON);
     json_begin(&json, NULL, '{');
-    json_text(&json, "verdict", outline.verdict);
-    if (outline.cure)
-        json_text(&json, "cure", outline.cure);
+    json_text(&json, "verdict", sections.verdict);
+    if (sections.cure)
+        json_text(&json, "cure", sections.cure);
     json_count(&json, "format", JSON_FORMAT);
     json_text(&json, "kind", results->kind);
     json_count(&json, "exit_code", (uint64_t)results_exit_code(results));
@@ -133,7 +129,7 @@ void json_write(struct results *results, struct buffer *out)
         json_end(&json, '}');
     }
     json_end(&json, ']');
-    vector_each (list, &outline.json_lists)
+    vector_each (list, &sections.json_lists)
         write_query(&json, results, list->name, list->sql);
     json_end(&json, '}');
     buffer_byte(out, '\n');

@@ -12,7 +12,7 @@ enum {
 struct part {
     const char *path;
     struct results results;
-    size_t family; // The first part that is of the same collections.
+    size_t run; // The first part that is a shard of the same run.
 };
 
 struct parts {
@@ -48,36 +48,36 @@ static bool fail_as_mismatched(const struct part *a, const struct part *b, const
     return fail(error, "%s and %s are not of one run: they differ in their %s", a->path, b->path, difference);
 }
 
-static bool find_family(struct parts *parts, struct part *part, struct error *error)
+static bool find_run(struct parts *parts, struct part *part, struct error *error)
 {
     const struct results *first = &parts->items[0].results;
     const char *difference =
         strcmp(first->kind, part->results.kind) != 0 ? "kind of run" : run_difference(&first->run, &part->results.run);
     if (difference)
         return fail_as_mismatched(parts->items, part, difference, error);
-    const struct part *relative = parts->items;
-    while (relative < part && !collections_in_common(&relative->results, &part->results, false))
-        relative++;
-    part->family = (size_t)(relative - parts->items);
-    difference = shard_difference(&relative->results, &part->results);
-    return !difference || fail_as_mismatched(relative, part, difference, error);
+    const struct part *earlier = parts->items;
+    while (earlier < part && !collections_in_common(&earlier->results, &part->results, false))
+        earlier++;
+    part->run = (size_t)(earlier - parts->items);
+    difference = shard_difference(&earlier->results, &part->results);
+    return !difference || fail_as_mismatched(earlier, part, difference, error);
 }
 
-static int by_family_and_shard(const void *a, const void *b)
+static int by_run_and_shard(const void *a, const void *b)
 {
     const struct part *first = a, *second = b;
     uint64_t left = first->results.run.shard, right = second->results.run.shard;
-    return first->family != second->family ? (first->family > second->family) - (first->family < second->family)
-                                           : (left > right) - (left < right);
+    return first->run != second->run ? (first->run > second->run) - (first->run < second->run)
+                                     : (left > right) - (left < right);
 }
 
-static bool fail_as_incomplete(const struct parts *family, struct error *error)
+static bool fail_as_incomplete(const struct parts *shards, struct error *error)
 {
-    const struct results *first = &family->items[0].results;
-    uint64_t count = first->run.shards, missing = count - family->count, named = 0;
+    const struct results *first = &shards->items[0].results;
+    uint64_t count = first->run.shards, missing = count - shards->count, named = 0;
     struct buffer list = {0};
     for (size_t index = 1, at = 0; named < MIN(missing, MISSING_SHARDS_NAMED); index++) {
-        if (at < family->count && family->items[at].results.run.shard == index)
+        if (at < shards->count && shards->items[at].results.run.shard == index)
             at++;
         else
             buffer_printf(&list, "%s%zu/%" PRIu64, named++ ? ", " : "", index, count);
@@ -89,39 +89,40 @@ static bool fail_as_incomplete(const struct parts *family, struct error *error)
 }
 
 // The parts are in the order of their shards.
-static bool check_family(const struct parts *family, struct error *error)
+static bool check_shards(const struct parts *shards, struct error *error)
 {
-    uint64_t shards = family->items[0].results.run.shards;
-    for (const struct part *part = family->items + 1; part < family->items + family->count; part++) {
+    uint64_t count = shards->items[0].results.run.shards;
+    for (const struct part *part = shards->items + 1; part < shards->items + shards->count; part++) {
         uint64_t index = part->results.run.shard;
         if (!index)
             return fail(error, "%s and %s both hold the whole run; name only one", part[-1].path, part->path);
         if (index == part[-1].results.run.shard)
             return fail(error, "%s and %s are both shard %" PRIu64 "/%" PRIu64 "; name only one", part[-1].path,
-                        part->path, index, shards);
+                        part->path, index, count);
     }
-    return family->count >= shards || fail_as_incomplete(family, error);
+    return shards->count >= count || fail_as_incomplete(shards, error);
 }
 
-// Where `numbered`, the first column is the collection's number.
-static void copy_table(struct database *to, struct database *from, const char *columns, const char *table,
-                       bool numbered, int64_t offset)
+// Copies into each table of the merged results, and adds the offset to the numbers of collections.
+static void copy_tables(struct database *to, struct database *from, size_t offset)
 {
-    char *sql = sqlite3_mprintf("SELECT %s FROM %s", columns, table);
-    sqlite3_stmt *row = database_prepare(from, sql);
-    int count = sqlite3_column_count(row);
-    sqlite3_stmt *insert = row ? results_prepare_insert(to, table, (size_t)count) : NULL;
-    while (!to->failed && database_step(from, row)) {
-        sqlite3_reset(insert);
-        for (int i = 0; i < count; i++)
-            sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
-        if (numbered)
-            sqlite3_bind_int64(insert, 1, (uint32_t)sqlite3_column_int64(row, 0) + offset);
-        database_step(to, insert);
+    sqlite3_stmt *table = database_prepare(
+        to, "SELECT printf('SELECT %s FROM %s', group_concat(c.name || iif(c.name = 'collection', ' + ' || ?, '')), "
+            "t.name),"
+            " printf('INSERT INTO %s(%s) VALUES (%s)', t.name, group_concat(c.name), group_concat('?'))"
+            " FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name");
+    fields_bind(table, FIELDS(NUMBER("offset", offset)));
+    while (query_next(to, table)) {
+        sqlite3_stmt *row = database_prepare(from, column_text(table, 0)),
+                     *insert = database_prepare(to, column_text(table, 1));
+        while (!to->failed && query_next(from, row)) {
+            sqlite3_reset(insert);
+            for (int i = 0; i < sqlite3_column_count(row); i++)
+                sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
+            database_step(to, insert);
+        }
+        sqlite3_finalize(insert);
     }
-    sqlite3_finalize(insert);
-    sqlite3_finalize(row);
-    sqlite3_free(sql);
 }
 
 static bool add_part(struct results *merged, struct part *part, size_t offset, struct error *error)
@@ -131,17 +132,13 @@ static bool add_part(struct results *merged, struct part *part, size_t offset, s
         sum->taken += collection->taken;
         for (size_t i = 0; i < COUNT_OF(sum->totals); i++) {
             totals_add(&sum->totals[i], &collection->totals[i]);
-            reported_add_totals(&sum->reported[i], &collection->reported[i], &merged->arena);
+            jit_metrics_add_totals(&sum->jit_metrics[i], &collection->jit_metrics[i], &merged->arena);
         }
         sum++;
     }
     struct database from;
-    struct buffer columns = {0};
-    results_row_columns(&columns);
     bool opened = results_file_open(&from, part->path, error);
-    copy_table(&merged->database, &from, arena_take(&merged->arena, &columns), "rows", true, (int64_t)offset);
-    copy_table(&merged->database, &from, "*", "attachments", true, (int64_t)offset);
-    copy_table(&merged->database, &from, "*", "functions", false, 0);
+    copy_tables(&merged->database, &from, offset);
     database_close(&from);
     return opened && database_check(&from, error) && database_check(&merged->database, error);
 }
@@ -156,17 +153,17 @@ static void add_profile(struct profile_counts *sum, const struct profile_counts 
     sum->map_lines = more->map_lines;
 }
 
-static bool add_family(struct results *merged, const struct parts *family, struct error *error)
+static bool add_run(struct results *merged, const struct parts *shards, struct error *error)
 {
     size_t offset = merged->collections.count;
-    add_profile(&merged->run.profile, &family->items[0].results.run.profile);
-    vector_each (collection, &family->items[0].results.collections)
+    add_profile(&merged->run.profile, &shards->items[0].results.run.profile);
+    vector_each (collection, &shards->items[0].results.collections)
         arena_push(&merged->arena, &merged->collections,
                    (struct collection_results){.path = arena_string(&merged->arena, collection->path),
                                                .identity = collection->identity,
                                                .selected = collection->selected,
                                                .left_out = collection->left_out});
-    vector_each (part, family)
+    vector_each (part, shards)
         if (!add_part(merged, part, offset, error))
             return false;
     for (size_t i = offset; i < merged->collections.count; i++)
@@ -176,12 +173,12 @@ static bool add_family(struct results *merged, const struct parts *family, struc
     return true;
 }
 
-static struct parts family_at(const struct parts *parts, size_t first)
+static struct parts shards_at(const struct parts *parts, size_t first)
 {
-    struct parts family = {parts->items + first, 1};
-    while (first + family.count < parts->count && family.items[family.count].family == family.items[0].family)
-        family.count++;
-    return family;
+    struct parts shards = {parts->items + first, 1};
+    while (first + shards.count < parts->count && shards.items[shards.count].run == shards.items[0].run)
+        shards.count++;
+    return shards;
 }
 
 static bool load_parts(struct parts *parts, const word_list *paths, struct error *error)
@@ -191,13 +188,13 @@ static bool load_parts(struct parts *parts, const word_list *paths, struct error
         part->path = *path;
         bool loaded = results_load(&part->results, *path, error);
         database_close(&part->results.database);
-        if (!loaded || !find_family(parts, part, error))
+        if (!loaded || !find_run(parts, part, error))
             return false;
     }
-    qsort(parts->items, parts->count, sizeof *parts->items, by_family_and_shard);
-    for (size_t first = 0; first < parts->count; first += family_at(parts, first).count) {
-        struct parts family = family_at(parts, first);
-        if (!check_family(&family, error))
+    qsort(parts->items, parts->count, sizeof *parts->items, by_run_and_shard);
+    for (size_t first = 0; first < parts->count; first += shards_at(parts, first).count) {
+        struct parts shards = shards_at(parts, first);
+        if (!check_shards(&shards, error))
             return false;
     }
     return true;
@@ -219,9 +216,9 @@ static bool join(struct results *merged, struct parts *parts, const struct outpu
     merged->run.profile = (struct profile_counts){0};
     if (!results_open(merged, outputs, error))
         return false;
-    for (size_t at = 0; at < parts->count; at += family_at(parts, at).count) {
-        struct parts family = family_at(parts, at);
-        if (!add_family(merged, &family, error))
+    for (size_t at = 0; at < parts->count; at += shards_at(parts, at).count) {
+        struct parts shards = shards_at(parts, at);
+        if (!add_run(merged, &shards, error))
             return false;
     }
     if (parts->count > 1 || first->run.shards)
@@ -250,9 +247,10 @@ static bool relocate_jit(struct results *results, const char *path, struct hash 
         if (!side->relocated && hash_equal(side->file, file)) {
             side->jit = path;
             side->relocated = true;
-            if (run->private_copy)
-                run->sides[DIFF] =
-                    (struct side_description){path, side->content, file, run->sides[DIFF].settings, true};
+            if (run->private_copy) {
+                run->sides[DIFF].jit = path;
+                run->sides[DIFF].relocated = true;
+            }
             return true;
         }
     }

@@ -6,15 +6,14 @@
 
 // All zeroes has none.
 struct outputs {
-    struct output_file {
-        const char *path;
-        // What it leaves in `out` is still to be written.
-        bool (*write)(struct results *results, struct new_file *file, struct buffer *out, struct error *error);
-        struct new_file file;
-    } items[4];
+    struct new_file files[4];
 };
 
 bool outputs_open(struct outputs *outputs, const struct results *results, struct error *error);
 // Saves the results file too.
 bool outputs_write(struct outputs *outputs, struct results *results, struct error *error);
 void outputs_discard(struct outputs *outputs);
+
+// What these leave in `out` is still to be written.
+bool details_write(struct results *results, struct new_file *file, struct buffer *out, struct error *error);
+void json_write(struct results *results, struct buffer *out);

@@ -1,59 +1,78 @@
-// Keeps rows in SQLite and totals in memory.
+// Stores rows in SQLite, and adds up the totals of slices.
 #include "diff/results/results.h"
 
-#include "diff/results/outline.h"
+#include "diff/results/sections.h"
 #include "diff/verdict.h"
 
-sqlite3_stmt *results_prepare_insert(struct database *database, const char *table, size_t columns)
+struct insertion {
+    const char *table;
+    sqlite3_stmt *statement;
+};
+
+void results_create_table(struct results *results, const char *table, const struct field *fields)
 {
-    struct buffer sql = {0};
-    buffer_printf(&sql, "INSERT INTO %s VALUES (", table);
-    for (size_t i = 0; i < columns; i++)
-        buffer_text(&sql, i + 1 < columns ? "?, " : "?)");
-    sqlite3_stmt *insert = database_prepare(database, buffer_string(&sql));
-    buffer_free(&sql);
-    return insert;
+    struct arena *arena = &results->arena;
+    database_run(&results->database,
+                 arena_printf(arena, "CREATE TABLE %s(%s)", table, fields_names(fields, "", arena)));
 }
 
-// In the order of `insert_row`.
-void results_row_columns(struct buffer *out)
+static sqlite3_stmt *insertion_for(struct results *results, const char *table, const struct field *fields)
 {
-    buffer_text(out,
-                "collection, context, size, name, tier, min_opts, hash, result, matches, reasons, failure, borrowed,"
-                " clean, findings, invalid_ranges, samples, samples_on_changes");
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        buffer_printf(out, ", %s_result, %s_instructions", side_name(side), side_name(side));
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            buffer_printf(out, ", %s_%s", side_name(side), metric_name(metric));
-    }
-    buffer_text(out, ", code_bytes, no_code, miss_query, miss_kind, example_rank");
+    vector_each (insertion, &results->insertions)
+        if (strcmp(insertion->table, table) == 0)
+            return insertion->statement;
+    struct arena *arena = &results->arena;
+    sqlite3_stmt *statement = database_prepare(&results->database, arena_printf(arena, "INSERT INTO %s(%s) VALUES (%s)",
+                                                                                table, fields_names(fields, "", arena),
+                                                                                fields_names(fields, ":", arena)));
+    arena_push(arena, &results->insertions, (struct insertion){arena_string(arena, table), statement});
+    return statement;
 }
 
-static void create_tables(struct results *results)
+void results_insert(struct results *results, const char *table, const struct field *fields)
 {
-    struct buffer sql = {0};
-    // The schema is all ours, and some versions of SQLite let only a trusted one read JSON.
-    buffer_text(&sql, "PRAGMA trusted_schema = ON; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
-                      "CREATE TABLE attachments(collection, context, kind, data);"
-                      "CREATE TABLE functions(name, base, diff); CREATE TABLE rows(");
-    results_row_columns(&sql);
-    buffer_text(&sql, ")");
-    struct database *database = &results->database;
-    database_run(database, buffer_string(&sql));
-    int64_t columns = database_number(database, "SELECT count(*) FROM pragma_table_info('rows')");
-    results->insert_row = results_prepare_insert(database, "rows", (size_t)columns);
-    results->insert_attachment = results_prepare_insert(database, "attachments", 4);
-    buffer_free(&sql);
+    sqlite3_stmt *statement = insertion_for(results, table, fields);
+    fields_bind(statement, fields);
+    database_step(&results->database, statement);
 }
 
-static void collection_path(sqlite3_context *call, int count, sqlite3_value **values)
+#define METRIC_FIELDS(metric, name) \
+    NUMBER("base_" name, base->summary.metrics[metric]), NUMBER("diff_" name, diff->summary.metrics[metric]),
+
+// Defines the table `rows`. `put` is `results_create_table` or `results_insert`.
+static void put_row(struct results *results, const struct row *row,
+                    void (*put)(struct results *results, const char *table, const struct field *fields))
 {
-    (void)count;
-    const struct results *results = sqlite3_user_data(call);
-    size_t collection = MIN((size_t)sqlite3_value_int64(values[0]), results->collections.count - 1);
-    sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
+    const struct row_facts *facts = &row->facts;
+    const struct side_result *base = &facts->sides[BASE], *diff = &facts->sides[DIFF];
+    struct buffer reasons = {0};
+    diff_reasons_text(&reasons, facts->reasons);
+    struct hash_text hash = hash_text(row->hash);
+    const char *matches = facts->match == MATCH_YES ? "True" : "False";
+    struct row_miss miss = row_result(row) == RESULT_MISS ? row->miss : (struct row_miss){0};
+    uint64_t on_changes = facts->profile.on_changes;
+    // clang-format off
+    put(results, "rows", FIELDS(
+        ROW_KEY(row), NUMBER("size", facts->size), TEXT("name", row->name), TEXT("tier", tier_name(facts->tier)),
+        NUMBER("min_opts", tier_is_min_opts(facts->tier)), TEXT("hash", hash.digits),
+        TEXT("result", result_name(row_result(row))), NUMBER("clean", row_is_clean(row)),
+        TEXT("matches", row_is_compared(row) && facts->match ? matches : NULL),
+        NUMBER("reason_bits", facts->reasons), TEXT("reasons", facts->reasons ? buffer_string(&reasons) : ""),
+        TEXT("failure", row->failure), TEXT("no_code", row->no_code),
+        TEXT("miss_query", miss.query), TEXT("miss_kind", miss.kind), TEXT("miss_callee", miss.callee),
+        NUMBER("borrowed", (uint64_t)base->borrowed + diff->borrowed),
+        NUMBER("findings", row_findings(row)), NUMBER("invalid_ranges", facts->debug.invalid),
+        NUMBER("samples", facts->profile.samples),
+        {"samples_on_changes", FIELD_NUMBER, facts->profile.unmapped ? NULL : &on_changes},
+        TEXT("base_result", result_name(base->result)), TEXT("diff_result", result_name(diff->result)),
+        NUMBER("base_instructions", base->instructions), NUMBER("diff_instructions", diff->instructions),
+        METRICS(METRIC_FIELDS)
+        NUMBER("code_bytes", row_code_bytes(row)), NUMBER("example_rank", row_example_rank(row))));
+    // clang-format on
+    buffer_free(&reasons);
 }
 
+// One transaction lasts until the file is saved.
 bool results_open(struct results *results, const struct output_paths *paths, struct error *error)
 {
     struct database *database = &results->database;
@@ -63,165 +82,15 @@ bool results_open(struct results *results, const struct output_paths *paths, str
     const char *path = results->file.temporary;
     if (paths->results && !path && !is_standard_output(paths->results))
         return fail(error, "-results: %s is not a regular file", paths->results);
-    if (database_open(database, path ? path : "", path ? paths->results : "the temporary file of results",
-                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE))
-        sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, collection_path, NULL,
-                                NULL);
-    create_tables(results);
+    database_open(database, path ? path : "", path ? paths->results : "the temporary file of results",
+                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    database_run(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+                           "CREATE TABLE attachments(collection, context, kind, data)");
+    put_row(results, &(struct row){0}, results_create_table);
+    for (const struct section_source *const *source = section_sources; *source; source++)
+        if ((*source)->tables)
+            database_run(database, (*source)->tables);
     return database_check(database, error);
-}
-
-// A JIT that skips a method says nothing of its code, unless it is the one that compiled it when it was recorded.
-static bool is_compared(const struct row *row)
-{
-    return row_result(row) == RESULT_SUCCESS || row->facts.reasons || row->facts.match == MATCH_MISMATCHED;
-}
-
-// The size of the base's code, or where it made none of the recorded code. 0 where neither is known.
-static uint32_t code_bytes(const struct row *row)
-{
-    uint32_t base = row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES];
-    return base ? base : row->recorded_bytes;
-}
-
-static void tally_contexts(struct totals *totals, const struct row *row)
-{
-    const struct row_facts *facts = &row->facts;
-    enum result result = row_result(row);
-    bool compared = is_compared(row), inconclusive = !compared && result != RESULT_ERROR;
-    totals->compared += compared;
-    totals->differing += facts->reasons != 0;
-    totals->missed += result == RESULT_MISS;
-    totals->skipped += result == RESULT_SKIPPED && !compared;
-    totals->failed += result == RESULT_ERROR;
-    totals->failed_in_base += facts->sides[BASE].result == RESULT_ERROR;
-    totals->failed_in_diff += facts->sides[DIFF].result == RESULT_ERROR;
-    totals->matching += compared && facts->match == MATCH_YES;
-    totals->not_matching += compared && facts->match >= MATCH_NO;
-    totals->mismatched += facts->match == MATCH_MISMATCHED;
-    totals->cached += facts->sides[BASE].known;
-    totals->without_code += row_is_without_code(row);
-    totals->rejected += row_is_without_code(row) && facts->sides[BASE].summary.outcome == OUTCOME_REJECTED;
-    totals->tried_bytes += code_bytes(row);
-    totals->inconclusive_bytes += inconclusive ? code_bytes(row) : 0;
-    totals->of_unknown_size += inconclusive && !code_bytes(row);
-}
-
-static void tally_findings_and_samples(struct totals *totals, const struct row *row)
-{
-    const struct row_facts *facts = &row->facts;
-    totals->with_debug_findings += row_findings(row) != 0;
-    totals->invalid_debug_ranges += facts->debug.invalid;
-    totals->slipped_debug_edges += facts->debug.slips;
-    totals->debug_edges_checked += facts->debug.checked;
-    totals->debug_edges_not_checked += facts->debug.not_checked;
-    totals->samples += facts->profile.samples;
-    totals->samples_not_compared += is_compared(row) ? 0 : facts->profile.samples;
-    totals->samples_in_diffs += facts->reasons ? facts->profile.samples : 0;
-    totals->samples_on_changes += facts->profile.on_changes;
-    totals->samples_unmapped += facts->profile.unmapped ? facts->profile.samples : 0;
-}
-
-static void tally(struct results *results, const struct row *row)
-{
-    const struct row_facts *facts = &row->facts;
-    struct collection_results *collection = &results->collections.items[facts->collection];
-    struct totals *totals = &collection->totals[tier_is_min_opts(facts->tier)];
-    tally_contexts(totals, row);
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        totals->borrowed_answers += facts->sides[side].borrowed;
-        totals->made_up_answers += facts->sides[side].made_up;
-    }
-    tally_findings_and_samples(totals, row);
-    if (!row_is_measured(row))
-        return;
-    reported_add_row(&collection->reported[tier_is_min_opts(facts->tier)], row, &results->arena);
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        totals->instructions[side] += facts->sides[side].instructions;
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            totals->metrics[side][metric] += facts->sides[side].summary.metrics[metric];
-    }
-    uint32_t base = facts->sides[BASE].summary.metrics[METRIC_CODE_BYTES],
-             diff = facts->sides[DIFF].summary.metrics[METRIC_CODE_BYTES];
-    totals->improved += facts->reasons && diff < base;
-    totals->regressed += facts->reasons && diff > base;
-}
-
-// A statement, and how many of its parameters are bound.
-struct binder {
-    sqlite3_stmt *statement;
-    int count;
-};
-
-static void bind_number(struct binder *binder, uint64_t number)
-{
-    sqlite3_bind_int64(binder->statement, ++binder->count, (int64_t)number);
-}
-
-static void bind_text(struct binder *binder, const char *text)
-{
-    sqlite3_bind_text(binder->statement, ++binder->count, text, -1, SQLITE_STATIC);
-}
-
-static void bind_side(struct binder *binder, const struct side_result *side)
-{
-    bind_text(binder, result_name(side->result));
-    bind_number(binder, side->instructions);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        bind_number(binder, side->summary.metrics[metric]);
-}
-
-static void insert_row(struct results *results, const struct row *row)
-{
-    const struct row_facts *facts = &row->facts;
-    struct buffer reasons = {0};
-    diff_reasons_text(&reasons, facts->reasons);
-    struct hash_text hash = hash_text(row->hash);
-    struct binder *insert = &(struct binder){results->insert_row, 0};
-    sqlite3_reset(insert->statement);
-    bind_number(insert, facts->collection);
-    bind_number(insert, facts->context);
-    bind_number(insert, facts->size);
-    bind_text(insert, row->name);
-    bind_text(insert, tier_name(facts->tier));
-    bind_number(insert, tier_is_min_opts(facts->tier));
-    bind_text(insert, hash.digits);
-    bind_text(insert, result_name(row_result(row)));
-    bind_text(insert, !is_compared(row) || !facts->match ? NULL : facts->match == MATCH_YES ? "True" : "False");
-    bind_text(insert, buffer_string(&reasons));
-    bind_text(insert, row->failure);
-    bind_number(insert, (uint64_t)facts->sides[BASE].borrowed + facts->sides[DIFF].borrowed);
-    bind_number(insert, row_is_clean(row));
-    bind_number(insert, row_findings(row));
-    bind_number(insert, facts->debug.invalid);
-    bind_number(insert, facts->profile.samples);
-    bind_number(insert, facts->profile.on_changes);
-    if (facts->profile.unmapped)
-        sqlite3_bind_null(insert->statement, insert->count);
-    bind_side(insert, &facts->sides[BASE]);
-    bind_side(insert, &facts->sides[DIFF]);
-    bind_number(insert, code_bytes(row));
-    bind_text(insert, row->no_code);
-    bind_text(insert, row->miss_query);
-    bind_text(insert, row->miss_kind);
-    bind_number(insert, row_example_rank(row));
-    database_step(&results->database, insert->statement);
-    buffer_free(&reasons);
-}
-
-// Most of what a JIT reports for a method is zeroes, which a clean row does without.
-static struct attachment without_zeroes(struct attachment metrics, struct arena *arena)
-{
-    uint8_t *kept = arena_new(arena, uint8_t, metrics.size);
-    struct reader reader = reader_of(metrics.bytes, metrics.size);
-    struct reported_metric metric;
-    size_t size = 0;
-    for (const uint8_t *start = reader.next; reported_next(&reader, &metric); start = reader.next) {
-        size_t length = metric.value != 0 ? (size_t)(reader.next - start) : 0;
-        copy_bytes(kept + size, start, length);
-        size += length;
-    }
-    return (struct attachment){metrics.kind, kept, size};
 }
 
 bool results_keep(const struct results *results, const struct row *row)
@@ -230,37 +99,51 @@ bool results_keep(const struct results *results, const struct row *row)
            row_is_without_code(row);
 }
 
-static bool is_either(const char *kind, const char *base, const char *diff)
+static bool is_either(const char *kind, const char *first, const char *second)
 {
-    return strcmp(kind, base) == 0 || strcmp(kind, diff) == 0;
+    return strcmp(kind, first) == 0 || strcmp(kind, second) == 0;
+}
+
+static void store_attachment(struct results *results, const struct row *row, const struct attachment *attachment)
+{
+    const char *kind = attachment->kind;
+    if (is_either(kind, ATTACHMENT_PRINTED(BASE), ATTACHMENT_PRINTED(DIFF)) || strcmp(kind, ATTACHMENT_COVERAGE) == 0)
+        return;
+    struct reader data = reader_of(attachment->bytes, attachment->size);
+    if (row_is_clean(row) && is_either(kind, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF)))
+        data = jit_metrics_without_zeroes(data, &results->scratch);
+    results_insert(results, "attachments", FIELDS(ROW_KEY(row), TEXT("kind", kind), FIELD("data", data)));
 }
 
 bool results_add_row(struct results *results, const struct row *row, struct error *error)
 {
-    const struct row_facts *facts = &row->facts;
-    tally(results, row);
+    struct collection_results *collection = &results->collections.items[row->facts.collection];
+    bool min_opts = tier_is_min_opts(row->facts.tier);
+    totals_add_row(&collection->totals[min_opts], row);
+    for (enum side_index side = BASE; side < SIDES && row_is_measured(row); side++) {
+        const struct attachment *metrics = row_attachment(row, ATTACHMENT_METRICS(side));
+        if (metrics)
+            jit_metrics_add(&collection->jit_metrics[min_opts], side, reader_of(metrics->bytes, metrics->size),
+                            &results->arena);
+    }
     if (!results_keep(results, row))
         return true;
-    insert_row(results, row);
+    put_row(results, row, results_insert);
     arena_reset(&results->scratch);
-    vector_each (attachment, &row->attachments) {
-        if (is_either(attachment->kind, ATTACHMENT_PRINTED(BASE), ATTACHMENT_PRINTED(DIFF)))
-            continue;
-        bool thin =
-            row_is_clean(row) && is_either(attachment->kind, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF));
-        struct attachment kept = thin ? without_zeroes(*attachment, &results->scratch) : *attachment;
-        database_bind(&results->database, results->insert_attachment, "iitb", (int64_t)facts->collection,
-                      (int64_t)facts->context, kept.kind, kept.bytes, kept.size);
-        database_step(&results->database, results->insert_attachment);
-    }
+    vector_each (attachment, &row->attachments)
+        store_attachment(results, row, attachment);
+    vector_each (record, &row->records)
+        results_insert(results, record->kind, fields_read(reader_of(record->bytes, record->size), &results->scratch));
     return database_check(&results->database, error);
 }
 
 bool results_finish(struct results *results, struct error *error)
 {
-    outline_create_views(&results->database);
     database_run(&results->database, "CREATE UNIQUE INDEX rows_in_order ON rows(collection, context);"
-                                     "CREATE INDEX attachments_by_row ON attachments(collection, context); COMMIT");
+                                     "CREATE INDEX attachments_by_row ON attachments(collection, context)");
+    for (const struct section_source *const *source = section_sources; *source; source++)
+        if ((*source)->views)
+            database_run(&results->database, (*source)->views);
     return database_check(&results->database, error);
 }
 
@@ -270,4 +153,86 @@ void results_close(struct results *results)
     new_file_discard(&results->file);
     arena_free(&results->arena);
     arena_free(&results->scratch);
+}
+
+struct slice results_whole(const struct results *results)
+{
+    return (struct slice){0, results->collections.count, ALL_TIERS};
+}
+
+static bool slice_has(struct slice slice, unsigned min_opts)
+{
+    return slice.tiers == ALL_TIERS || slice.tiers == min_opts;
+}
+
+struct totals slice_totals(const struct results *results, struct slice slice)
+{
+    struct totals sum = {0};
+    for (size_t i = slice.first; i < slice.first + slice.count; i++)
+        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
+            if (slice_has(slice, min_opts))
+                totals_add(&sum, &results->collections.items[i].totals[min_opts]);
+    return sum;
+}
+
+metric_totals slice_jit_metrics(struct results *results, struct slice slice)
+{
+    metric_totals sum = {0};
+    for (size_t i = slice.first; i < slice.first + slice.count; i++)
+        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
+            if (slice_has(slice, min_opts))
+                jit_metrics_add_totals(&sum, &results->collections.items[i].jit_metrics[min_opts], &results->arena);
+    if (sum.count)
+        qsort(sum.items, sum.count, sizeof *sum.items, metric_total_by_name);
+    return sum;
+}
+
+struct totals results_totals(const struct results *results)
+{
+    return slice_totals(results, results_whole(results));
+}
+
+uint64_t results_left_out(const struct results *results)
+{
+    uint64_t left_out = 0;
+    vector_each (collection, &results->collections)
+        left_out += collection->left_out;
+    return left_out;
+}
+
+uint64_t results_not_tried(const struct results *results)
+{
+    struct totals totals = results_totals(results);
+    uint64_t taken = 0;
+    vector_each (collection, &results->collections)
+        taken += collection->taken;
+    return taken - totals_tried(&totals);
+}
+
+bool results_are_of(const struct results *results, const char *kind)
+{
+    return strcmp(results->kind, kind) == 0;
+}
+
+uint64_t results_measure(const struct results *results, const struct totals *totals, enum side_index side)
+{
+    return results_are_of(results, "tpdiff") ? totals->instructions[side] : totals->metrics[side][METRIC_CODE_BYTES];
+}
+
+const char *results_command(struct results *results, const char *verb, const char *selection, size_t collection)
+{
+    struct buffer command = {0};
+    buffer_text(&command, "replay");
+    if (verb)
+        buffer_printf(&command, " %s", verb);
+    else if (!results_are_of(results, "replay") && !results_are_of(results, "asmdiffs"))
+        quote_word(&command, results->kind);
+    run_quote_options(&results->run, &command);
+    buffer_printf(&command, "%s%s", !verb && results->run.checks_debug ? " -check-debug" : "", selection);
+    for (size_t i = 0; i < results->collections.count; i++) {
+        const char *path = results->collections.items[i].path;
+        if (collection == i || collection == ALL_COLLECTIONS)
+            quote_word(&command, *path == '-' ? arena_printf(&results->arena, "./%s", path) : path);
+    }
+    return arena_take(&results->arena, &command);
 }

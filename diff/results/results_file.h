@@ -10,3 +10,6 @@ bool results_save(struct results *results, struct error *error);
 bool results_file_open(struct database *database, const char *path, struct error *error);
 // Opens it, loads that part, and checks its totals against its rows. Close the results even where this fails.
 bool results_load(struct results *results, const char *path, struct error *error);
+
+// SQL that puts temporary views with today's tables and columns in front of those of a file of format 1.
+extern const char format_1_views[];

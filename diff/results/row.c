@@ -1,4 +1,4 @@
-// Rows and their passage from a worker to the parent.
+// Classifies rows, and serializes them for their way from a worker to the parent.
 #include "diff/results/row.h"
 
 #include "diff/verdict.h"
@@ -6,6 +6,11 @@
 enum result row_result(const struct row *row)
 {
     return MAX(row->facts.sides[BASE].result, row->facts.sides[DIFF].result);
+}
+
+bool row_is_compared(const struct row *row)
+{
+    return row_result(row) == RESULT_SUCCESS || row->facts.reasons || row->facts.match == MATCH_MISMATCHED;
 }
 
 bool row_is_clean(const struct row *row)
@@ -23,6 +28,19 @@ bool row_is_without_code(const struct row *row)
 {
     return row_result(row) == RESULT_SUCCESS && !row->facts.reasons &&
            row->facts.sides[BASE].summary.outcome != OUTCOME_CODE;
+}
+
+uint32_t row_code_bytes(const struct row *row)
+{
+    uint32_t base = row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES];
+    return base ? base : row->recorded_bytes;
+}
+
+int row_growth_sign(const struct row *row)
+{
+    uint32_t base = row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES],
+             diff = row->facts.sides[DIFF].summary.metrics[METRIC_CODE_BYTES];
+    return (diff > base) - (diff < base);
 }
 
 uint64_t row_example_rank(const struct row *row)
@@ -52,13 +70,43 @@ const struct attachment *row_attachment(const struct row *row, const char *kind)
     return NULL;
 }
 
+void row_add_record(struct row *row, const char *table, const struct field *fields, struct arena *arena)
+{
+    struct buffer bytes = {0};
+    fields_write(&bytes, fields);
+    arena_push(arena, &row->records,
+               (struct attachment){table, arena_copy(arena, bytes.bytes, bytes.size), bytes.size});
+    buffer_free(&bytes);
+}
+
+static void write_attachments(const attachment_list *list, struct buffer *out)
+{
+    buffer_varint(out, list->count);
+    vector_each (attachment, list) {
+        buffer_sized_string(out, attachment->kind);
+        buffer_sized(out, attachment->bytes, attachment->size + 1);
+    }
+}
+
 void row_write(const struct row *row, struct buffer *out)
 {
     buffer_append(out, &row->facts, sizeof row->facts);
     buffer_sized_string(out, row->failure);
-    vector_each (attachment, &row->attachments) {
-        buffer_sized_string(out, attachment->kind);
-        buffer_sized(out, attachment->bytes, attachment->size + 1);
+    buffer_sized_string(out, row->miss.query);
+    buffer_sized_string(out, row->miss.kind);
+    buffer_sized_string(out, row->miss.callee);
+    write_attachments(&row->attachments, out);
+    write_attachments(&row->records, out);
+}
+
+static void read_attachments(attachment_list *list, struct reader *reader, struct arena *arena)
+{
+    for (uint64_t count = reader_varint(reader); count && !reader->failed; count--) {
+        struct attachment attachment = {.kind = reader_sized_string(reader)};
+        attachment.bytes = reader_sized(reader, &attachment.size);
+        reader->failed |= !attachment.kind || !attachment.size;
+        attachment.size--; // The zero byte.
+        arena_push(arena, list, attachment);
     }
 }
 
@@ -67,11 +115,10 @@ bool row_read(struct row *row, struct reader *reader, struct arena *arena)
     *row = (struct row){0};
     reader_copy(reader, &row->facts, sizeof row->facts);
     row->failure = reader_sized_string(reader);
-    while (reader_left(reader) && !reader->failed) {
-        struct attachment attachment = {.kind = reader_sized_string(reader)};
-        attachment.bytes = reader_sized(reader, &attachment.size);
-        reader->failed |= !attachment.kind || !attachment.size--;
-        arena_push(arena, &row->attachments, attachment);
-    }
+    row->miss.query = reader_sized_string(reader);
+    row->miss.kind = reader_sized_string(reader);
+    row->miss.callee = reader_sized_string(reader);
+    read_attachments(&row->attachments, reader, arena);
+    read_attachments(&row->records, reader, arena);
     return !reader->failed && row_result(row) < RESULT_COUNT && row->facts.tier < TIER_COUNT;
 }

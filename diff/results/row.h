@@ -1,8 +1,9 @@
-// What became of one context in a run.
+// The result of one context in a run, with all that a worker found out about it.
 #pragma once
 
-#include "diff/results/attachments.h"
+#include "diff/results/fields.h"
 #include "jitiface/context/context.h"
+#include "jitiface/side.h"
 
 enum result {
     RESULT_SUCCESS, // Code; or no code, for the same reason as in the recording.
@@ -16,7 +17,7 @@ enum result {
 struct side_result {
     enum result result;
     uint32_t borrowed, made_up;
-    bool known;            // It came from the recording or the cache, without a compile.
+    bool cached;           // It came from the recording or the cache, without a compile.
     bool reusable;         // It depends on nothing outside the cache's key.
     uint64_t instructions; // Executed in the JIT, where they were counted.
     struct summary summary;
@@ -36,16 +37,16 @@ struct attachment {
     size_t size;
 };
 
-// The summary prints this many diffs, so workers must explain at least the best examples; see `row_example_rank`.
-enum {
-    TERMINAL_EXAMPLES = 2,
-    TERMINAL_HANDFUL = 10, // Where -c or -name selects no more than this, each diff is printed whole.
-};
+typedef VECTOR(struct attachment) attachment_list;
 
-// Why a query had no answer.
-#define MISS_UNRECORDED "unrecorded"
-#define MISS_UNUSABLE "unusable"
-#define MISS_VECTOR_WIDTH "vector width"
+// These kinds are for the parent process only, and are not stored.
+#define ATTACHMENT_PRINTED(side) ((side) == BASE ? "base printed" : "diff printed")
+#define ATTACHMENT_COVERAGE "determinism coverage"
+// The metrics that a JIT reported: for each, a sized string and a double.
+#define ATTACHMENT_METRICS(side) ((side) == BASE ? "base metrics" : "diff metrics")
+// The start of a unified diff, and a unified diff with every line.
+#define ATTACHMENT_SHORT_DIFF "short diff"
+#define ATTACHMENT_WHOLE_DIFF "whole diff"
 
 struct row {
     struct row_facts {
@@ -57,38 +58,47 @@ struct row {
         enum recording_match match;
         unsigned reasons; // A set of `enum diff_reason`.
         struct debug_counts {
-            uint32_t invalid, slips;       // The two kinds of finding.
-            uint32_t checked, not_checked; // Edges of ranges.
+            uint32_t invalid, shifted;     // The two kinds of finding.
+            uint32_t checked, not_checked; // Endpoints of ranges.
         } debug;
         struct {
             uint64_t samples, on_changes;
             bool unmapped; // Neither side has the code that ran, so no sample can be put on an instruction.
         } profile;
     } facts;
-    const char *failure; // The crash's signature, the assert's text or the missing question; or NULL.
-    VECTOR(struct attachment) attachments;
+    const char *failure; // The crash's signature, the assert's text or the missed query; or NULL.
+    struct row_miss {
+        const char *query, *kind, *callee; // The callee is the method that the query was about, or NULL.
+    } miss;
+    attachment_list attachments;
+    attachment_list records; // For the features' tables. The kind is the table, and the bytes are fields.
 
     // These do not pass between processes, and only a row that `results_keep` keeps needs them.
     const char *name;
     struct hash hash;
-    uint32_t recorded_bytes;            // Of code.
-    const char *miss_query, *miss_kind; // Of a context that missed.
-    const char *no_code;                // Of one without code: the CorJitResult's name, or "exception".
+    uint32_t recorded_bytes; // Of code.
+    const char *no_code;     // Of one without code: the CorJitResult's name, or "exception".
 };
 
 static inline uint32_t row_findings(const struct row *row)
 {
-    return row->facts.debug.invalid + row->facts.debug.slips;
+    return row->facts.debug.invalid + row->facts.debug.shifted;
 }
 
 // The worse of the sides' results.
 enum result row_result(const struct row *row);
+// A JIT that skips a method says nothing of its code, unless it is the one that compiled it when it was recorded.
+bool row_is_compared(const struct row *row);
 // Whether it was compared and showed nothing to look into.
 bool row_is_clean(const struct row *row);
 // Whether both sides came to a like end, so that their metrics and instructions count in the totals.
 bool row_is_measured(const struct row *row);
 // Whether every side rejected the method in the recorded way, or met the runtime's exception.
 bool row_is_without_code(const struct row *row);
+// The size of the base's code, or where it made none of the recorded code. 0 where neither is known.
+uint32_t row_code_bytes(const struct row *row);
+// -1 where the diff side has less code than the base, 1 where it has more, and else 0.
+int row_growth_sign(const struct row *row);
 // Among the diffs whose size changed in one direction, the lowest makes the best example: it is in the code, and short.
 uint64_t row_example_rank(const struct row *row);
 const char *result_name(enum result result);
@@ -97,6 +107,9 @@ const char *result_name(enum result result);
 void row_attach(struct row *row, const char *kind, const void *bytes, size_t size, struct arena *arena);
 // NULL where there is none.
 const struct attachment *row_attachment(const struct row *row, const char *kind);
+// Adds a record for a table, of numbers and text. ROW_KEY gives its first two fields.
+void row_add_record(struct row *row, const char *table, const struct field *fields, struct arena *arena);
+#define ROW_KEY(row) NUMBER("collection", (row)->facts.collection), NUMBER("context", (row)->facts.context)
 
 // Between processes of one run. What is read points into the reader's bytes.
 void row_write(const struct row *row, struct buffer *out);

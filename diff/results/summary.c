@@ -1,7 +1,7 @@
-// Renders the outline for a terminal. Tables fit 100 columns.
+// Renders the sections for a terminal. Tables fit 100 columns.
 #include "diff/results/summary.h"
 
-#include "diff/results/outline.h"
+#include "diff/results/sections.h"
 #include "support/escape.h"
 
 enum {
@@ -53,6 +53,7 @@ static void write_title(const struct section *section, struct buffer *out)
                   section->subtitle ? section->subtitle : "");
 }
 
+// Where there are headings, a label that follows the numbers stands a little apart from them.
 static void write_row(const char *types, const size_t *widths, const char *const *cells, struct arena *arena,
                       struct buffer *out)
 {
@@ -63,7 +64,8 @@ static void write_row(const char *types, const size_t *widths, const char *const
         size_t room = is_last && used + LABEL_WIDTH < LINE_WIDTH ? LINE_WIDTH - used : LABEL_WIDTH;
         const char *text = clipped(arena, cells[i], room);
         int padding = is_last && !is_number ? 0 : (int)(widths[i] - width_of(text));
-        buffer_text(out, types[i] == 'e' ? ", such as " : i || is_number ? "  " : "");
+        const char *gap = is_number || strchr("ns", *types) ? "  " : i ? "   " : "";
+        buffer_text(out, types[i] == 'e' ? ", such as " : gap);
         buffer_printf(out, "%*s%s%*s", is_number ? padding : 0, "", text, is_number ? 0 : padding, "");
     }
     buffer_byte(out, '\n');
@@ -95,22 +97,20 @@ static void write_example(const struct example *example, struct arena *arena, st
 
 bool summary_write(struct results *results, struct buffer *out, struct error *error)
 {
-    struct outline outline = outline_of(results, FOR_TERMINAL);
-    write_line(out, outline.verdict);
-    vector_each (remark, &outline.remarks)
+    struct sections sections = sections_build(results, FOR_TERMINAL);
+    write_line(out, sections.verdict);
+    vector_each (remark, &sections.remarks)
         write_line(out, *remark);
-    if (outline.cure)
-        write_line(out, arena_printf(outline.arena, "To record the missed answers: %s", outline.cure));
-    vector_each (section, &outline.sections) {
+    vector_each (section, &sections.list) {
         if (section->types)
-            write_table(section, outline.arena, out);
+            write_table(section, sections.arena, out);
         if (section->lines.count)
             write_title(section, out);
         vector_each (line, &section->lines)
             write_line(out, *line);
     }
-    vector_each (section, &outline.sections)
+    vector_each (section, &sections.list)
         vector_each (example, &section->examples)
-            write_example(example, outline.arena, out);
+            write_example(example, sections.arena, out);
     return database_check(&results->database, error);
 }

@@ -1,17 +1,73 @@
-// What follows from the totals and the description, without a look at the rows.
-#include "diff/results/results.h"
+// Counts rows.
+#include "diff/results/totals.h"
 
-#define OWN_NAME(name) #name,
-#define OTHER_NAME(name, stored) stored,
+static void count_contexts(struct totals *totals, const struct row *row)
+{
+    const struct row_facts *facts = &row->facts;
+    enum result result = row_result(row);
+    bool compared = row_is_compared(row), inconclusive = !compared && result != RESULT_ERROR;
+    totals->compared += compared;
+    totals->differing += facts->reasons != 0;
+    totals->missed += result == RESULT_MISS;
+    totals->skipped += result == RESULT_SKIPPED && !compared;
+    totals->failed += result == RESULT_ERROR;
+    totals->failed_in_base += facts->sides[BASE].result == RESULT_ERROR;
+    totals->failed_in_diff += facts->sides[DIFF].result == RESULT_ERROR;
+    totals->matching += compared && facts->match == MATCH_YES;
+    totals->not_matching += compared && facts->match >= MATCH_NO;
+    totals->mismatched += facts->match == MATCH_MISMATCHED;
+    totals->cached += facts->sides[BASE].cached;
+    totals->without_code += row_is_without_code(row);
+    totals->rejected += row_is_without_code(row) && facts->sides[BASE].summary.outcome == OUTCOME_REJECTED;
+    totals->tried_bytes += row_code_bytes(row);
+    totals->inconclusive_bytes += inconclusive ? row_code_bytes(row) : 0;
+    totals->of_unknown_size += inconclusive && !row_code_bytes(row);
+}
 
-const char *const tally_names[] = {TALLIES(OWN_NAME, OTHER_NAME) NULL};
+static void count_findings_and_samples(struct totals *totals, const struct row *row)
+{
+    const struct row_facts *facts = &row->facts;
+    totals->with_debug_findings += row_findings(row) != 0;
+    totals->invalid_debug_ranges += facts->debug.invalid;
+    totals->slipped_debug_edges += facts->debug.shifted;
+    totals->debug_edges_checked += facts->debug.checked;
+    totals->debug_edges_not_checked += facts->debug.not_checked;
+    totals->samples += facts->profile.samples;
+    totals->samples_not_compared += row_is_compared(row) ? 0 : facts->profile.samples;
+    totals->samples_in_diffs += facts->reasons ? facts->profile.samples : 0;
+    totals->samples_on_changes += facts->profile.on_changes;
+    totals->samples_unmapped += facts->profile.unmapped ? facts->profile.samples : 0;
+}
+
+void totals_add_row(struct totals *totals, const struct row *row)
+{
+    const struct row_facts *facts = &row->facts;
+    count_contexts(totals, row);
+    count_findings_and_samples(totals, row);
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        totals->borrowed_answers += facts->sides[side].borrowed;
+        totals->made_up_answers += facts->sides[side].made_up;
+    }
+    if (!row_is_measured(row))
+        return;
+    for (enum side_index side = BASE; side < SIDES; side++) {
+        totals->instructions[side] += facts->sides[side].instructions;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            totals->metrics[side][metric] += facts->sides[side].summary.metrics[metric];
+    }
+    totals->improved += facts->reasons && row_growth_sign(row) < 0;
+    totals->regressed += facts->reasons && row_growth_sign(row) > 0;
+}
 
 void totals_add(struct totals *sum, const struct totals *more)
 {
-    union totals_view view = {*sum}, added = {*more};
-    for (size_t i = 0; i < COUNT_OF(view.numbers); i++)
-        view.numbers[i] += added.numbers[i];
-    *sum = view.totals;
+    union {
+        struct totals totals;
+        uint64_t numbers[sizeof *sum / sizeof(uint64_t)];
+    } all = {*sum}, added = {*more};
+    for (size_t i = 0; i < COUNT_OF(all.numbers); i++)
+        all.numbers[i] += added.numbers[i];
+    *sum = all.totals;
 }
 
 uint64_t totals_tried(const struct totals *totals)
@@ -19,100 +75,9 @@ uint64_t totals_tried(const struct totals *totals)
     return totals->compared + totals->missed + totals->failed + totals->skipped;
 }
 
-static bool slice_has(struct slice slice, unsigned min_opts)
+void totals_write_counts(const struct totals *totals, struct json *json)
 {
-    return slice.tiers == ALL_TIERS || slice.tiers == min_opts;
-}
-
-struct totals slice_totals(const struct results *results, struct slice slice)
-{
-    struct totals sum = {0};
-    for (size_t i = slice.first; i < slice.first + slice.count; i++)
-        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
-            if (slice_has(slice, min_opts))
-                totals_add(&sum, &results->collections.items[i].totals[min_opts]);
-    return sum;
-}
-
-reported_totals slice_reported(struct results *results, struct slice slice)
-{
-    reported_totals sum = {0};
-    for (size_t i = slice.first; i < slice.first + slice.count; i++)
-        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
-            if (slice_has(slice, min_opts))
-                reported_add_totals(&sum, &results->collections.items[i].reported[min_opts], &results->arena);
-    if (sum.count)
-        qsort(sum.items, sum.count, sizeof *sum.items, reported_by_name);
-    return sum;
-}
-
-struct totals results_totals(const struct results *results)
-{
-    return slice_totals(results, (struct slice){0, results->collections.count, ALL_TIERS});
-}
-
-reported_totals results_reported(struct results *results)
-{
-    return slice_reported(results, (struct slice){0, results->collections.count, ALL_TIERS});
-}
-
-uint64_t results_left_out(const struct results *results)
-{
-    uint64_t left_out = 0;
-    vector_each (collection, &results->collections)
-        left_out += collection->left_out;
-    return left_out;
-}
-
-uint64_t results_not_tried(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    uint64_t taken = 0;
-    vector_each (collection, &results->collections)
-        taken += collection->taken;
-    return taken - totals_tried(&totals);
-}
-
-bool results_are_of(const struct results *results, const char *kind)
-{
-    return strcmp(results->kind, kind) == 0;
-}
-
-uint64_t results_measure(const struct results *results, const struct totals *totals, enum side_index side)
-{
-    return results_are_of(results, "tpdiff") ? totals->instructions[side] : totals->metrics[side][METRIC_CODE_BYTES];
-}
-
-const char *results_collection_name(const struct results *results, size_t collection)
-{
-    const char *path = results->collections.items[collection].path;
-    size_t namesakes = 0;
-    vector_each (other, &results->collections)
-        namesakes += strcmp(file_name(other->path), file_name(path)) == 0;
-    return namesakes > 1 ? path : file_name(path);
-}
-
-const char *results_command(struct results *results, const char *verb, const char *selection, size_t collection)
-{
-    struct buffer command = {0};
-    buffer_text(&command, "replay");
-    if (verb)
-        buffer_printf(&command, " %s", verb);
-    else if (!results_are_of(results, "replay") && !results_are_of(results, "asmdiffs"))
-        quote_word(&command, results->kind);
-    run_quote_options(&results->run, &command);
-    buffer_printf(&command, "%s%s", !verb && results->run.checks_debug ? " -check-debug" : "", selection);
-    for (size_t i = 0; i < results->collections.count; i++) {
-        const char *path = results->collections.items[i].path;
-        if (collection == i || collection == ALL_COLLECTIONS)
-            quote_word(&command, *path == '-' ? arena_printf(&results->arena, "./%s", path) : path);
-    }
-    return arena_take(&results->arena, &command);
-}
-
-const char *arena_take(struct arena *arena, struct buffer *text)
-{
-    const char *copy = arena_string(arena, buffer_string(text));
-    buffer_free(text);
-    return copy;
+#define WRITE_AS(name, key) json_count(json, key, totals->name);
+#define WRITE(name) WRITE_AS(name, #name)
+    COUNTS(WRITE, WRITE_AS)
 }

@@ -116,6 +116,10 @@ static void add_comparison(struct verdict *verdict)
         buffer_printf(line, " %s of %s differ: %s bytes of code%s", count(verdict, totals->differing), compared,
                       format_change(&results->arena, (int64_t)(diff - base)),
                       base == diff || !*growth ? "" : arena_printf(&results->arena, " (%s)", growth));
+    uint64_t unchecked = results->has_diff_columns ? 0 : totals->compared - totals->matching - totals->not_matching;
+    if (unchecked)
+        buffer_printf(line, "; %s could not be checked, as the recording is too old or has no result",
+                      count(verdict, unchecked));
     if (totals->without_code)
         buffer_printf(line, "; %s made no code", count(verdict, totals->without_code));
     if (totals->rejected)
@@ -123,36 +127,44 @@ static void add_comparison(struct verdict *verdict)
     buffer_byte(line, '.');
 }
 
-static bool has_row(struct results *results, const char *condition)
-{
-    const char *sql = arena_printf(&results->arena, "SELECT 1 FROM rows WHERE %s LIMIT 1", condition);
-    return results_totals(results).missed && database_number(&results->database, sql);
-}
+// What a new recording would need so that nothing misses.
+struct needs {
+    bool extra_compile[SIDES];
+    bool narrow_vectors; // No extra compile helps with these misses, since the runtime lays Vector<T> out when it
+                         // starts.
+};
 
-// No extra compile helps with these, since the runtime lays the type out when it starts.
-static bool missed_vector_width(struct results *results)
+static struct needs needs_of(struct results *results)
 {
-    return has_row(results, "miss_kind = '" MISS_VECTOR_WIDTH "'");
-}
-
-static bool needs_extra_compile(struct results *results, enum side_index side)
-{
-    return side < results->run.side_count &&
-           has_row(results, arena_printf(&results->arena, "%s_result = 'Miss' AND miss_kind != '" MISS_VECTOR_WIDTH "'",
-                                         side_name(side)));
+    struct needs needs = {0};
+    if (!results_totals(results).missed)
+        return needs;
+    sqlite3_stmt *row =
+        database_prepare(&results->database,
+                         "SELECT max(base_result = 'Miss' AND miss_kind != 'vector width'),"
+                         " max(diff_result = 'Miss' AND miss_kind != 'vector width'), max(miss_kind = 'vector width')"
+                         " FROM rows WHERE result = 'Miss'");
+    while (query_next(&results->database, row))
+        fields_load(row,
+                    FIELDS(FIELD("base", needs.extra_compile[BASE]), FIELD("diff", needs.extra_compile[DIFF]),
+                           FIELD("vectors", needs.narrow_vectors)),
+                    &results->arena);
+    needs.extra_compile[DIFF] &= results->run.side_count == SIDES;
+    return needs;
 }
 
 static void add_cures(struct verdict *verdict)
 {
     struct results *results = verdict->results;
-    bool base = needs_extra_compile(results, BASE), diff = needs_extra_compile(results, DIFF);
+    struct needs needs = needs_of(results);
+    bool base = needs.extra_compile[BASE], diff = needs.extra_compile[DIFF];
     if (base || diff)
         buffer_printf(&verdict->line, " Cure: record again, and name %s in -with.",
                       results->run.side_count == 1 ? "this JIT"
                       : base && diff               ? "both sides"
                       : base                       ? "the base side"
                                                    : "the diff side");
-    if (missed_vector_width(results))
+    if (needs.narrow_vectors)
         buffer_text(&verdict->line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
     if (verdict->totals.skipped)
         buffer_text(&verdict->line, " Cure: use a JIT and AltJit settings that take the skipped methods.");
@@ -183,12 +195,13 @@ static void quote_with_option(const struct side_description *side, struct buffer
 
 const char *results_cure(struct results *results)
 {
+    struct needs needs = needs_of(results);
     struct buffer text = {0};
     for (enum side_index side = BASE; side < SIDES; side++)
-        if (needs_extra_compile(results, side))
+        if (needs.extra_compile[side])
             quote_with_option(&results->run.sides[side], &text);
     const char *with = arena_take(&results->arena, &text),
-               *width = missed_vector_width(results) ? "DOTNET_MaxVectorTBitWidth=128 " : "";
+               *width = needs.narrow_vectors ? "DOTNET_MaxVectorTBitWidth=128 " : "";
     return *with || *width ? arena_printf(&results->arena, "%sreplay record -o new.db%s -- COMMAND", width, with)
                            : NULL;
 }

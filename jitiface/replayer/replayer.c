@@ -30,7 +30,8 @@ struct session {
     uint64_t entry_point;
 };
 
-RARELY __attribute__((noreturn)) static void miss(struct session *session, struct key key, const char *remark)
+RARELY __attribute__((noreturn)) static void miss(struct session *session, struct key key, enum miss_kind kind,
+                                                  const char *remark)
 {
     struct buffer text = {0};
     key_print(&text, session->interface, key);
@@ -38,6 +39,7 @@ RARELY __attribute__((noreturn)) static void miss(struct session *session, struc
     session->compilation->failure = arena_string(session->arena, buffer_string(&text));
     key.words = arena_copy(session->arena, key.words, key.count * sizeof *key.words);
     session->compilation->missed = key;
+    session->compilation->miss_kind = kind;
     buffer_free(&text);
     throw_exception(THROWN_MISS);
 }
@@ -129,7 +131,8 @@ RARELY static void on_slow_path(struct session *session, const struct call *call
         return;
     struct visit name = entry_find(session->interface, entry, PART_ANSWER, "return");
     if (name.bytes && strcmp((const char *)name.bytes, "Vector`1") == 0)
-        miss(session, entry_key(entry), ": Vector<T> was recorded wider than these instruction sets allow");
+        miss(session, entry_key(entry), MISS_VECTOR_WIDTH,
+             ": Vector<T> was recorded wider than these instruction sets allow");
 }
 
 static inline uint64_t give_answer(struct session *session, const struct call *call, const struct entry *entry)
@@ -141,7 +144,7 @@ static inline uint64_t give_answer(struct session *session, const struct call *c
     if (call->query->plain_answer)
         call->frame[0] = *entry_answer(entry);
     else if (!call_answer(call, entry, session->arena))
-        miss(session, entry_key(entry), ": its recorded answer does not fit the call");
+        miss(session, entry_key(entry), MISS_UNUSABLE, ": its recorded answer does not fit the call");
     if (call->query->traits.hook)
         adjust_answer(session, call);
     return call->frame[0];
@@ -191,7 +194,7 @@ RARELY static uint64_t answer_unrecorded(struct session *session, const struct c
     observe(session, call, NULL);
     const struct query *query = call->query;
     if (!found.origin && !has_default_answer(session->context, call))
-        miss(session, key, "");
+        miss(session, key, MISS_UNRECORDED, "");
     if (!found.origin)
         call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
     compilation->made_up++;
@@ -253,10 +256,10 @@ __attribute__((noinline)) static uint64_t handle_notification(struct session *se
 {
     observe(session, call, NULL);
     if (call->query->traits.role == ROLE_UNDESCRIBED)
-        miss(session, key_of_words(call->query->index, NULL, 0),
+        miss(session, key_of_words(call->query->index, NULL, 0), MISS_UNUSABLE,
              arena_printf(session->arena, " is undescribed: %s", call->query->problem));
     if (call->query->not_accounted && !call->query->traits.comparison.compared)
-        miss(session, key_of_words(call->query->index, NULL, 0),
+        miss(session, key_of_words(call->query->index, NULL, 0), MISS_UNUSABLE,
              arena_printf(session->arena, " cannot be compared: %s", call->query->not_accounted));
     if (session->context->flags & CONTEXT_THROWS)
         throw_if_recorded(session, call);
@@ -276,7 +279,8 @@ __attribute__((noinline)) static uint64_t handle_any_call(struct session *sessio
         capture_before(&session->capture, &call);
     struct key key;
     if (!call_key(&call, &replayer->key, &key))
-        miss(session, key_of_words(call.query->index, NULL, 0), ": its arguments are past the size limit");
+        miss(session, key_of_words(call.query->index, NULL, 0), MISS_UNUSABLE,
+             ": its arguments are past the size limit");
     struct answer_cell *cell = answers_find(&replayer->answers, key);
     if (!cell->entry)
         return answer_unrecorded(session, &call, key);

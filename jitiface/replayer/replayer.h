@@ -62,11 +62,19 @@ static inline struct setting_sources replay_sources(const struct replay_options 
     return (struct setting_sources){how->settings, how->ignore_recorded_settings ? NULL : &context->process->settings};
 }
 
+// Why a query had no answer.
+enum miss_kind {
+    MISS_UNRECORDED,
+    MISS_UNUSABLE,     // The recorded answer does not fit the call, or the call cannot be replayed.
+    MISS_VECTOR_WIDTH, // Vector<T> was recorded wider than the instruction sets now allow.
+};
+
 struct compilation {
     struct summary summary; // Without the digest.
     struct output output;
-    const char *failure;                // The missing question, the assert's text, or what else went wrong.
-    struct key missed;                  // Where the outcome is a miss.
+    const char *failure; // The missing question, the assert's text, or what else went wrong.
+    struct key missed;   // Where the outcome is a miss.
+    enum miss_kind miss_kind;
     VECTOR(const struct entry *) added; // From the source.
     mark_uses marks;
     uint32_t borrowed, made_up; // Counts of answers.

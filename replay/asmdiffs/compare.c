@@ -131,7 +131,7 @@ static void diff_context(struct main_job *job, const struct worker_state *worker
         explain_row(&job->explainer, worker, results, SIDES, row);
         return;
     }
-    row->facts.sides[BASE] = (struct side_result){.made_up = known.made_up, .known = true, .summary = known.summary};
+    row->facts.sides[BASE] = (struct side_result){.made_up = known.made_up, .cached = true, .summary = known.summary};
     row_attach(row, ATTACHMENT_METRICS(BASE), known.metrics, known.metrics_size, worker->arena);
     row_take_result(worker, &results[DIFF], row);
     explain_row(&job->explainer, worker, &results[DIFF], 1, row);

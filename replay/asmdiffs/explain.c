@@ -24,81 +24,15 @@ struct explaining {
     const struct profile_weight *weights;
 };
 
-// Whether the row is among this worker's most telling so far. The run's most telling are all among those.
-static bool may_be_printed(struct explainer *explainer, const struct row *row)
-{
-    struct telling telling = telling_of(row);
-    uint64_t *costs = explainer->lowest_costs[telling.direction + 1];
-    for (size_t i = 0; i < TERMINAL_EXAMPLES; i++) {
-        if (!costs[i] || telling.cost <= costs[i]) {
-            memmove(costs + i + 1, costs + i, (TERMINAL_EXAMPLES - i - 1) * sizeof *costs);
-            costs[i] = telling.cost;
-            return true;
-        }
-    }
-    return false;
-}
-
 // Attaches the explainer's text, and empties it.
-static void attach(struct explaining *explaining, const char *kind, bool packed)
+static void attach(struct explaining *explaining, const char *kind, bool compressed)
 {
     struct explainer *explainer = explaining->explainer;
-    if (packed)
-        attachment_pack(&explainer->packed, &explainer->text);
-    const struct buffer *content = packed ? &explainer->packed : &explainer->text;
+    if (compressed)
+        attachment_compress(&explainer->compressed, &explainer->text);
+    const struct buffer *content = compressed ? &explainer->compressed : &explainer->text;
     row_attach(explaining->row, kind, content->bytes, content->size, explaining->worker->arena);
     explainer->text.size = 0;
-}
-
-// A JSON array of the inlinees of one side's calls that the other side has no match for.
-static void append_own_inlinees(struct explaining *explaining, enum side_index side, struct buffer *out)
-{
-    struct map unmatched = {0}; // The counts are from 1, since a map holds no zeroes.
-    vector_each (call, &explaining->outputs[1 - side].inlined_calls)
-        map_put(&unmatched, call->inlinee, MAX(map_get(&unmatched, call->inlinee), 1) + 1);
-    buffer_byte(out, '[');
-    size_t start = out->size;
-    vector_each (call, &explaining->outputs[side].inlined_calls) {
-        uint64_t count = map_get(&unmatched, call->inlinee);
-        if (count > 1) {
-            map_put(&unmatched, call->inlinee, count - 1);
-        } else {
-            buffer_text(out, out->size > start ? "," : "");
-            escape_json(out, context_names_method(worker_names(explaining->worker), call->inlinee));
-        }
-    }
-    buffer_byte(out, ']');
-    map_free(&unmatched);
-}
-
-static void append_inlinee_changes(struct explaining *explaining, struct buffer *out)
-{
-    struct inlinee_changes changes = inlinee_changes(explaining->alignment, explaining->worker->arena);
-    buffer_byte(out, '[');
-    size_t start = out->size;
-    vector_each (change, &changes) {
-        if (!change->method)
-            continue;
-        buffer_text(out, out->size > start ? ",[" : "[");
-        escape_json(out, context_names_method(worker_names(explaining->worker), change->method));
-        buffer_printf(out, ",%u,%u]", change->gained, change->lost);
-    }
-    buffer_byte(out, ']');
-}
-
-static void attach_edit(struct explaining *explaining)
-{
-    struct buffer *out = &explaining->explainer->text;
-    buffer_byte(out, '{');
-    comparison_edit(out, explaining->alignment);
-    buffer_text(out, ",\"gained\":");
-    append_own_inlinees(explaining, DIFF, out);
-    buffer_text(out, ",\"lost\":");
-    append_own_inlinees(explaining, BASE, out);
-    buffer_text(out, ",\"inlinees\":");
-    append_inlinee_changes(explaining, out);
-    buffer_byte(out, '}');
-    attach(explaining, ATTACHMENT_EDIT, false);
 }
 
 // The two files are compared as text, so either both are the JITs' or both are ours.
@@ -145,7 +79,7 @@ static void attach_listings(struct explaining *explaining)
     set_inline_scopes(explaining, true);
     if (explaining->for_report) {
         attach_dasm(explaining);
-        attach_edit(explaining);
+        row_add_edit(explaining->row, explaining->alignment, method_namer_of(explaining->worker), arena);
     }
     annotate_alignment(explaining->alignment, method_namer_of(explaining->worker), arena);
     set_inline_scopes(explaining, false);
@@ -153,7 +87,7 @@ static void attach_listings(struct explaining *explaining)
         comparison_listing(text, explaining->alignment, explaining->weights, arena);
         attach(explaining, ATTACHMENT_LISTING, true);
     }
-    comparison_note_heat(explaining->alignment, explaining->weights, arena);
+    comparison_note_samples(explaining->alignment, explaining->weights, arena);
     comparison_short_diff(text, explaining->alignment, arena);
     attach(explaining, ATTACHMENT_SHORT_DIFF, false);
     if (explaining->whole) {
@@ -172,7 +106,7 @@ static bool shows_whole_diffs(const struct worker_state *worker)
 static void note_unexplained(const struct worker_state *worker, const char *cause, struct row *row)
 {
     row->facts.debug.not_checked++;
-    struct buffer text = {0}, packed = {0};
+    struct buffer text = {0}, compressed = {0};
     buffer_printf(&text, "%c\treplay could not list this code, nor check its debug ranges: ", MARK_TEXT);
     escape_line(&text, cause);
     buffer_byte(&text, '\n');
@@ -182,10 +116,10 @@ static void note_unexplained(const struct worker_state *worker, const char *caus
     row_attach(row, ATTACHMENT_SHORT_DIFF, line, strlen(line), worker->arena);
     if (shows_whole_diffs(worker))
         row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), worker->arena);
-    attachment_pack(&packed, &text);
-    row_attach(row, ATTACHMENT_LISTING, packed.bytes, packed.size, worker->arena);
+    attachment_compress(&compressed, &text);
+    row_attach(row, ATTACHMENT_LISTING, compressed.bytes, compressed.size, worker->arena);
     buffer_free(&text);
-    buffer_free(&packed);
+    buffer_free(&compressed);
 }
 
 static bool align(struct explaining *explaining, struct address_namer namer)
@@ -222,8 +156,8 @@ static void explain_diff(struct explainer *explainer, const struct worker_state 
                                     row,
                                     .for_report = config->outputs.report || config->outputs.results,
                                     .whole = shows_whole_diffs(worker)};
-    bool shown =
-        may_be_printed(explainer, row) || explaining.for_report || explaining.whole || row->facts.profile.samples;
+    bool shown = best_examples_add(&explainer->best, row) || explaining.for_report || explaining.whole ||
+                 row->facts.profile.samples;
     if ((!shown && !config->check_debug && is_clean_without_names(&explaining)) || explaining.has_failed ||
         !align(&explaining, address_namer_of(worker)))
         return;

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "diff/profile/profile.h"
-#include "diff/report/terminal.h"
+#include "diff/results/facts.h"
 #include "replay/run/run.h"
 
 // One worker's. Set `config`, and zero the rest.
 struct explainer {
     const struct run_config *config;
-    uint64_t lowest_costs[3][TERMINAL_EXAMPLES]; // For each direction, rising. 0 is none yet.
-    struct buffer text, packed;
+    struct best_examples best;
+    struct buffer text, compressed;
     struct profile *profile; // Or NULL.
 };
 

@@ -3,17 +3,9 @@
 #include "replay/asmdiffs/profile.h"
 
 #include "diff/profile/perf_map.h"
-#include "diff/report/attachments.h"
+#include "diff/results/facts.h"
 #include "diff/verdict.h"
 #include "replay/asmdiffs/recompile.h"
-#include "support/escape.h"
-
-#include <inttypes.h>
-
-enum {
-    CALLERS_SHOWN = 3,
-    CONTEXTS_SHOWN = 5,
-};
 
 static uint64_t method_of(size_t collection, uint32_t context)
 {
@@ -109,8 +101,9 @@ uint64_t samples_of(const struct profile *profile, const struct row *row)
     return profile_method_weight(profile, method_of(row->facts.collection, row->facts.context)).samples;
 }
 
-static const char *name_of(const struct worker_state *worker, uint64_t method)
+static const char *name_of(void *state, uint64_t method)
 {
+    const struct worker_state *worker = state;
     struct store *store = selection_store(engine_selection(worker->engine), (uint32_t)(method >> 32));
     struct context_row row;
     struct error error;
@@ -118,31 +111,6 @@ static const char *name_of(const struct worker_state *worker, uint64_t method)
         return row.name;
     engine_fail(worker->engine, &error);
     return "";
-}
-
-static void attach_callers(const struct profile *profile, const struct worker_state *worker, uint64_t method,
-                           struct row *row)
-{
-    struct call_path contexts[CONTEXTS_SHOWN];
-    size_t count = profile_call_paths(profile, method, CALLERS_SHOWN, contexts, COUNT_OF(contexts));
-    struct buffer json = {0}, path = {0};
-    for (const struct call_path *context = contexts; context < contexts + count; context++) {
-        if (!context->depth)
-            continue;
-        path.size = 0;
-        for (size_t i = 0; i < context->depth; i++) {
-            const char *name = name_of(worker, context->callers[i]);
-            buffer_printf(&path, "%s%.*s", i ? " <- " : "", (int)strcspn(name, "("), name);
-        }
-        buffer_printf(&json, "%c[%" PRIu64 ",%" PRIu64 ",", json.size ? ',' : '[', context->weight.samples,
-                      context->weight.ranges);
-        escape_json(&json, buffer_string(&path));
-        buffer_byte(&json, ']');
-    }
-    buffer_text(&json, json.size ? "]" : "");
-    row_attach(row, ATTACHMENT_CALLERS, json.bytes, json.size, worker->arena);
-    buffer_free(&json);
-    buffer_free(&path);
 }
 
 // Inline scopes that were asked for only at replay do not make it other code.
@@ -164,7 +132,7 @@ const struct profile_weight *weigh_diff(const struct profile *profile, const str
     struct profile_weight all = profile ? profile_method_weight(profile, method) : (struct profile_weight){0};
     if (!all.samples && !all.ranges)
         return NULL;
-    attach_callers(profile, worker, method, row);
+    row_add_callers(row, profile, method, (struct address_namer){name_of, (void *)worker}, worker->arena);
     enum side_index ran = alignment ? BASE : SIDES;
     while (ran < SIDES && !is_recorded_code(worker, *alignment->sides[ran]->output))
         ran++;

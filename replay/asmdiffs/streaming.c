@@ -185,7 +185,7 @@ static bool log_metrics(struct streaming *streaming, const struct row *row, stru
         buffer_printf(text, " %s=%u", metric_name(metric), result->summary.metrics[metric]);
     const struct attachment *reported = row_attachment(row, ATTACHMENT_METRICS(BASE));
     struct reader reader = reported ? reader_of(reported->bytes, reported->size) : reader_of(NULL, 0);
-    for (struct reported_metric metric; reported_next(&reader, &metric);)
+    for (struct reported_metric metric; jit_metrics_next(&reader, &metric);)
         if (strcmp(metric.name, "PerfScore") == 0)
             buffer_printf(text, " PerfScore=%.2f", metric.value);
     bool logged = log_line(&streaming->log, 'n', error, "[streaming] #%u %s%s", row->facts.context,

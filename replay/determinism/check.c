@@ -2,6 +2,7 @@
 // goes with that change.
 #include "replay/determinism/check.h"
 
+#include "diff/results/facts.h"
 #include "diff/verdict.h"
 #include "replay/determinism/evidence.h"
 #include "replay/determinism/narrowing.h"
@@ -96,6 +97,7 @@ static bool try_variation(struct checking *checking, enum cause cause)
     struct variation variation = variation_plan(worker, &checking->reference, cause, checking->seed);
     struct compile_result varied = variation_compile(worker, &variation);
     if (varied.side.result == RESULT_MISS) {
+        row_add_miss(row, &varied.compilation, worker->input.context->process->interface);
         row->failure = arena_printf(worker->arena, "%s, with other %s", varied.compilation.failure, cause_name(cause));
         return true;
     }
@@ -132,8 +134,7 @@ static void attach_finding(struct checking *checking)
                                ? arena_printf(worker->arena, "%u-%u", checking->ordered->first, checking->ordered->last)
                                : arena_printf(worker->arena, "%u", worker->input.id.index);
     const char *repeat = arena_printf(worker->arena, " -seed %" PRIu64 " -c %s", checking->seed, contexts);
-    row_attach(row, ATTACHMENT_REPEAT, repeat, strlen(repeat), worker->arena);
-    row_attach(row, ATTACHMENT_EVIDENCE, checking->evidence.bytes, checking->evidence.size, worker->arena);
+    row_add_explanation(row, buffer_string(&checking->evidence), repeat, worker->arena);
 }
 
 void check_determinism(const struct worker_state *worker, uint64_t seed, const struct ordered_results *ordered,

@@ -4,12 +4,7 @@
 #include "replay/determinism/orders.h"
 #include "replay/determinism/variation.h"
 
-// A `struct coverage`, on each row whose reference compile succeeded.
-#define ATTACHMENT_COVERAGE "determinism coverage"
-// What shows a finding, as lines of text; and the options that repeat it, each after a space.
-#define ATTACHMENT_EVIDENCE "determinism evidence"
-#define ATTACHMENT_REPEAT "determinism options"
-
+// Each row whose reference compile succeeded has one as its ATTACHMENT_COVERAGE.
 struct coverage {
     uint64_t checked[CAUSE_COUNT], differing[CAUSE_COUNT];
     uint64_t moved_handles, pinned_handles;

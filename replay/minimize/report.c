@@ -1,6 +1,7 @@
 // Prints the sizes as a table, and then each kind of part that remains.
 #include "replay/minimize/report.h"
 
+#include "diff/results/run_description.h"
 #include "jitiface/context/walk.h"
 #include "replay/minimize/method.h"
 #include "replay/minimize/parts.h"
@@ -158,8 +159,7 @@ static void print_needs(struct buffer *out, struct shown_repro shown, struct are
                       id + 1 == repro->earlier.items + repro->earlier.count ? "\n" : "");
 }
 
-static void print_command(struct buffer *out, const struct repro *repro, const struct trials *trials,
-                          struct arena *arena)
+static void print_command(struct buffer *out, const struct repro *repro, const struct trials *trials)
 {
     const struct trial_rules *rules = &trials->rules;
     const struct engine_config *config = engine_config(trials->engine);
@@ -167,21 +167,22 @@ static void print_command(struct buffer *out, const struct repro *repro, const s
     escape_shell(out, rules->asked.program);
     if (rules->asked.determinism)
         buffer_printf(out, " determinism -seed %" PRIu64, rules->asked.seed);
-    print_word(out, "-base", config->jits[BASE]);
-    if (config->jits[DIFF])
-        print_word(out, "-diff", config->jits[DIFF]);
-    print_settings(out, "-jitoption", &repro->options[BASE], arena);
-    print_settings(out, "-jit2option", &repro->options[DIFF], arena);
-    if (config->rebase)
-        buffer_printf(out, " -rebase 0x%" PRIx64, config->rebase);
+    struct run_description run = {.side_count = SIDES,
+                                  .private_copy = !config->jits[DIFF],
+                                  .rebase = config->rebase,
+                                  .ignores_stored_config = config->ignore_stored_config,
+                                  .borrows = false};
+    for (enum side_index side = BASE; side < SIDES; side++)
+        run.sides[side] = (struct side_description){.jit = config->jits[side], .settings = repro->options[side]};
+    run_quote_options(&run, out);
     if (rules->goal.kind == FINDING_HANG)
         buffer_printf(out, " -timeout %g", config->limits.seconds);
     if (rules->goal.kind == FINDING_OUT_OF_MEMORY)
         buffer_printf(out, " -memory-limit %" PRIu64, config->limits.megabytes);
-    buffer_text(out, config->ignore_stored_config ? " -ignoreStoredConfig" : "");
     if (repro->earlier.count && !rules->asked.determinism)
         buffer_text(out, " -p 1 -no-cache");
-    print_word(out, *rules->asked.output == '-' ? "-no-borrow --" : "-no-borrow", rules->asked.output);
+    buffer_text(out, *rules->asked.output == '-' ? " --" : "");
+    quote_word(out, rules->asked.output);
     buffer_byte(out, '\n');
 }
 
@@ -195,6 +196,6 @@ void report_result(struct buffer *out, struct shown_repro before, struct shown_r
     print_trees(out, &after.trial->usage, &methods.names);
     print_edits(out, &after.trial->finding, &trials->rules.goal);
     print_needs(out, after, &methods.arena);
-    print_command(out, after.repro, trials, &methods.arena);
+    print_command(out, after.repro, trials);
     methods_free(&methods);
 }

@@ -163,16 +163,6 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
     return reporting_check_paths(config, error) && results_open(results, &config->outputs, error);
 }
 
-// A miss is worded as its query's name, its arguments in brackets, and perhaps a remark.
-static void classify_miss(struct row *row, struct arena *arena)
-{
-    const char *failure = row->failure ? row->failure : "";
-    row->miss_query = arena_copy(arena, failure, strcspn(failure, "("));
-    row->miss_kind = strstr(failure, "): Vector<T> ") ? MISS_VECTOR_WIDTH
-                     : strstr(failure, "): ")         ? MISS_UNUSABLE
-                                                      : MISS_UNRECORDED;
-}
-
 static const char *why_no_code(const struct summary *summary, const struct process *process, struct arena *arena)
 {
     if (summary->outcome != OUTCOME_REJECTED)
@@ -193,8 +183,6 @@ bool results_add(struct results *results, const struct row *row, struct store *s
     whole.name = stored.name;
     whole.hash = stored.hash;
     whole.recorded_bytes = stored.code_size;
-    if (row_result(row) == RESULT_MISS)
-        classify_miss(&whole, &results->scratch);
     if (row_is_without_code(row))
         whole.no_code = why_no_code(&row->facts.sides[BASE].summary, stored.process, &results->scratch);
     return results_add_row(results, &whole, error);

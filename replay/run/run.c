@@ -61,15 +61,13 @@ static bool conclude(struct running *running, struct error *error)
     const struct run_kind *kind = running->kind;
     struct results *results = &running->run.results;
     const char *report = running->run.config->outputs.report;
-    struct buffer summary = {0}, addition = {0};
-    bool done = results_finish(results, error) &&
-                (!kind->conclude || kind->conclude(kind->state, &running->run, &addition, error)) &&
-                (!report || report_write(results, report, error)) && summary_write(results, &summary, error);
-    buffer_append(&summary, addition.bytes, addition.size);
-    done = done && outputs_write(&running->outputs, results, error) &&
-           log_conclusion(&running->log, results, &summary, error);
+    if (kind->conclude)
+        kind->conclude(kind->state, &running->run);
+    struct buffer summary = {0};
+    bool done = results_finish(results, error) && (!report || report_write(results, report, error)) &&
+                summary_write(results, &summary, error) && outputs_write(&running->outputs, results, error) &&
+                log_conclusion(&running->log, results, &summary, error);
     buffer_free(&summary);
-    buffer_free(&addition);
     return done;
 }
 

@@ -23,8 +23,8 @@ struct run_kind {
     void (*process_context)(void *state, const struct worker_state *worker, struct task task, struct row *row);
     // In the parent, for each row.
     void (*receive)(void *state, struct run *run, struct task task, const struct row *row);
-    // In the parent, after the workers have ended. May add to the summary.
-    bool (*conclude)(void *state, struct run *run, struct buffer *summary, struct error *error);
+    // In the parent, after the workers have ended. May add facts to the results.
+    void (*conclude)(void *state, struct run *run);
 };
 
 // Returns the exit code.

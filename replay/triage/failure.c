@@ -1,6 +1,7 @@
 // Explains a failed compile. It is repeated in a child, on a new JIT and with a call log, so a healthy compile pays
 // nothing for being explained, and a second crash costs the worker nothing.
 #include "collections/store/output_file.h"
+#include "diff/results/facts.h"
 #include "replay/triage/crash_report.h"
 #include "replay/triage/row.h"
 #include "replay/triage/signature.h"
@@ -210,10 +211,9 @@ static void attach_report(struct triage *triage, struct row *row)
     print_report(triage, &usage);
     if (triage->config->repro_prefix)
         save_context(triage, &usage);
-    row_attach(row, ATTACHMENT_TRIAGE, triage->text.bytes, triage->text.size, arena);
-    triage->text.size = 0;
-    print_repro_options(triage, &triage->text);
-    row_attach(row, ATTACHMENT_TRIAGE_OPTIONS, triage->text.bytes, triage->text.size, arena);
+    struct buffer repeat = {0};
+    print_repro_options(triage, &repeat);
+    row_add_explanation(row, buffer_string(&triage->text), arena_take(arena, &repeat), arena);
 }
 
 void explain_failure(const struct worker_state *worker, const struct compile_result *result, struct row *row)

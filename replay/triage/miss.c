@@ -1,5 +1,6 @@
 // Explains a miss. A context seldom has the name of a method that it never inlined or called, so the name is borrowed,
 // even under -no-borrow: no JIT sees it.
+#include "diff/results/facts.h"
 #include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
 #include "replay/triage/row.h"
@@ -53,12 +54,12 @@ static bool ask_or_borrow(struct namer *namer, const struct query *query, uint64
 
 void explain_miss(const struct worker_state *worker, const struct compile_result *result, struct row *row)
 {
-    row->failure = result->compilation.failure;
+    row_add_miss(row, &result->compilation, worker->input.context->process->interface);
     uint64_t callee = callee_of(result->request.input.context, &result->compilation);
     struct borrowing_namer namer = {{worker->input.context->process->interface, ask_or_borrow}, .worker = worker};
     struct buffer name = {0};
     if (callee && name_method(&namer.namer, callee, false, &name))
-        row_attach(row, "miss callee", name.bytes, name.size, worker->arena);
+        row->miss.callee = arena_string(worker->arena, buffer_string(&name));
     buffer_free(&name);
     buffer_free(&namer.key);
 }

@@ -1,10 +1,8 @@
 // `replay determinism`: the run, and its part of the summary.
+#include "diff/results/facts.h"
 #include "replay/cli/verb.h"
 #include "replay/determinism/check.h"
 #include "replay/run/run.h"
-#include "support/escape.h"
-
-#include <inttypes.h>
 
 static uint64_t seed = 1;
 
@@ -44,26 +42,21 @@ static void receive(void *state, struct run *run, struct task task, const struct
     total->pinned_handles += own.pinned_handles;
 }
 
-static void print_coverage(const struct coverage *coverage, uint64_t contexts, struct buffer *out)
+static void add_coverage(void *state, struct run *run)
 {
+    const struct coverage *coverage = &((struct determinism *)state)->coverage;
+    struct results *results = &run->results;
     static const char *const meanings[] = {
 #define X(cause, name, meaning) meaning,
         CAUSES(X)
 #undef X
     };
-    buffer_printf(out, "\nCause      Checked Differing Not checked   (-seed %" PRIu64 ")\n", seed);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        buffer_printf(out, "%-8s %9" PRIu64 " %9" PRIu64 " %11" PRIu64 "   %s\n", cause_name(cause),
-                      coverage->checked[cause], coverage->differing[cause], contexts - coverage->checked[cause],
-                      meanings[cause]);
-    buffer_printf(out, "Handles renumbered %" PRIu64 ", left as they were and not checked %" PRIu64 "\n",
-                  coverage->moved_handles, coverage->pinned_handles);
-}
-
-static bool conclude(void *state, struct run *run, struct buffer *summary, struct error *error)
-{
-    print_coverage(&((struct determinism *)state)->coverage, engine_selection(run->engine)->context_count, summary);
-    return database_check(&run->results.database, error);
+        results_add_coverage(results, (struct cause_coverage){.cause = cause_name(cause),
+                                                              .meaning = meanings[cause],
+                                                              .checked = coverage->checked[cause],
+                                                              .differing = coverage->differing[cause]});
+    results_add_renumbering(results, seed, coverage->moved_handles, coverage->pinned_handles);
 }
 
 static int run(const struct options *options, struct error *error)
@@ -78,7 +71,7 @@ static int run(const struct options *options, struct error *error)
                             .prepare = prepare,
                             .process_context = process_context,
                             .receive = receive,
-                            .conclude = conclude};
+                            .conclude = add_coverage};
     return run_contexts(&kind, &options->run, error);
 }
 

@@ -1,4 +1,5 @@
 // `replay tpdiff`: compares the instructions that two JITs execute on the same contexts.
+#include "diff/results/facts.h"
 #include "diff/throughput/instruction_count.h"
 #include "replay/asmdiffs/compare.h"
 #include "replay/cli/verb.h"
@@ -52,29 +53,20 @@ static void process_context(void *state, const struct worker_state *worker, stru
 }
 
 // An address names the same function on both sides only where they are one build.
-static bool list_functions(void *state, struct run *run, struct buffer *summary, struct error *error)
+static void list_functions(void *state, struct run *run)
 {
-    (void)summary;
     const struct tpdiff *tpdiff = state;
-    struct database *database = &run->results.database;
     struct arena arena = {0};
-    database_run(database, "BEGIN");
-    sqlite3_stmt *insert = results_prepare_insert(database, "functions", 3);
     for (enum side_index side = BASE; side < SIDES; side++) {
         struct function_counts counts = instruction_counter_list(tpdiff->counters[side], &arena);
         vector_each (function, &counts) {
             const char *name = function->has_symbol                       ? function->name
                                : are_one_build(engine_sides(run->engine)) ? strrchr(function->name, '+')
                                                                           : NULL;
-            database_bind(database, insert, "tii", name, side == BASE ? function->instructions : 0,
-                          side == DIFF ? function->instructions : 0);
-            database_step(database, insert);
+            results_add_function(&run->results, name, side, function->instructions);
         }
     }
-    sqlite3_finalize(insert);
-    database_run(database, "COMMIT");
     arena_free(&arena);
-    return database_check(database, error);
 }
 
 static int run(const struct options *options, struct error *error)

@@ -71,3 +71,8 @@ def test_a_real_jit_that_shares_nearby_constants_depends_on_handles():
     arguments = ["-base", workloads.jit(), "-jitoption", "JitConstCSE=3", "-c", "1-150"]
     text = harness.replay("determinism", *arguments, harness.features(ready_to_run=False), expect=2).stdout
     assert [name for name, counts in coverage(text).items() if counts[1]] == ["handles"]
+
+
+def test_a_results_file_keeps_what_was_checked(tmp_path):
+    text = check("heap", "-results", tmp_path / "results.db")
+    assert harness.replay("report", tmp_path / "results.db", expect=2).stdout == text and coverage(text)["heap"][1] == 1

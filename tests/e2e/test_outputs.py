@@ -1,4 +1,5 @@
 """The summary, -json, -details, -f and -results: what they hold, where they go, and who can read them."""
+import contextlib
 import json
 import os
 import shutil
@@ -209,6 +210,26 @@ def test_results_of_format_1_merge_and_report_as_they_did(tmp_path):
         for part in ("1 made no code", "getClassSize, such as #4", "Repeats: alone", "\nDiff of #23  Language:"):
             assert part in printed
         assert "_IG01:" in (tmp_path / "out/diff/23.dasm").read_text()
+
+
+def test_facts_that_format_1_held_as_text_become_rows_of_tables(tmp_path):
+    shard = shutil.copy(FORMAT_1 / "shard2.db", tmp_path)
+    with contextlib.closing(sqlite3.connect(shard, isolation_level=None)) as database:
+        database.execute("DELETE FROM attachments WHERE kind = 'edit'")
+        database.executemany("INSERT INTO attachments VALUES (0, 23, ?, ?)", [
+            ("edit", b'{"change":"unchanged","gained":["A","A"],"lost":["B"],"inlinees":[["A",7,2]]}'),
+            ("callers", b'[[5,1,"C <- D"],[2,0,"E"]]'),
+            ("findings", b"first\n  nop\n  ret\n\nsecond\n\n(findings left out: 3)\n")])
+    harness.replay("report", FORMAT_1 / "shard1.db", shard, "-results", tmp_path / "merged.db", expect=1)
+    with contextlib.closing(sqlite3.connect(tmp_path / "merged.db")) as database:
+        for columns, table, expected in [
+                ("change, inlines_gained, inlines_lost", "edits", [(None, 2, 1)]),
+                ("inlinee, is_gained", "inline_changes", [("A", 1), ("A", 1), ("B", 0)]),
+                ("inlinee, gained, lost", "inlinee_changes", [("A", 7, 2)]),
+                ("samples, ranges, path", "callers", [(5, 1, "C <- D"), (2, 0, "E")]),
+                ("rank, text, excerpt", "findings", [(0, "first", "  nop\n  ret\n"), (1, "second", "")]),
+                ("reason_bits & 1", "rows", [(1,)])]:
+            assert database.execute(f"SELECT {columns} FROM {table} WHERE context = 23").fetchall() == expected
 
 
 def test_format_1_no_longer_counts_a_skipped_context_twice():

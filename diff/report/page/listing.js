@@ -1,6 +1,6 @@
 // One context: its facts, and its two listings side by side.
 
-const KEPT_AROUND_CHANGES = 3, ROWS_AT_ONCE = 600, MAX_MARKED_WORDS = 200, UNFOLDED_HEAT = 0.1;
+const KEPT_AROUND_CHANGES = 3, ROWS_AT_ONCE = 600, MAX_MARKED_WORDS = 200, UNFOLDED_SHARE = 0.1;
 const listing = {lines: [], whole: false, context: null, hottest: [0, 0]};
 
 const isChange = line => line !== undefined && "~-+".includes(line[0]);
@@ -34,14 +34,14 @@ function markedTexts(texts) {
 }
 
 // A row's samples, and how often the branch stacks saw it run.
-const weightOf = line => [Number(line[9] ?? 0), Number(line[10] ?? 0)];
-const heatOf = line => Math.max(...weightOf(line).map((count, i) => count && count / listing.hottest[i]));
+const samplesAndRuns = line => [Number(line[9] ?? 0), Number(line[10] ?? 0)];
+const shareOfHottest = line => Math.max(...samplesAndRuns(line).map((count, i) => count && count / listing.hottest[i]));
 
-function heatCell(line) {
-  const [samples, runs] = weightOf(line);
+function samplesCell(line) {
+  const [samples, runs] = samplesAndRuns(line);
   const made = element("span", "heat", samples ? counted(samples) : runs ? `\u00d7${counted(runs)}` : "");
   if (samples || runs) {
-    made.style.setProperty("--heat", 0.12 + 0.68 * heatOf(line));
+    made.style.setProperty("--heat", 0.12 + 0.68 * shareOfHottest(line));
     made.title = `${counted(samples)} samples` + (runs ? `, ${counted(runs)} runs` : "");
   }
   return made;
@@ -50,7 +50,7 @@ function heatCell(line) {
 function half([offset, label, , note], text, className, line) {
   if (!offset)
     return element("div", "half absent");
-  return element("div", `half ${className}`, ...listing.hottest.some(Boolean) ? [heatCell(line)] : [],
+  return element("div", `half ${className}`, ...listing.hottest.some(Boolean) ? [samplesCell(line)] : [],
     element("span", "offset", offset.padStart(4, "0")),
     element("span", "label", label && `${label}:`),
     element("span", "", ...text, note && element("span", "note", `  ; ${note}`)));
@@ -82,7 +82,7 @@ function lineElement(i) {
 function isFoldable(i) {
   return listing.lines[i][0] === "=" &&
     !listing.lines.slice(Math.max(0, i - KEPT_AROUND_CHANGES), i + KEPT_AROUND_CHANGES + 1)
-      .some(line => isChange(line) || heatOf(line) >= UNFOLDED_HEAT);
+      .some(line => isChange(line) || shareOfHottest(line) >= UNFOLDED_SHARE);
 }
 
 function fold(className, text, from, to, folded) {
@@ -186,7 +186,7 @@ async function showContext(context) {
   if (listing.context !== context)
     return;
   listing.lines = lines.concat(details);
-  listing.hottest = [0, 1].map(i => details.reduce((most, line) => Math.max(most, weightOf(line)[i]), 0));
+  listing.hottest = [0, 1].map(i => details.reduce((most, line) => Math.max(most, samplesAndRuns(line)[i]), 0));
   byId("name").textContent = context.name;
   byId("facts").replaceChildren(...factsOf(context));
   drawListing();

@@ -1,5 +1,5 @@
-// Adds up reported metrics by name.
-#include "diff/results/reported.h"
+// Adds up JIT metrics by name.
+#include "diff/results/jit_metrics.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@ enum {
     STEPS_PER_UNIT = 1024,
 };
 
-bool reported_next(struct reader *reader, struct reported_metric *metric)
+bool jit_metrics_next(struct reader *reader, struct reported_metric *metric)
 {
     if (!reader_left(reader))
         return false;
@@ -16,16 +16,28 @@ bool reported_next(struct reader *reader, struct reported_metric *metric)
     return metric->name && !reader->failed;
 }
 
+struct reader jit_metrics_without_zeroes(struct reader metrics, struct arena *arena)
+{
+    uint8_t *kept = arena_new(arena, uint8_t, reader_left(&metrics));
+    struct reported_metric metric;
+    size_t size = 0;
+    for (const uint8_t *start = metrics.next; jit_metrics_next(&metrics, &metric); start = metrics.next) {
+        size_t length = metric.value != 0 ? (size_t)(metrics.next - start) : 0;
+        copy_bytes(kept + size, start, length);
+        size += length;
+    }
+    return reader_of(kept, size);
+}
+
 // Adds the total where it is new. A JIT reports in one order, so the search starts at a guess.
-static struct reported_total *reported_total(reported_totals *totals, const char *name, size_t guess,
-                                             struct arena *arena)
+static struct metric_total *total_named(metric_totals *totals, const char *name, size_t guess, struct arena *arena)
 {
     for (size_t i = 0, at = guess; i < totals->count; i++, at++) {
         at = at < totals->count ? at : 0;
         if (strcmp(totals->items[at].name, name) == 0)
             return &totals->items[at];
     }
-    arena_push(arena, totals, (struct reported_total){.name = arena_string(arena, name)});
+    arena_push(arena, totals, (struct metric_total){.name = arena_string(arena, name)});
     return &totals->items[totals->count - 1];
 }
 
@@ -36,32 +48,28 @@ static double in_whole_steps(double value)
                                 : 0;
 }
 
-void reported_add_row(reported_totals *totals, const struct row *row, struct arena *arena)
+void jit_metrics_add(metric_totals *totals, enum side_index side, struct reader metrics, struct arena *arena)
 {
-    for (enum side_index side = BASE; side < SIDES; side++) {
-        const struct attachment *metrics = row_attachment(row, ATTACHMENT_METRICS(side));
-        struct reader reader = metrics ? reader_of(metrics->bytes, metrics->size) : reader_of(NULL, 0);
-        struct reported_metric metric;
-        for (size_t i = 0; reported_next(&reader, &metric); i++)
-            reported_total(totals, metric.name, i, arena)->sums[side] += in_whole_steps(metric.value);
-    }
+    struct reported_metric metric;
+    for (size_t i = 0; jit_metrics_next(&metrics, &metric); i++)
+        total_named(totals, metric.name, i, arena)->sums[side] += in_whole_steps(metric.value);
 }
 
-void reported_add_totals(reported_totals *totals, const reported_totals *more, struct arena *arena)
+void jit_metrics_add_totals(metric_totals *totals, const metric_totals *more, struct arena *arena)
 {
     for (size_t i = 0; i < more->count; i++) {
-        struct reported_total *total = reported_total(totals, more->items[i].name, i, arena);
+        struct metric_total *total = total_named(totals, more->items[i].name, i, arena);
         for (enum side_index side = BASE; side < SIDES; side++)
             total->sums[side] += more->items[i].sums[side];
     }
 }
 
-int reported_by_name(const void *a, const void *b)
+int metric_total_by_name(const void *a, const void *b)
 {
-    return strcmp(((const struct reported_total *)a)->name, ((const struct reported_total *)b)->name);
+    return strcmp(((const struct metric_total *)a)->name, ((const struct metric_total *)b)->name);
 }
 
-void reported_drop_unmeasured(reported_totals *totals, size_t sides)
+void jit_metrics_drop_unmeasured(metric_totals *totals, size_t sides)
 {
     bool reports[SIDES] = {[DIFF] = sides == 1};
     vector_each (total, totals)
@@ -77,7 +85,7 @@ void reported_drop_unmeasured(reported_totals *totals, size_t sides)
     totals->count = kept;
 }
 
-void reported_drop_own(reported_totals *totals)
+void jit_metrics_drop_own(metric_totals *totals)
 {
     size_t kept = 0;
     vector_each (total, totals) {
