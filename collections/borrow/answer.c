@@ -56,7 +56,7 @@ static bool adapt(struct borrowing *borrowing, struct entry *example, struct key
 {
     struct entry_traits traits = entry_traits_of(borrowing->interface, &borrowing->index->rules[key.query], example);
     if (traits.cell) {
-        // Real cells are whole words, so this is near one and yet none of them.
+        // Real indirection cells are aligned, so this address is near one and yet none of them.
         *traits.cell += sizeof(uint64_t) * (key.hash % CELL_OFFSETS) + sizeof(uint32_t);
         borrowing->made_up = true;
     }

@@ -16,7 +16,7 @@ static enum timing between(const struct interface *interface, const struct entry
     return TIMING_BETWEEN;
 }
 
-// A static at a known address waits for its class's constructor, and then never again.
+// The answer for a static at a known address changes once, when the class constructor has run.
 static enum timing static_field_timing(const struct interface *interface, const struct entry *entry)
 {
     if (!entry_value(interface, entry, PART_ANSWER, "fieldLookup.handle"))

@@ -114,7 +114,7 @@ static void unlock_call(struct trapped_call *call)
     pthread_mutex_unlock(&lock);
 }
 
-// The clock is the wall's, since a JIT can also hang asleep.
+// The timer counts wall time, since a JIT can also hang while it sleeps.
 static void create_timer(struct trapped_call *call, uint64_t microseconds)
 {
     struct sigevent event = {

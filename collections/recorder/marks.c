@@ -1,4 +1,4 @@
-// Keeps each mark with a copy of the answers behind it, and adds those to the contexts that inherit it.
+// Keeps each bad-inlinee mark with a copy of the answers behind it, and adds those to the contexts that inherit it.
 #include "collections/recorder/marks.h"
 
 #include "collections/recorder/queries.h"

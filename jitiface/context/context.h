@@ -131,6 +131,6 @@ const char *tier_name(enum tier tier);
 bool tier_is_min_opts(enum tier tier);
 // With copies of its entries, so that it outlives its pack.
 struct context context_copy(const struct context *context, struct arena *arena);
-// With copies of those of the entries whose questions it lacks, after its own.
+// The context, followed by copies of those entries whose keys it lacks.
 struct context context_with(const struct context *context, const struct entry *const *more, size_t count,
                             struct arena *arena);

@@ -11,7 +11,7 @@
     X(NAMES, "the names of methods") \
     X(SIGNATURES, "signatures in the names of methods") \
     X(HANDLE_NAMES, "some names in listings and dumps") \
-    X(TIERS, "telling some tiers apart") \
+    X(TIERS, "the detection of some tiers") \
     X(GC_LAYOUTS, "recording the contexts that ask for a GC layout") \
     X(PGO, "recording and synthesizing PGO data") \
     X(EXTRA_QUERIES, "recording some answers that only other JIT settings need") \
@@ -21,7 +21,7 @@
     X(SYNTHESIS, "synthesizing some answers") \
     X(VECTOR_WIDTH, "the check that Vector<T> fits the instruction sets") \
     X(RICH_DEBUG_INFO, "comparing part of the rich debug information") \
-    X(PHASES, "telling some phases in crash reports") \
+    X(PHASES, "the detection of some phases in crash reports") \
     X(IL_DUMPS, "part of the IL in dumps") \
     X(MINIMIZING, "some of the minimizer's reductions")
 

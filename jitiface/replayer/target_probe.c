@@ -21,9 +21,10 @@ static struct found_answer answer_with_defaults(void *unused, const struct unans
     if (call->query == interface->known.getExpectedTargetArchitecture) {
         call->frame[0] = interface->machines[context->process->target.architecture];
     } else if (call->query == interface->known.getEEInfo) {
-        field_write(interface->fields.CORINFO_EE_INFO_osType, POINTER_ARGUMENT(call, info),
-                    context->process->target.os);
-        field_write(interface->fields.CORINFO_EE_INFO_osPageSize, POINTER_ARGUMENT(call, info), PAGE_BYTES);
+        // No hook requires this name, so a line of meaning may use another.
+        void *info = as_pointer(call->frame[MAX(call->query->position.info, 1)]);
+        field_write(interface->fields.CORINFO_EE_INFO_osType, info, context->process->target.os);
+        field_write(interface->fields.CORINFO_EE_INFO_osPageSize, info, PAGE_BYTES);
     } else if (call->query == interface->known.getJitFlags) {
         field_write(interface->fields.CORJIT_FLAGS_corJitFlags, POINTER_ARGUMENT(call, flags),
                     UINT64_C(1) << interface->constants.CORJIT_FLAG_MIN_OPT % 64);

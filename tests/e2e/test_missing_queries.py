@@ -57,7 +57,8 @@ def test_nothing_is_borrowed_where_collectible_methods_cannot_be_told(tmp_path):
 
 def test_the_minimizer_makes_do_with_fewer_reductions(tmp_path):
     store, _ = recorded(tmp_path, workloads.program("haystack"), "getEHinfo", "getArgType", "canInline")
-    account = minimize(tmp_path / "repro.db", *harness.fixture_side("base", "property", FixtureProperty="inlinee"), store)
+    crashing = harness.fixture_side("base", "property", FixtureProperty="inlinee")
+    account = minimize(tmp_path / "repro.db", *crashing, store)
     assert "getEHinfo is missing, which turns off some of the minimizer's reductions" in account.errors
     assert account.after["Answers"] < account.before["Answers"]
     account.command.run(expect=1)
