@@ -15,7 +15,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 include(cmake/libraries.cmake)
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE REPLAY_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 # The runtime's and the JIT's exceptions unwind through our frames.
 add_compile_options(-fexceptions -Werror -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wundef -Wvla
@@ -29,16 +29,6 @@ if(REPLAY_SANITIZE)
   target_link_options(sanitizers INTERFACE ${flags})
 endif()
 
-# The sources under some folders.
-function(sources_of variable)
-  set(patterns)
-  foreach(folder ${ARGN})
-    list(APPEND patterns ${PROJECT_SOURCE_DIR}/${folder}/*.c ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  endforeach()
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
-  set(${variable} ${found} PARENT_SCOPE)
-endfunction()
-
 include(cmake/descriptions.cmake)
 include(cmake/report.cmake)
 include_directories(SYSTEM ${xxhash_INCLUDE_DIRS})
@@ -47,28 +37,19 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/replay)
 # The build ID is part of the cache's key.
 add_link_options(LINKER:--as-needed LINKER:--build-id)
 
-set(entry_points ${PROJECT_SOURCE_DIR}/replay/recorder_entry.c ${PROJECT_SOURCE_DIR}/collections/recorder/audit.c)
-sources_of(verb_sources replay/verbs)
-sources_of(core_sources support jitiface collections diff replay)
-list(REMOVE_ITEM core_sources ${entry_points} ${verb_sources})
-add_library(core STATIC ${core_sources} ${builtin_descriptions} ${report_page})
-target_link_libraries(core PUBLIC sanitizers PkgConfig::ffi PkgConfig::sqlite PkgConfig::zstd PkgConfig::dw capstone
-                                  PkgConfig::zlib ${CMAKE_DL_LIBS} m)
-
+include(cmake/layers.cmake)
+add_layers(core sanitizers)
 add_executable(replay ${verb_sources})
 target_link_libraries(replay core)
-target_compile_definitions(core PUBLIC REPLAY_VERSION="${PROJECT_VERSION}")
 
-# What a library that runs inside a .NET process can use.
+# A library that runs inside a .NET process cannot be sanitized.
+set(plain core)
 if(REPLAY_SANITIZE)
-  sources_of(plain_sources support jitiface collections/recorder collections/spool diff/relocation)
-  list(REMOVE_ITEM plain_sources ${entry_points})
-  list(FILTER plain_sources EXCLUDE REGEX "/(support/process|jitiface/derive)/")
-  add_library(unsanitized STATIC ${plain_sources} diff/verdict.c ${builtin_descriptions})
-  target_link_libraries(unsanitized PUBLIC PkgConfig::ffi PkgConfig::sqlite ${CMAKE_DL_LIBS})
-else()
-  add_library(unsanitized ALIAS core)
+  set(plain plain)
+  add_layers(plain)
 endif()
+add_library(unsanitized INTERFACE)
+target_link_libraries(unsanitized INTERFACE ${plain}_collections_recorder ${plain}_diff)
 
 add_library(recorder MODULE replay/recorder_entry.c)
 target_link_libraries(recorder unsanitized)
