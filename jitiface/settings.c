@@ -123,3 +123,12 @@ void settings_read(struct settings *settings, const char *text, struct arena *ar
         arena_push(arena, settings, (struct setting){name, line, false});
     }
 }
+
+bool setting_names_log(const char *name)
+{
+    static const char *const logs[] = {"JitTimeLogCsv", "JitTimeLogFile", "JitFuncInfoLogFile", "JitInlineDumpXmlFile"};
+    for (size_t i = 0; i < COUNT_OF(logs); i++)
+        if (strcasecmp(name, logs[i]) == 0)
+            return true;
+    return false;
+}

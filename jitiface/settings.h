@@ -48,3 +48,7 @@ bool setting_is_diagnostic(const char *name);
 // As lines of "name=value", in which a backslash escapes itself and line breaks.
 void settings_write(const struct settings *settings, struct buffer *out);
 void settings_read(struct settings *settings, const char *text, struct arena *arena);
+
+// Whether its value is the path of a log that the JIT writes itself. JitStdOutFile is not: a replay passes that text
+// on.
+bool setting_names_log(const char *name);

@@ -10,6 +10,11 @@ void replay_context(struct explainer *explainer, const struct worker_state *work
 {
     const struct context *context = worker->input.context;
     struct compile_result result = compile_side(worker, BASE, ANSWERS_IN_ORDER);
+    // A failure may take an inline that a mark prevents, and without its marker the mark may not be this JIT's.
+    if (result.has_marks_without_marker && result.side.result != RESULT_ERROR) {
+        struct compile_result unmarked = compile_side(worker, BASE, ANSWERS_UNMARKED);
+        result = unmarked.side.result == RESULT_ERROR ? unmarked : result;
+    }
     row_take_result(worker, &result, row);
     if (explainer)
         explain_row(explainer, worker, &result, 1, row);

@@ -35,6 +35,7 @@ struct compile_result variation_compile(const struct worker_state *worker, struc
     enum cause cause = variation->cause;
     uint64_t random = variation->seed, garbage = random_next(&random) >> 1 | 1;
     struct compile_request request = usual_request(worker, BASE, ANSWERS_IN_ORDER);
+    request.marks = &recorded_marks;
     request.heap_garbage = cause == CAUSE_HEAP ? garbage : GARBAGE_ZEROES;
     request.stack_garbage = cause == CAUSE_STACK ? garbage : GARBAGE_ZEROES;
     if (cause == CAUSE_ADDRESS) {

@@ -121,9 +121,9 @@ bool engine_prepare(struct engine *engine, struct context_id id, struct error *e
 {
     const struct context *context = selection_read(&engine->selection, id, error);
     struct store *store = selection_store(&engine->selection, id.collection);
+    bool has_marks = context && !tier_is_min_opts(context->tier) && !(context->flags & CONTEXT_AHEAD_OF_TIME);
     uint32_t none; // To look for method 0 is to read the whole process.
-    return context &&
-           (engine->sides.count < SIDES || markers_find(&engine->markers, store, context->process, 0, &none, error)) &&
+    return context && (!has_marks || markers_find(&engine->markers, store, context->process, 0, &none, error)) &&
            (engine->config->no_borrow || !context_can_borrow(context) ||
             borrow_cache_get(&engine->borrow_cache, store, context->process, error));
 }

@@ -97,6 +97,9 @@ struct compile_result {
     size_t printed_size;
 };
 
+// For a request's `marks`: all stand, whatever the JIT.
+extern const inherited_marks recorded_marks;
+
 // The usual request for the present context.
 struct compile_request usual_request(const struct worker_state *worker, enum side_index side, enum answer_order order);
 

@@ -9,6 +9,8 @@ enum {
     MARK_NOT_MADE,
 };
 
+const inherited_marks recorded_marks;
+
 static struct store *store_of(struct engine *engine, const struct compile_request *request)
 {
     return selection_store(&engine->selection, request->input.id.collection);
@@ -118,8 +120,8 @@ static bool may_change_marks(const struct engine *engine, const struct compile_r
     bool all_as_recorded = true;
     for (size_t side = 0; side < engine->sides.count; side++)
         all_as_recorded &= engine->worker.settings[side].as_recorded;
-    return !request->marks && request->order != ANSWERS_IN_ORDER && !all_as_recorded &&
-           !tier_is_min_opts(context->tier) && !(context->flags & CONTEXT_AHEAD_OF_TIME);
+    return !request->marks && !all_as_recorded && !tier_is_min_opts(context->tier) &&
+           !(context->flags & CONTEXT_AHEAD_OF_TIME);
 }
 
 struct compile_result compile(const struct worker_state *worker, const struct compile_request *request)
@@ -138,13 +140,17 @@ struct compile_result compile(const struct worker_state *worker, const struct co
         lacks_marker |= !marker;
         lifts |= !mark->stands;
     }
+    // The recorded order shows the recorded marks.
+    if (lifts && settled.order == ANSWERS_IN_ORDER)
+        settled.order = ANSWERS_FIRST;
     struct compile_result result;
     do
         result = compile_once(engine, &settled);
     while (result.side.result != RESULT_ERROR && marks_restore(marks, &result.compilation.marks));
     result.has_marks_without_marker = lacks_marker;
     result.side.reusable &= !lifts;
-    if (!lifts && engine->is_stored_context)
+    if (!lifts && engine->is_stored_context &&
+        (settled.order != ANSWERS_IN_ORDER || !(request->input.context->flags & CONTEXT_AMBIGUOUS)))
         note_marks_made(engine, &result);
     return result;
 }

@@ -48,6 +48,7 @@ static struct compile_result compile_logged(const struct trial *trial, const str
 {
     struct compile_request request = usual_request(worker, side, order);
     request.log = trial->log;
+    request.marks = trial->rules->asked.determinism ? &recorded_marks : NULL;
     // A context that has not been edited must fail as it does in any other run.
     if (trial->repro->is_edited && !worker->input.own_answers_only)
         request.source.find = synthesize_addresses;
@@ -163,9 +164,10 @@ static struct finding try_sides(const struct trial *trial, const struct worker_s
 {
     struct compile_result results[SIDES];
     results[BASE] = compile_logged(trial, worker, BASE, order);
+    bool may_try_unmarked = order != ANSWERS_UNMARKED && results[BASE].has_marks_without_marker;
     if (!is_promising(&trial->rules->goal, results[BASE].side.result))
-        return (struct finding){0};
-    results[DIFF] = order == ANSWERS_IN_ORDER ? results[BASE] : compile_logged(trial, worker, DIFF, order);
+        return may_try_unmarked ? try_sides(trial, worker, ANSWERS_UNMARKED) : (struct finding){0};
+    results[DIFF] = usual_order(trial) == ANSWERS_IN_ORDER ? results[BASE] : compile_logged(trial, worker, DIFF, order);
     if (trial->rules->asked.test)
         return is_testable(&results[BASE]) && is_testable(&results[DIFF]) ? test_of(trial, worker->arena)
                                                                           : (struct finding){0};
@@ -174,8 +176,7 @@ static struct finding try_sides(const struct trial *trial, const struct worker_s
             return failure_of(worker, &results[side], &results[side == BASE ? DIFF : BASE]);
     bool compared = MAX(results[BASE].side.result, results[DIFF].side.result) <= RESULT_SKIPPED;
     struct finding finding = compared ? diff_of(trial, worker->arena, results) : (struct finding){0};
-    bool tries_unmarked = !finding.kind && order == ANSWERS_FIRST && results[DIFF].has_marks_without_marker;
-    return tries_unmarked ? try_sides(trial, worker, ANSWERS_UNMARKED) : finding;
+    return !finding.kind && may_try_unmarked ? try_sides(trial, worker, ANSWERS_UNMARKED) : finding;
 }
 
 struct finding trial_run(struct trial *trial)

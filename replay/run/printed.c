@@ -6,8 +6,25 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+// The JIT writes its other logs itself, such as that of JitTimeLogCsv. So their files are checked, and made,
+// beforehand.
+static bool prepare_logs(const struct settings *settings, struct error *error)
+{
+    vector_each (setting, settings) {
+        if (!*setting->value || is_standard_output(setting->value) || !setting_names_log(setting->name))
+            continue;
+        int file = output_open_in_place(setting->value, O_APPEND, error);
+        if (file < 0)
+            return false;
+        (void)close(file);
+    }
+    return true;
+}
+
 bool printed_open(struct printed *printed, const struct run_config *config, struct error *error)
 {
+    if (!prepare_logs(&config->engine.settings[BASE], error) || !prepare_logs(&config->engine.settings[DIFF], error))
+        return false;
     for (enum side_index side = BASE; side <= (config_has_diff_side(&config->engine) ? DIFF : BASE); side++) {
         const char *path = reporting_printed_path(config, side);
         if (!path || is_standard_output(path)) {

@@ -50,3 +50,21 @@ def test_marks_that_depend_on_the_call_site_stand_for_a_like_jit(tmp_path):
                         binary=harness.RELEASE_REPLAY)
     assert {(row["Base result"], row["Diff result"]) for row in rows} == {("Success", "Success")}
     assert all(row["Base InlineCount"] == row["Diff InlineCount"] for row in rows)
+
+
+def test_a_replay_of_one_jit_compiles_as_that_side_of_a_diff_does(tmp_path):
+    store = recording("-with-option", "JitAggressiveInlining=1")
+    selection = ["-name", "Caller3", store]
+    diffed, = harness.rows(tmp_path, *BOLDER, *selection, expect=2)
+    alone, = harness.rows(tmp_path, "-base", workloads.jit(), "-jitoption", BOLDER[-1], *selection)
+    assert alone["ActualCodeBytes"] == diffed["Diff ActualCodeBytes"] != diffed["Base ActualCodeBytes"]
+
+
+def test_a_context_of_the_first_release_keeps_its_marks_and_its_hash_through_copies(tmp_path):
+    """The fixture is marked-inlinee, optimized, as 0.1.0 recorded it."""
+    old, once, twice = workloads.ROOT / "tests/fixtures/formats/1-marks.db", tmp_path / "once.db", tmp_path / "twice.db"
+    harness.replay("copy", "-name", "Caller3", "-o", once, old)
+    harness.replay("copy", "-c", "1", "-o", twice, once)
+    rows = [row for store in (old, once, twice)
+            for row in harness.rows(tmp_path, *BOLDER, "-name", "Caller3", store, expect=3)]
+    assert len(rows) == 3 and len({row["Context hash"] for row in rows}) == 1

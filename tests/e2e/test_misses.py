@@ -60,9 +60,10 @@ def test_borrowing_cures_misses_whatever_the_workers_and_shards(hidden, tmp_path
 
 
 def test_a_copy_borrows_as_the_whole_did(hidden, tmp_path):
-    harness.replay("copy", "-keep-answers", "-c", "300-700", "-o", tmp_path / "part.db", hidden)
+    """The first contexts have among them all that made their marks."""
+    harness.replay("copy", "-keep-answers", "-c", "1-500", "-o", tmp_path / "part.db", hidden)
     release = {"binary": harness.RELEASE_REPLAY}
-    whole = missing.rows(tmp_path, hidden, missing.LARGER_INLINEES, "-c", "300-700", **release)
+    whole = missing.rows(tmp_path, hidden, missing.LARGER_INLINEES, "-c", "1-500", **release)
     assert any(row["Borrowed answers"] != "0" for row in whole)
     assert outcomes(missing.rows(tmp_path, tmp_path / "part.db", missing.LARGER_INLINEES, **release)) == outcomes(whole)
 

@@ -2,6 +2,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +85,13 @@ def test_replacing_a_file_never_loosens_its_mode(tmp_path, name, mode):
     output.chmod(mode)
     replay(*writers(name), output, store, umask=0o022)
     assert output.stat().st_mode & 0o777 == mode and output.read_bytes() != b"old"
+
+
+def test_a_log_that_the_jit_writes_itself_follows_the_rules_for_outputs(tmp_path):
+    store = Path(shutil.copy(harness.features(), tmp_path / "mch.db"))
+    other = shutil.copy(store, tmp_path / "other.db")
+    store.chmod(0o600)
+    job = ["-base", workloads.jit(), "-c", "1", store, "-jitoption"]
+    assert "is a collection" in harness.replay(*job, f"JitTimeLogCsv={other}", expect=255).stderr
+    harness.replay(*job, f"JitTimeLogCsv={tmp_path}/log.csv")
+    assert (tmp_path / "log.csv").stat().st_mode & 0o777 == 0o600 and (tmp_path / "log.csv").read_text()

@@ -163,3 +163,10 @@ def test_disassembly_goes_to_the_standard_output_or_to_each_sides_file(tmp_path)
     assert "listing for method Tiering:LongLoop" in harness.replay(*selection, "-jitoption", "JitDisasm=*").stdout
     result = harness.replay(*selection, "-jit2option", "JitDisasm=*", "-jit2option", f"JitStdOutFile={tmp_path}/d.txt")
     assert (tmp_path / "d.txt").read_text().count("listing for method") == 1 and "listing" not in result.stdout
+
+
+def test_turning_off_what_the_recording_lacks_leaves_nothing_to_compare(tmp_path):
+    store = tmp_path / "mch.db"
+    harness.record(store, workloads.program("modes", "spin", 0).with_settings(DOTNET_EnableAVX512=0))
+    said = harness.replay("-base", workloads.jit(), "-jit2option", "EnableAVX512=0", store, expect=255).stderr
+    assert "cannot turn off" in said and "nothing to compare" in said

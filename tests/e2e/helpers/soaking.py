@@ -79,6 +79,13 @@ def check_run(outcome, stem, *arguments):
                                 f"having compared {summary['compared']} of {outcome.contexts}{examples}")
 
 
+def rebuilt(jit, folder):
+    """A copy with another hash. An exact one would be known to make the recorded marks, and would not be asked."""
+    copy = harness.copy_of(jit, folder)
+    copy.write_bytes(copy.read_bytes() + b"\0")
+    return copy
+
+
 def check(program, runtime, mode, folder, **settings):
     """Leaves the collection, and the details of both replays, in the folder."""
     outcome, store, jit = Outcome(), folder / "mch.db", workloads.jit(runtime)
@@ -86,7 +93,7 @@ def check(program, runtime, mode, folder, **settings):
         check_recording(outcome, program, runtime, {**workloads.jit_settings(*MODES[mode]), **settings}, store)
         if store.exists():
             check_run(outcome, folder / "replay", "-base", jit, "-no-borrow", store)
-            check_run(outcome, folder / "asmdiffs", "-base", jit, "-diff", harness.copy_of(jit, folder),
+            check_run(outcome, folder / "asmdiffs", "-base", jit, "-diff", rebuilt(jit, folder),
                       "-rebase", hex(REBASE), "-no-cache", store)
     except subprocess.TimeoutExpired as error:
         outcome.breaches.append(str(error))
