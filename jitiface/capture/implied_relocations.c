@@ -81,12 +81,21 @@ static bool is_in_jit(struct jit_place *jit, uint64_t address)
     return jit->range.size != 0;
 }
 
-// A pointer is too long to lead into the method or the JIT by chance.
+// Whether the bytes before the offset begin x64's `mov reg, imm64`.
+static bool is_immediate(const struct block *block, uint32_t at)
+{
+    return at >= 2 && (block->bytes[at - 2] & 0xfe) == 0x48 && (block->bytes[at - 1] & 0xf8) == 0xb8;
+}
+
+// Code can hold the JIT's own address, and data also the method's. Other instructions' bytes can read as such an
+// address.
 static void add_pointers(struct output *output, uint32_t index, struct jit_place *jit, struct arena *arena)
 {
     const struct block *block = &output->blocks.items[index];
     uint32_t step = block->role == BLOCK_DATA ? WORD : 1;
     for (uint32_t at = 0; at + sizeof(uint64_t) <= block->size; at += step) {
+        if (block->role != BLOCK_DATA && !is_immediate(block, at))
+            continue;
         uint64_t value;
         memcpy(&value, block->bytes + at, sizeof value);
         bool in_jit = is_in_jit(jit, value);

@@ -11,8 +11,10 @@
 #define HOST_ELF_MACHINE EM_X86_64
 #define HOST_PLATFORM "x86_64" // The dynamic loader's $PLATFORM on a plain processor.
 
-#define HOST_ADDRESS_LIMIT (UINT64_C(1) << 47)       // The end of user space.
-#define HOST_UNUSED_ADDRESS UINT64_C(0x300000000000) // Linux maps nothing near this unless asked.
+#define HOST_ADDRESS_LIMIT (UINT64_C(1) << 47) // The end of user space.
+// Linux maps nothing near this unless asked. Its low half is large, so that two small numbers side by side, as in a
+// jump table, never read as an address here.
+#define HOST_UNUSED_ADDRESS UINT64_C(0x30006b2d0000)
 
 // The registers of the interrupted code, from the last argument of a signal handler.
 static inline mcontext_t *host_registers(void *signal_context)

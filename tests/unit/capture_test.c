@@ -2,6 +2,7 @@
 #include "diff/verdict.h"
 #include "jitiface/capture/capture.h"
 #include "jitiface/description/catalog.h"
+#include "support/process/host_x64.h"
 #include "tests/unit/helpers/testing.h"
 
 static struct arena arena;
@@ -75,6 +76,36 @@ TEST(patchpoint_info_with_an_odd_number_of_fields_ends_with_its_last_offset)
     interface_free(interface);
 }
 
-RUN_TESTS(cmocka_unit_test(every_bit_of_a_new_field_is_compared),
+static size_t implied_in(enum block_role role, const void *bytes, uint32_t size, struct address_range jit)
+{
+    struct block blocks[] = {{BLOCK_HOT_CODE, 0x4000, 0x4000, HOST_UNUSED_ADDRESS, arena_allocate(&arena, 0x4000, 1)},
+                             {BLOCK_DATA, 64, 64, HOST_UNUSED_ADDRESS + 0x5000, arena_allocate(&arena, 64, 1)}};
+    memcpy(blocks[role == BLOCK_DATA].bytes, bytes, size);
+    struct output output = {.target = {ARCHITECTURE_X64, TARGET_OS_UNIX},
+                            .blocks = {blocks, .count = COUNT_OF(blocks)}};
+    add_implied_relocations(&output, jit, NULL, &arena);
+    return output.relocations.count;
+}
+
+TEST(two_entries_of_a_jump_table_are_no_pointer)
+{
+    const uint32_t table[] = {0x2fdd, HOST_UNUSED_ADDRESS >> 32};
+    const uint64_t pointer = HOST_UNUSED_ADDRESS + 0x2fdd;
+    assert_int_equal(implied_in(BLOCK_DATA, table, sizeof table, (struct address_range){0}), 0);
+    assert_int_equal(implied_in(BLOCK_DATA, &pointer, sizeof pointer, (struct address_range){0}), 1);
+}
+
+TEST(only_an_immediate_can_be_an_address_in_the_jit)
+{
+    const struct address_range jit = {0x7fe90c700000, 4 << 20};
+    const uint8_t jumps[] = {0x8b, 0x08, 0x3b, 0xc8, 0x7e, 0x0c, 0xe9, 0x7f, 0, 0}; // mov; cmp; jle; jmp
+    const uint8_t move[] = {0x49, 0xbe, 0x3b, 0xc8, 0x7e, 0x0c, 0xe9, 0x7f, 0, 0};
+    assert_int_equal(implied_in(BLOCK_HOT_CODE, jumps, sizeof jumps, jit), 0);
+    assert_int_equal(implied_in(BLOCK_HOT_CODE, move, sizeof move, jit), 1);
+}
+
+RUN_TESTS(cmocka_unit_test(two_entries_of_a_jump_table_are_no_pointer),
+          cmocka_unit_test(only_an_immediate_can_be_an_address_in_the_jit),
+          cmocka_unit_test(every_bit_of_a_new_field_is_compared),
           cmocka_unit_test(the_whole_location_of_an_unknown_kind_of_variable_is_compared),
           cmocka_unit_test(patchpoint_info_with_an_odd_number_of_fields_ends_with_its_last_offset))
