@@ -21,6 +21,8 @@ PRINTF_LIKE(2) NEVER_NULL char *arena_printf(struct arena *arena, const char *fo
 // Releases everything but keeps some memory for the next use.
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
+// Declares an empty one that is freed when it goes out of scope.
+#define LOCAL_ARENA(name) ON_LEAVING(arena_free) struct arena name = {0}
 
 // `vector_push` for a VECTOR whose items live in an arena.
 #define arena_push(arena, vector, ...) \

@@ -44,6 +44,8 @@ void buffer_sized_string(struct buffer *buffer, const char *text);
 // The content as a string, valid until the buffer next changes.
 NEVER_NULL char *buffer_string(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
+// Declares an empty one that is freed when it goes out of scope.
+#define LOCAL_BUFFER(name) ON_LEAVING(buffer_free) struct buffer name = {0}
 
 // Reading past the end sets `failed` and yields zeroes or NULL, so one check after many reads is enough.
 struct reader {

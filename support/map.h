@@ -1,8 +1,7 @@
 // A hash map from 64-bit keys to non-zero 64-bit values. All zeroes is an empty map.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "support/memory.h"
 
 struct map {
     struct map_cell {
@@ -16,3 +15,5 @@ uint64_t map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_clear(struct map *map);
 void map_free(struct map *map);
+// Declares an empty one that is freed when it goes out of scope.
+#define LOCAL_MAP(name) ON_LEAVING(map_free) struct map name = {0}

@@ -11,6 +11,16 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define UNUSED __attribute__((unused))
+// Calls the function with the variable's address when that goes out of scope, also by an exception.
+#define ON_LEAVING(function) __attribute__((cleanup(function)))
+
+// -1, 0 or 1, as qsort wants.
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// For a list of the form X(CONSTANT, "name", ...): its enum's constants, and its array of names.
+#define AS_CONSTANT(constant, ...) constant,
+#define AS_NAME(constant, name, ...) name,
+#define UNUSED __attribute__((unused))
 
 // If set, this is called before the process is ended, and may jump out instead of returning.
 extern void (*on_out_of_memory)(void);

@@ -9,8 +9,6 @@
 #define OUT_OF_MEMORY "the recorder ran out of memory"
 #define CANNOT_WRITE "cannot write to the spool"
 
-#define ON_LEAVING(function) __attribute__((cleanup(function)))
-
 // What the recorder keeps track of while it passes queries on.
 struct query_state {
     bool ahead_of_time, may_inline; // As the compile's flags say.
