@@ -75,6 +75,13 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+char *arena_take(struct arena *arena, struct buffer *text)
+{
+    char *copy = arena_string(arena, buffer_string(text));
+    buffer_free(text);
+    return copy;
+}
+
 void *arena_grow(struct arena *arena, const void *items, size_t *capacity, size_t size)
 {
     size_t old_size = *capacity * size;

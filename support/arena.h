@@ -1,8 +1,7 @@
 // An arena hands out memory that is all released at once. All zeroes is an empty one.
 #pragma once
 
-#include "support/error.h"
-#include "support/memory.h"
+#include "support/buffer.h"
 
 struct arena {
     struct arena_chunk *chunks;
@@ -17,6 +16,8 @@ NEVER_NULL void *arena_allocate(struct arena *arena, size_t count, size_t size);
 NEVER_NULL void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 NEVER_NULL char *arena_string(struct arena *arena, const char *text);
 PRINTF_LIKE(2) NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...);
+// Frees the buffer, and returns a copy of its text.
+NEVER_NULL char *arena_take(struct arena *arena, struct buffer *text);
 
 // Releases everything but keeps some memory for the next use.
 void arena_reset(struct arena *arena);

@@ -20,7 +20,6 @@
 // For a list of the form X(CONSTANT, "name", ...): its enum's constants, and its array of names.
 #define AS_CONSTANT(constant, ...) constant,
 #define AS_NAME(constant, name, ...) name,
-#define UNUSED __attribute__((unused))
 
 // If set, this is called before the process is ended, and may jump out instead of returning.
 extern void (*on_out_of_memory)(void);

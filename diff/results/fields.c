@@ -98,10 +98,3 @@ struct reader column_bytes(sqlite3_stmt *statement, int column)
     const void *bytes = sqlite3_column_blob(statement, column);
     return reader_of(bytes, (size_t)sqlite3_column_bytes(statement, column));
 }
-
-const char *arena_take(struct arena *arena, struct buffer *text)
-{
-    const char *copy = arena_string(arena, buffer_string(text));
-    buffer_free(text);
-    return copy;
-}

@@ -43,5 +43,3 @@ const struct field *fields_read(struct reader reader, struct arena *arena);
 bool query_next(struct database *database, sqlite3_stmt *statement);
 // Valid until the statement's next step.
 struct reader column_bytes(sqlite3_stmt *statement, int column);
-// Frees the buffer, and returns a copy of its text.
-const char *arena_take(struct arena *arena, struct buffer *text);
