@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <string.h>
 
 enum {
     LOCK_WAIT_MILLISECONDS = 10 * 60 * 1000,
@@ -72,10 +71,8 @@ sqlite3_stmt *database_prepare(struct database *database, const char *sql)
     return statement;
 }
 
-void database_bind(struct database *database, sqlite3_stmt *statement, const char *types, ...)
+static void bind_all(struct database *database, sqlite3_stmt *statement, const char *types, va_list arguments)
 {
-    va_list arguments;
-    va_start(arguments, types);
     sqlite3_reset(statement);
     for (int i = 1; *types && !database->failed; types++, i++) {
         if (*types == 'i') {
@@ -89,6 +86,13 @@ void database_bind(struct database *database, sqlite3_stmt *statement, const cha
             note(database, sqlite3_bind_blob64(statement, i, bytes, va_arg(arguments, size_t), SQLITE_STATIC));
         }
     }
+}
+
+void database_bind(struct database *database, sqlite3_stmt *statement, const char *types, ...)
+{
+    va_list arguments;
+    va_start(arguments, types);
+    bind_all(database, statement, types, arguments);
     va_end(arguments);
 }
 
@@ -100,12 +104,24 @@ bool database_step(struct database *database, sqlite3_stmt *statement)
     return note(database, code) && code == SQLITE_ROW;
 }
 
+int64_t database_execute(struct database *database, const char *sql, const char *types, ...)
+{
+    LOCAL_STATEMENT(statement) = database_prepare(database, sql);
+    va_list arguments;
+    va_start(arguments, types);
+    bind_all(database, statement, types, arguments);
+    va_end(arguments);
+    return database_step(database, statement) ? sqlite3_column_int64(statement, 0) : 0;
+}
+
 int64_t database_number(struct database *database, const char *sql)
 {
-    sqlite3_stmt *statement = database_prepare(database, sql);
-    int64_t number = database_step(database, statement) ? sqlite3_column_int64(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return number;
+    return database_execute(database, sql, "");
+}
+
+void statement_finalize(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
 }
 
 const char *column_text(sqlite3_stmt *statement, int column)

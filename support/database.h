@@ -2,10 +2,9 @@
 #pragma once
 
 #include "support/error.h"
+#include "support/memory.h"
 
 #include <sqlite3.h>
-#include <stddef.h>
-#include <stdint.h>
 
 struct database {
     sqlite3 *handle;
@@ -33,8 +32,14 @@ sqlite3_stmt *database_prepare(struct database *database, const char *sql);
 void database_bind(struct database *database, sqlite3_stmt *statement, const char *types, ...);
 // Whether there is another row.
 bool database_step(struct database *database, sqlite3_stmt *statement);
-// The first column of a statement's first row, or 0.
+// Runs a statement with these parameters as far as its first row. Gives the first column of that, or 0.
+int64_t database_execute(struct database *database, const char *sql, const char *types, ...);
+// The same without parameters.
 int64_t database_number(struct database *database, const char *sql);
+
+// Declares a statement that is finalized when it goes out of scope. Its database must still be open then.
+#define LOCAL_STATEMENT(name) ON_LEAVING(statement_finalize) sqlite3_stmt *name
+void statement_finalize(sqlite3_stmt **statement);
 
 // Never NULL.
 const char *column_text(sqlite3_stmt *statement, int column);

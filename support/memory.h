@@ -83,6 +83,11 @@ static inline _Bool same_bytes(const void *a, const void *b, size_t size)
 
 #define vector_free(vector) (free((vector)->items), (void)memset((vector), 0, sizeof *(vector)))
 
+// qsort must not be given NULL, even for no items.
+#define vector_sort(vector, compare) \
+    ((vector)->count ? qsort((void *)(vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) \
+                     : (void)0)
+
 // Loops with `item` pointing at each item of anything that has `items` and `count`.
 #define vector_each(item, vector) \
     for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
