@@ -91,3 +91,21 @@ static inline _Bool same_bytes(const void *a, const void *b, size_t size)
 // Loops with `item` pointing at each item of anything that has `items` and `count`.
 #define vector_each(item, vector) \
     for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+
+// A pointer to the first item that meets the condition, in which `item` points at it; or NULL.
+#define vector_find(item, vector, condition) \
+    ({ \
+        __typeof__(*(vector)->items) *first_match = NULL; \
+        vector_each (item, vector) { \
+            if (condition) { \
+                first_match = item; \
+                break; \
+            } \
+        } \
+        first_match; \
+    })
+
+// qsort, which must not be given the NULL of an empty vector.
+#define vector_sort(vector, compare) \
+    ((vector)->count ? qsort((void *)(vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) \
+                     : (void)0)
