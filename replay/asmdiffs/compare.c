@@ -3,8 +3,7 @@
 
 #include "diff/verdict.h"
 #include "replay/asmdiffs/known_base.h"
-#include "replay/asmdiffs/profile.h"
-#include "replay/triage/row.h"
+#include "replay/triage/triage.h"
 
 void replay_context(struct explainer *explainer, const struct worker_state *worker, struct row *row)
 {
@@ -30,12 +29,11 @@ void replay_context(struct explainer *explainer, const struct worker_state *work
                                         : MATCH_NO;
     if (row->facts.match != MATCH_MISMATCHED)
         return;
-    struct buffer parts = {0};
+    LOCAL_BUFFER(parts);
     diff_reasons_text(&parts, check.reasons);
     row->failure =
         arena_printf(worker->arena, "the recording JIT did not make the recorded output: %s",
                      check.reasons ? buffer_string(&parts) : "the recording does not tell which part differs");
-    buffer_free(&parts);
 }
 
 static enum result worse_result(const struct compile_result results[SIDES])
@@ -142,9 +140,8 @@ static void diff_context(struct main_job *job, const struct worker_state *worker
     explain_row(&job->explainer, worker, &results[DIFF], 1, row);
 }
 
-static void process_context(void *state, const struct worker_state *worker, struct task task, struct row *row)
+static void process_context(void *state, const struct worker_state *worker, UNUSED struct task task, struct row *row)
 {
-    (void)task;
     struct main_job *job = state;
     if (job->explainer.profile)
         row->facts.profile.samples = samples_of(job->explainer.profile, row);

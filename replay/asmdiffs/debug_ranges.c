@@ -1,8 +1,5 @@
 // Joins the checks of diff/debug to rows.
-#include "replay/asmdiffs/debug_ranges.h"
-
-#include "diff/results/facts.h"
-#include "replay/asmdiffs/recompile.h"
+#include "replay/asmdiffs/explain.h"
 
 static const char *name_of_address(void *worker, uint64_t address)
 {

@@ -1,4 +1,4 @@
-// Makes the attachments of diff/report/attachments.h, and only those that the options call for.
+// Gives a row the listings and dumps that diff/report/attachments.h names, but only those that the options call for.
 #include "replay/asmdiffs/explain.h"
 
 #include "diff/debug/origins.h"
@@ -6,10 +6,7 @@
 #include "diff/report/comparison.h"
 #include "diff/report/dasm.h"
 #include "diff/verdict.h"
-#include "replay/asmdiffs/debug_ranges.h"
-#include "replay/asmdiffs/profile.h"
-#include "replay/asmdiffs/recompile.h"
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 #include "support/escape.h"
 
 struct explaining {
@@ -46,7 +43,7 @@ static void attach_dasm(struct explaining *explaining)
                                     context_names_method(worker_names(worker), context_method(worker->input.context)),
                                     tier_name(worker->input.context->tier));
     for (enum side_index side = BASE; side < SIDES; side++) {
-        struct buffer own = {0};
+        LOCAL_BUFFER(own);
         if (!listings[DIFF]) {
             buffer_text(&own, "; Disassembled by replay: a JIT gave no listing of this code.\n");
             comparison_side(&own, explaining->alignment, side);
@@ -55,7 +52,6 @@ static void attach_dasm(struct explaining *explaining)
                                      comparison_instructions(explaining->alignment, side)};
         dasm_write(&explaining->explainer->text, &method, listings[DIFF] ? listings[side] : buffer_string(&own));
         attach(explaining, ATTACHMENT_DASM(side), true);
-        buffer_free(&own);
     }
 }
 
@@ -106,7 +102,8 @@ static bool shows_whole_diffs(const struct worker_state *worker)
 static void note_unexplained(const struct worker_state *worker, const char *cause, struct row *row)
 {
     row->facts.debug.not_checked++;
-    struct buffer text = {0}, compressed = {0};
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(compressed);
     buffer_printf(&text, "%c\treplay could not list this code, nor check its debug ranges: ", MARK_TEXT);
     escape_line(&text, cause);
     buffer_byte(&text, '\n');
@@ -118,8 +115,6 @@ static void note_unexplained(const struct worker_state *worker, const char *caus
         row_attach(row, ATTACHMENT_WHOLE_DIFF, line, strlen(line), worker->arena);
     attachment_compress(&compressed, &text);
     row_attach(row, ATTACHMENT_LISTING, compressed.bytes, compressed.size, worker->arena);
-    buffer_free(&text);
-    buffer_free(&compressed);
 }
 
 static bool align(struct explaining *explaining, struct address_namer namer)

@@ -83,12 +83,11 @@ static void add_to_file(const struct engine *engine, const struct stored_pack *p
     struct effective_settings settings =
         side_settings(base, side_sources(config, base->settings, pack->process), pack->process);
     struct hash key = base_cache_key(base, &settings, pack, config->no_borrow);
-    struct buffer file = {0};
+    LOCAL_BUFFER(file);
     struct iovec earlier;
     if (cache_file_read(key, CACHE_BASE, &file, &earlier, 1))
         buffer_append(records, earlier.iov_base, earlier.iov_len);
     cache_file_write(key, CACHE_BASE, &(struct iovec){records->bytes, records->size}, 1);
-    buffer_free(&file);
     buffer_free(records);
 }
 

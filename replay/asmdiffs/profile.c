@@ -1,11 +1,9 @@
 // Places the contexts' code for the profile, and weighs diffs. To the profile, a method is a context: its collection's
 // number and then its own.
-#include "replay/asmdiffs/profile.h"
+#include "replay/asmdiffs/explain.h"
 
 #include "diff/profile/perf_map.h"
-#include "diff/results/facts.h"
 #include "diff/verdict.h"
-#include "replay/asmdiffs/recompile.h"
 
 static uint64_t method_of(size_t collection, uint32_t context)
 {
@@ -39,7 +37,7 @@ static bool place_as_recorded(struct selection *selection, struct code_map *code
 
 static bool add_known_methods(struct known_methods *known, struct store *store, size_t collection, struct error *error)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     bool sound = true;
     store_lock(store);
     for (uint32_t context = 1; sound && context <= store->context_count; context++) {
@@ -50,7 +48,6 @@ static bool add_known_methods(struct known_methods *known, struct store *store, 
         arena_reset(&arena);
     }
     store_unlock(store);
-    arena_free(&arena);
     return sound;
 }
 

@@ -1,6 +1,6 @@
 // Compiles again with diagnostic settings. The first compile alone decides a context's result, so nothing that goes
 // wrong here is reported.
-#include "replay/asmdiffs/recompile.h"
+#include "replay/asmdiffs/explain.h"
 
 #include "diff/verdict.h"
 

@@ -1,12 +1,10 @@
 // One worker reads the requests and compiles them, and the parent prints the replies. What has been read is in shared
 // memory, so the worker that replaces a dead one finds the present request and all that follow it.
-#include "replay/asmdiffs/streaming.h"
+#include "replay/asmdiffs/compare.h"
 
 #include "diff/results/log.h"
-#include "replay/asmdiffs/compare.h"
-#include "replay/run/printed.h"
+#include "replay/run/reporting.h"
 #include "support/print.h"
-#include "support/text.h"
 
 #include <fcntl.h>
 #include <strings.h>

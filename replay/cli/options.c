@@ -3,7 +3,6 @@
 
 #include "collections/store/output_file.h"
 #include "replay/cli/verb.h"
-#include "support/text.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -315,11 +314,10 @@ static void note_verb_option(const struct option *option, void *text)
 
 static void note_verb_options(struct verb verb)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     verb.shared_options = 0;
     options_each(&verb, note_verb_option, &text);
     options.run.verb_options = arena_string(&arena, buffer_string(&text));
-    buffer_free(&text);
 }
 
 static bool check_options(struct error *error)

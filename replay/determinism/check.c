@@ -2,17 +2,17 @@
 // goes with that change.
 #include "replay/determinism/check.h"
 
+#include "diff/listing/render.h"
 #include "diff/results/facts.h"
 #include "diff/verdict.h"
-#include "replay/determinism/evidence.h"
-#include "replay/determinism/narrowing.h"
-#include "replay/triage/row.h"
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 
 #include <inttypes.h>
 
 enum {
     REPEATS = 8,
+    CONTEXT_LINES = 2,
+    SHOWN_LINES = 24,
 };
 
 struct checking {
@@ -28,17 +28,35 @@ struct checking {
 
 const char *cause_name(enum cause cause)
 {
-    static const char *const names[] = {
-#define X(cause, name, meaning) name,
-        CAUSES(X)
-#undef X
-    };
-    return names[cause];
+    return (const char *[]){CAUSES(AS_NAME)}[cause];
+}
+
+const char *cause_meaning(enum cause cause)
+{
+#define AS_MEANING(cause, name, meaning) meaning,
+    return (const char *[]){CAUSES(AS_MEANING)}[cause];
 }
 
 static bool results_match(const struct compile_result *a, const struct compile_result *b)
 {
     return summaries_match(&a->side.summary, &b->side.summary);
+}
+
+// The first lines of a diff of their listings.
+static void print_difference(const struct output *reference, const struct output *varied, struct context_names *names,
+                             struct arena *arena, struct buffer *out)
+{
+    struct error error;
+    struct address_namer namer = {context_names_address, names};
+    const struct alignment *alignment = align_outputs(reference, varied, namer, arena, &error);
+    LOCAL_BUFFER(text);
+    if (alignment)
+        render_diff(&text, alignment, CONTEXT_LINES, arena);
+    else
+        buffer_text(&text, error.message);
+    struct lines lines = lines_of(buffer_string(&text));
+    for (const char *line; lines.number <= SHOWN_LINES && (line = lines_next(&lines));)
+        buffer_printf(out, "%s\n", lines.number <= SHOWN_LINES ? line : "...");
 }
 
 static void note_cause(struct checking *checking, enum cause cause, const struct side_result *result)

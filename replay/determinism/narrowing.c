@@ -1,5 +1,5 @@
 // Puts ever smaller runs of groups back where they were, for as long as the difference stays.
-#include "replay/determinism/narrowing.h"
+#include "replay/determinism/variation.h"
 
 #include "support/escape.h"
 

@@ -1,7 +1,6 @@
 // Runs a pass for each order.
-#include "replay/determinism/orders.h"
+#include "replay/determinism/check.h"
 
-#include "replay/determinism/variation.h"
 #include "support/random.h"
 
 struct ranking {
@@ -15,7 +14,7 @@ static int by_rank(const void *a, const void *b, void *state)
     const struct ranking *ranking = state;
     uint64_t x = random_next(&(uint64_t){ranking->seed << 32 ^ (ranking->first + *(const uint16_t *)a)});
     uint64_t y = random_next(&(uint64_t){ranking->seed << 32 ^ (ranking->first + *(const uint16_t *)b)});
-    return ranking->reversed ? (x < y) - (x > y) : (x > y) - (x < y);
+    return ranking->reversed ? COMPARE(y, x) : COMPARE(x, y);
 }
 
 bool compile_in_orders(struct engine *engine, uint64_t seed, struct orders *orders, struct error *error)

@@ -14,10 +14,7 @@
 
 // What is changed. CAUSE_NONE is the reference: nothing is, and fresh memory holds zeroes.
 enum cause {
-#define X(cause, name, meaning) cause,
-    CAUSES(X)
-#undef X
-    CAUSE_COUNT
+    CAUSES(AS_CONSTANT) CAUSE_COUNT
 };
 
 struct variation {
@@ -32,3 +29,9 @@ struct variation variation_plan(const struct worker_state *worker, const struct 
 // The output and its digest are in terms of the original handles.
 struct compile_result variation_compile(const struct worker_state *worker, struct variation *variation);
 struct compile_result compile_reference(const struct worker_state *worker);
+
+// Finds the handles whose numbers matter. `varied` differs from the reference: this leaves as few groups of handles
+// renumbered as keep it so, and `varied` as their compile.
+void narrow_handles(const struct worker_state *worker, struct variation *variation, struct compile_result *varied);
+// A line for each of the first few groups that are renumbered.
+void print_moving_handles(const struct worker_state *worker, const struct renumbering *renumbering, struct buffer *out);

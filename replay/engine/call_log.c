@@ -57,7 +57,8 @@ void call_log_begin(struct call_log *log, enum side_index side, uint64_t method)
 
 static void describe_call(const struct call *call, const struct entry *entry, struct described_call *described)
 {
-    struct buffer text = {0}, words = {0};
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(words);
     struct key key;
     if (entry) {
         entry_print(&text, call->interface, entry);
@@ -72,8 +73,6 @@ static void describe_call(const struct call *call, const struct entry *entry, st
         buffer_text(&text, "...");
     }
     memcpy(described->text, buffer_string(&text), text.size + 1);
-    buffer_free(&text);
-    buffer_free(&words);
 }
 
 static void log_details(struct call_log *log, const struct call *call, const struct entry *entry, uint64_t inlinee)

@@ -113,12 +113,11 @@ struct usage usage_read(const uint64_t *words, size_t count, struct arena *arena
             decide_inline(&reader, content[0], (enum decision)content[1]);
     }
     end_compile(&reader);
-    struct map listed = {0};
+    LOCAL_MAP(listed);
     vector_each (call, &usage->inlines) {
         if (!map_get(&listed, call->method))
             arena_push(arena, &usage->methods, call->method);
         map_put(&listed, call->method, 1);
     }
-    map_free(&listed);
     return *usage;
 }

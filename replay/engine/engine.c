@@ -2,7 +2,6 @@
 #include "replay/engine/internal.h"
 
 #include "jitiface/description/catalog.h"
-#include "support/file.h"
 #include "support/print.h"
 
 struct engine *engine_create(const struct engine_config *config)

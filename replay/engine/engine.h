@@ -9,7 +9,7 @@
 #include "diff/results/row.h"
 #include "jitiface/context/names.h"
 #include "replay/engine/call_log.h"
-#include "replay/engine/side_settings.h"
+#include "replay/engine/sides.h"
 #include "support/process/worker.h"
 
 struct engine;

@@ -34,9 +34,8 @@ static bool compile_earlier(struct isolated *isolated)
     return engine_begin(engine, request->input) != NULL;
 }
 
-static bool work(void *state, struct task task, struct buffer *reply, struct error *error)
+static bool work(void *state, UNUSED struct task task, struct buffer *reply, struct error *error)
 {
-    (void)task;
     struct isolated *isolated = state;
     struct engine *engine = isolated->engine;
     if (!open_new_instance(engine, isolated->request.side, error))
@@ -54,7 +53,7 @@ struct compile_result compile_isolated(const struct worker_state *worker, const 
                                        const context_ids *earlier, struct limits limits)
 {
     struct compile_result result = {.request = *request, .side.result = RESULT_SKIPPED, .printed = ""};
-    struct buffer reply = {0};
+    LOCAL_BUFFER(reply);
     struct error error;
     if (run_in_child(work, &(struct isolated){worker->engine, *request, earlier}, limits, &reply, &error)) {
         struct reader reader = reader_of(arena_copy(worker->arena, reply.bytes, reply.size), reply.size);
@@ -66,6 +65,5 @@ struct compile_result compile_isolated(const struct worker_state *worker, const 
     } else {
         engine_fail(worker->engine, &error);
     }
-    buffer_free(&reply);
     return result;
 }

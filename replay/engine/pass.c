@@ -31,14 +31,14 @@ static bool receive(void *state, struct task task, struct reader *reply, struct 
 static int by_value(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 // Other settings take a new worker, so the packs that have the same ones go together, where the first of them is.
 static const uint32_t *order_by_settings(const struct engine *engine, const selected_packs *packs, struct arena *arena)
 {
     uint64_t *ranked = arena_new(arena, uint64_t, packs->count);
-    struct map ranks = {0};
+    LOCAL_MAP(ranks);
     for (uint32_t i = 0; i < packs->count; i++) {
         const struct engine_config *config = engine->config;
         uint64_t key = jit_settings_hash(side_sources(config, config->settings, packs->items[i].pack->process)).low;
@@ -46,7 +46,6 @@ static const uint32_t *order_by_settings(const struct engine *engine, const sele
             map_put(&ranks, key, ranks.count + 1);
         ranked[i] = map_get(&ranks, key) << 32 | i;
     }
-    map_free(&ranks);
     qsort(ranked, packs->count, sizeof *ranked, by_value);
     uint32_t *order = arena_new(arena, uint32_t, packs->count);
     for (size_t i = 0; i < packs->count; i++)
@@ -56,7 +55,7 @@ static const uint32_t *order_by_settings(const struct engine *engine, const sele
 
 bool pass_run(struct engine *engine, struct pass *pass, struct error *error)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     pass->packs = pass->packs ? pass->packs : &engine->selection.packs;
     uint32_t *sizes = arena_new(&arena, uint32_t, pass->packs->count);
     uint64_t total = 0;
@@ -76,7 +75,6 @@ bool pass_run(struct engine *engine, struct pass *pass, struct error *error)
                                     .stop = pass->stop},
                  error);
     progress_hide(&pass->progress);
-    arena_free(&arena);
     return done;
 }
 
@@ -86,9 +84,9 @@ struct compiling {
     struct side_result **results;
 };
 
-static void compile_context(void *state, const struct worker_state *worker, struct task task, struct buffer *reply)
+static void compile_context(void *state, const struct worker_state *worker, UNUSED struct task task,
+                            struct buffer *reply)
 {
-    (void)task;
     struct side_result result = ((struct compiling *)state)->compile_one(worker).side;
     buffer_append(reply, &result, sizeof result);
 }

@@ -1,8 +1,7 @@
 // Works out effective settings from the list of those that each JIT reads.
-#include "replay/engine/side_settings.h"
+#include "replay/engine/sides.h"
 
 #include "jitiface/jit/instruction_sets.h"
-#include "support/map.h"
 #include "support/print.h"
 
 #include <inttypes.h>
@@ -23,7 +22,7 @@ struct effective_settings side_settings(const struct side *side, struct setting_
     instruction_sets_disabled(process->interface, process->target.architecture, sources, disabled);
     struct effective_settings effective = {.as_recorded = hash_equal(side->jit.file_content, process->jit_hash) &&
                                                           same_bytes(disabled, none, sizeof none)};
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     vector_each (read, &side->reads) {
         const char *value = host_value(sources, read, &arena), *recorded = recorded_value(process, read->name);
         bool metrics = strcmp(read->name, "JitReportMetrics") == 0, diagnostic = setting_is_diagnostic(read->name);
@@ -35,7 +34,6 @@ struct effective_settings side_settings(const struct side *side, struct setting_
         effective.prints |= value && diagnostic && !metrics;
         effective.as_recorded &= diagnostic || (value && recorded ? strcmp(value, recorded) == 0 : value == recorded);
     }
-    arena_free(&arena);
     effective.without_sets = effective.hash;
     effective.hash = hash_more(effective.hash, disabled, sizeof disabled);
     return effective;
@@ -79,7 +77,7 @@ static struct option_effect effect_of(const struct sides *sides, const struct si
                                       struct selection *selection)
 {
     struct option_effect effect = {0};
-    struct map known = {0};
+    LOCAL_MAP(known);
     vector_each (selected, &selection->packs) {
         const struct process *process = selected->pack->process;
         bool is_switch = instruction_sets_have_switch(process, option->name);
@@ -93,7 +91,6 @@ static struct option_effect effect_of(const struct sides *sides, const struct si
             effect.winner = value;
         }
     }
-    map_free(&known);
     return effect;
 }
 
@@ -210,7 +207,7 @@ bool sides_check_settings(const struct sides *sides, struct selection *selection
     for (size_t i = 0; i < sides->count; i++)
         vector_each (option, sides->items[i].settings)
             meant_apart |= !has_option(&sides->config->settings[1 - i], option);
-    struct buffer why = {0};
+    LOCAL_BUFFER(why);
     vector_each (side, sides) {
         vector_each (option, side->settings) {
             size_t start = why.size;
@@ -226,6 +223,5 @@ bool sides_check_settings(const struct sides *sides, struct selection *selection
     if (alike && meant_apart)
         fail(error, "%s%s, so there is nothing to compare", buffer_string(&why),
              "both sides are the same JIT with the same settings");
-    buffer_free(&why);
     return !(alike && meant_apart);
 }

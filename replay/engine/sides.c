@@ -142,7 +142,8 @@ static void describe_jit(const struct side *side, struct buffer *out)
 
 static bool fail_as_none_fits(const struct sides *sides, const struct selection *selection, struct error *error)
 {
-    struct buffer text = {0}, kind = {0};
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(kind);
     vector_each (side, sides) {
         describe_jit(side, &text);
         buffer_text(&text, "; ");
@@ -166,8 +167,6 @@ static bool fail_as_none_fits(const struct sides *sides, const struct selection 
     fail(error, "no context fits: %s %s%s", buffer_string(&text),
          apart ? "the two JITs must have one interface and one target" : "record with that JIT",
          unknown && !apart ? ", using `-iface` and the file from `replay iface derive CHECKOUT -o FILE`" : "");
-    buffer_free(&text);
-    buffer_free(&kind);
     return false;
 }
 

@@ -1,5 +1,5 @@
 // Takes the edits from an alignment.
-#include "replay/minimize/edits.h"
+#include "replay/minimize/finding.h"
 
 #include "diff/listing/alignment.h"
 #include "diff/verdict.h"
@@ -38,7 +38,7 @@ bool edits_between(const struct output *base, const struct output *diff,
     bool any_shape = false;
     vector_each (hunk, &alignment->hunks)
         any_shape = any_shape || changes_shape(alignment, hunk);
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     vector_each (hunk, &alignment->hunks) {
         if (any_shape && !changes_shape(alignment, hunk))
             continue;
@@ -51,7 +51,6 @@ bool edits_between(const struct output *base, const struct output *diff,
         const char *reasons = arena_printf(arena, "  the same instructions, with other %s\n", buffer_string(&text));
         arena_push(arena, edits, (struct edit){alignment->signature, reasons});
     }
-    buffer_free(&text);
     return true;
 }
 

@@ -5,7 +5,6 @@
 #include "jitiface/context/walk.h"
 #include "jitiface/il/print.h"
 #include "support/escape.h"
-#include "support/text.h"
 
 enum {
     PRINT_BUFFER = 256,
@@ -292,7 +291,7 @@ static void name_token(void *context, uint32_t token, struct buffer *out)
 {
     const struct method_source *source = context;
     const struct token_facts *facts = facts_of(source, token);
-    struct buffer name = {0};
+    LOCAL_BUFFER(name);
     if (facts->method)
         name_method(&source->methods->names.namer, facts->method, false, &name);
     else if (facts->field)
@@ -300,7 +299,6 @@ static void name_token(void *context, uint32_t token, struct buffer *out)
     else
         print_handle(source->methods, KNOWN(printClassName), facts->class, &name);
     escape_line(out, buffer_string(&name));
-    buffer_free(&name);
 }
 
 void method_print(struct buffer *out, const struct il_method *method)

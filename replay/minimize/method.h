@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jitiface/context/names.h"
-#include "replay/minimize/il/method.h"
+#include "replay/minimize/il/reduce.h"
 #include "replay/minimize/repro.h"
 
 // All zeroes is ready for `methods_load`, which can be called again and again.

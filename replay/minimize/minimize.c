@@ -5,7 +5,6 @@
 
 #include "collections/store/output_file.h"
 #include "jitiface/replayer/target_probe.h"
-#include "replay/minimize/report.h"
 #include "replay/minimize/search.h"
 #include "support/print.h"
 
@@ -77,13 +76,12 @@ static bool choose_context(struct minimizer *minimizer, struct error *error)
 // Those of other settings are compiled by another worker.
 static bool can_share_a_jit(const struct process *a, const struct process *b)
 {
-    struct buffer first = {0}, second = {0};
+    LOCAL_BUFFER(first);
+    LOCAL_BUFFER(second);
     settings_write(&a->settings, &first);
     settings_write(&b->settings, &second);
-    bool alike = strcmp(buffer_string(&first), buffer_string(&second)) == 0;
-    buffer_free(&first);
-    buffer_free(&second);
-    return alike && strcmp(a->interface->abi.guid, b->interface->abi.guid) == 0 &&
+    return strcmp(buffer_string(&first), buffer_string(&second)) == 0 &&
+           strcmp(a->interface->abi.guid, b->interface->abi.guid) == 0 &&
            target_bit(a->target) == target_bit(b->target);
 }
 
@@ -226,9 +224,8 @@ static bool search_and_confirm(struct minimizer *minimizer, struct error *error)
     }
 }
 
-static void interrupt(int signal_number)
+static void interrupt(UNUSED int signal_number)
 {
-    (void)signal_number;
     trials_interrupt();
 }
 

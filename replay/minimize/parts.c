@@ -1,9 +1,8 @@
 // Lists and removes each kind of part. A removal gives the answer that a runtime without that part would give.
-#include "replay/minimize/parts.h"
+#include "replay/minimize/repro.h"
 
 #include "jitiface/context/walk.h"
 #include "jitiface/jit/instruction_sets.h"
-#include "support/text.h"
 
 #define NO_PROFILE UINT32_C(0x80004001) // E_NOTIMPL
 
@@ -39,9 +38,9 @@ static void add_numbers(struct parts *parts, size_t count, struct arena *arena)
                 arena_push(arena, vector, all.items[i]); \
     } while (0)
 
-static void list_earlier(const struct repro *repro, const struct usage *usage, struct parts *parts, struct arena *arena)
+static void list_earlier(const struct repro *repro, UNUSED const struct usage *usage, struct parts *parts,
+                         struct arena *arena)
 {
-    (void)usage;
     add_numbers(parts, repro->earlier.count, arena);
 }
 
@@ -52,9 +51,9 @@ static void remove_earlier(struct repro *repro, struct parts parts, struct arena
 
 const struct part_kind earlier_contexts = {"earlier contexts", list_earlier, remove_earlier};
 
-static void list_options(const struct repro *repro, const struct usage *usage, struct parts *parts, struct arena *arena)
+static void list_options(const struct repro *repro, UNUSED const struct usage *usage, struct parts *parts,
+                         struct arena *arena)
 {
-    (void)usage;
     add_numbers(parts, repro->options[BASE].count + repro->options[DIFF].count, arena);
 }
 
@@ -67,10 +66,9 @@ static void remove_options(struct repro *repro, struct parts parts, struct arena
 const struct part_kind user_options = {"options", list_options, remove_options};
 
 // Contexts share a JIT only if they have the same settings, so earlier ones keep them all in place.
-static void list_recorded(const struct repro *repro, const struct usage *usage, struct parts *parts,
+static void list_recorded(const struct repro *repro, UNUSED const struct usage *usage, struct parts *parts,
                           struct arena *arena)
 {
-    (void)usage;
     if (repro->earlier.count)
         return;
     add_numbers(parts, repro->context.process->settings.count, arena);
@@ -137,10 +135,9 @@ static void remove_profiles(struct repro *repro, struct parts parts, struct aren
 const struct part_kind profiles = {"PGO data", list_profiles, remove_profiles};
 
 // A part is the method.
-static void list_inlinees(const struct repro *repro, const struct usage *usage, struct parts *parts,
+static void list_inlinees(UNUSED const struct repro *repro, const struct usage *usage, struct parts *parts,
                           struct arena *arena)
 {
-    (void)repro;
     for (size_t i = 1; i < usage->methods.count; i++)
         arena_push(arena, parts, usage->methods.items[i]);
 }
@@ -174,9 +171,9 @@ static bool has_a_switch(const struct abi_instruction_set *set)
     return set->bit > 1 && !starts_with(set->name, "Vector") && !ends_with(set->name, "64");
 }
 
-static void list_sets(const struct repro *repro, const struct usage *usage, struct parts *parts, struct arena *arena)
+static void list_sets(const struct repro *repro, UNUSED const struct usage *usage, struct parts *parts,
+                      struct arena *arena)
 {
-    (void)usage;
     const struct process *process = repro->context.process;
     struct known_field field = process->interface->fields.CORJIT_FLAGS_instructionSetFlags;
     const struct entry *entry = context_find(&repro->context, process->interface->known.getJitFlags);

@@ -1,10 +1,9 @@
 // Prints the sizes as a table, and then each kind of part that remains.
-#include "replay/minimize/report.h"
+#include "replay/minimize/search.h"
 
 #include "diff/results/run_description.h"
 #include "jitiface/context/walk.h"
 #include "replay/minimize/method.h"
-#include "replay/minimize/parts.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -42,10 +41,7 @@ void report_goal(struct buffer *out, struct shown_repro original)
     X(SIZE_BYTES, "Bytes of answers")
 
 enum size_kind {
-#define X(kind, name) kind,
-    SIZES(X)
-#undef X
-    SIZE_KIND_COUNT
+    SIZES(AS_CONSTANT) SIZE_KIND_COUNT
 };
 
 static void measure(struct shown_repro shown, size_t sizes[SIZE_KIND_COUNT], struct arena *arena)
@@ -69,11 +65,7 @@ static void measure(struct shown_repro shown, size_t sizes[SIZE_KIND_COUNT], str
 
 static void print_sizes(struct buffer *out, struct shown_repro before, struct shown_repro after, struct arena *arena)
 {
-    static const char *const names[] = {
-#define X(kind, name) name,
-        SIZES(X)
-#undef X
-    };
+    static const char *const names[] = {SIZES(AS_NAME)};
     size_t old[SIZE_KIND_COUNT], new[SIZE_KIND_COUNT];
     measure(before, old, arena);
     measure(after, new, arena);
@@ -108,7 +100,8 @@ static void print_tree(struct buffer *out, const struct usage *usage, enum side_
 
 static void print_trees(struct buffer *out, const struct usage *usage, struct context_names *names)
 {
-    struct buffer base = {0}, diff = {0};
+    LOCAL_BUFFER(base);
+    LOCAL_BUFFER(diff);
     print_tree(&base, usage, BASE, names);
     print_tree(&diff, usage, DIFF, names);
     if (diff.size && strcmp(buffer_string(&base), buffer_string(&diff)) != 0)
@@ -116,8 +109,6 @@ static void print_trees(struct buffer *out, const struct usage *usage, struct co
                       buffer_string(&base), buffer_string(&diff));
     else
         buffer_printf(out, "\nInline tree:\n%s", buffer_string(&base));
-    buffer_free(&base);
-    buffer_free(&diff);
 }
 
 static void print_edits(struct buffer *out, const struct finding *finding, const struct finding *goal)

@@ -3,8 +3,6 @@
 
 #include "collections/store/output_file.h"
 #include "collections/store/writer.h"
-#include "jitiface/context/marshal.h"
-#include "jitiface/context/names.h"
 
 struct repro repro_of(struct context_id origin, const struct context *context, const struct engine_config *config)
 {

@@ -4,7 +4,6 @@
 
 #include "replay/minimize/il/reduce.h"
 #include "replay/minimize/method.h"
-#include "replay/minimize/parts.h"
 #include "support/clock.h"
 
 #include <inttypes.h>
@@ -89,13 +88,12 @@ static bool cut_runs(struct search *search, struct runs *runs, struct arena *are
 
 static bool cut_parts(struct search *search, const struct part_kind *kind, struct error *error)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct runs runs = {&search->best, kind, .parts = parts_of(kind, &search->best, &search->result.usage, &arena)};
     bool done = true;
     for (runs.length = runs.parts.count; done && runs.length;
          runs.length = runs.length > 1 ? (MIN(runs.length, runs.parts.count) + 1) / 2 : 0)
         done = cut_runs(search, &runs, &arena, error);
-    arena_free(&arena);
     return done;
 }
 
@@ -151,7 +149,7 @@ static bool cut_method(struct search *search, struct methods *methods, uint64_t 
                        struct error *error)
 {
     struct method_cuts cutting = {&search->best, .handle = handle};
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     bool done = true, has_il = methods_find(methods, handle, &cutting.method);
     while (done && has_il && is_compiled(search, handle) && !trials_are_interrupted()) {
         arena_reset(&arena);
@@ -169,7 +167,6 @@ static bool cut_method(struct search *search, struct methods *methods, uint64_t 
         search->steps -= after.clause_count == body->clause_count && same_bytes(after.bytes, body->bytes, body->size);
         *body = after;
     }
-    arena_free(&arena);
     map_free(&cutting.tried);
     return done;
 }

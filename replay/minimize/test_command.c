@@ -1,7 +1,5 @@
 // A keeper process leads a process group for the command, and ends the group if the worker dies first.
-#include "replay/minimize/test_command.h"
-
-#include "support/buffer.h"
+#include "replay/minimize/trial.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,9 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void end_group(int signal_number)
+static void end_group(UNUSED int signal_number)
 {
-    (void)signal_number;
     (void)kill(0, SIGKILL);
 }
 
@@ -37,12 +34,11 @@ __attribute__((noreturn)) static void keep(const char *script, const char *path)
 
 bool test_command_accepts(const char *command, const char *path)
 {
-    struct buffer script = {0};
+    LOCAL_BUFFER(script);
     buffer_printf(&script, "%s%s", command, strstr(command, "$1") || strstr(command, "${1") ? "" : " \"$1\"");
     pid_t keeper = fork();
     if (keeper == 0)
         keep(buffer_string(&script), path);
-    buffer_free(&script);
     // Until the keeper has been reaped, its number cannot become that of another group.
     siginfo_t ended;
     if (keeper > 0 && waitid(P_PID, (id_t)keeper, &ended, WEXITED | WNOWAIT) == 0)

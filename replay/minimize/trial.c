@@ -4,8 +4,7 @@
 
 #include "jitiface/replayer/synthesize.h"
 #include "replay/determinism/check.h"
-#include "replay/minimize/test_command.h"
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 
 #include <unistd.h>
 
@@ -190,8 +189,6 @@ struct finding trial_run(struct trial *trial)
         return try_sides(trial, worker, usual_order(trial));
     if (compile_logged(trial, worker, BASE, ANSWERS_IN_ORDER).side.result != RESULT_SUCCESS)
         return (struct finding){0};
-    struct arena arena = {0};
-    struct finding finding = nondeterminism_of(trial, &arena);
-    arena_free(&arena);
-    return finding;
+    LOCAL_ARENA(arena);
+    return nondeterminism_of(trial, &arena);
 }

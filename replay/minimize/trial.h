@@ -23,3 +23,7 @@ struct trial {
 
 // Where the engine has failed afterwards, the finding means nothing. It lasts until the next trial.
 struct finding trial_run(struct trial *trial);
+
+// Whether the command of -test exits with 0. The shell has the path as $1, which is also put after a command that does
+// not use it. All that the command starts ends when it does, or when this process does.
+bool test_command_accepts(const char *command, const char *path);

@@ -125,9 +125,8 @@ static void keep_result(struct trial_result *result, const struct reply *reply, 
         usage_read(arena_copy(&result->arena, reader_take(rest, size), size), size / sizeof(uint64_t), &result->arena);
 }
 
-static bool receive(void *state, struct task task, struct reader *rest, struct error *error)
+static bool receive(void *state, struct task task, struct reader *rest, UNUSED struct error *error)
 {
-    (void)error;
     struct batch *batch = state;
     struct reply reply = {0};
     if (reader_left(rest))
@@ -184,9 +183,8 @@ bool trials_first(struct trials *trials, candidate_maker *make, const void *stat
     return run_candidates(batch, count, error);
 }
 
-static struct repro same_repro(const void *repro, size_t index, struct arena *arena)
+static struct repro same_repro(const void *repro, UNUSED size_t index, UNUSED struct arena *arena)
 {
-    (void)index, (void)arena;
     return *(const struct repro *)repro;
 }
 

@@ -1,5 +1,5 @@
 // Writes the JITs' own output.
-#include "replay/run/printed.h"
+#include "replay/run/reporting.h"
 
 #include "collections/store/output_file.h"
 

@@ -43,11 +43,10 @@ static bool is_one_place(const char *a, const char *b, struct arena *arena)
 bool reporting_check_paths(const struct run_config *config, struct error *error)
 {
     const char *all[] = {ALL_OUTPUTS(config)}, *twice = NULL;
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     for (size_t i = 0; i < COUNT_OF(all) - SIDES; i++)
         for (size_t k = i + 1; all[i] && k < COUNT_OF(all); k++)
             twice = all[k] && is_one_place(all[i], all[k], &arena) ? all[k] : twice;
-    arena_free(&arena);
     return !twice || fail(error, "%s is named for two outputs", twice);
 }
 

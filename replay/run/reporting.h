@@ -5,6 +5,7 @@
 #include "diff/results/verdict.h"
 #include "replay/engine/engine.h"
 #include "replay/run/config.h"
+#include "support/progress.h"
 
 // Fails where two outputs would go to one place.
 bool reporting_check_paths(const struct run_config *config, struct error *error);
@@ -23,3 +24,14 @@ bool results_create(struct results *results, const char *kind, bool has_diff_col
 bool results_add(struct results *results, const struct row *row, struct store *store, struct error *error);
 // As -v and -w ask.
 bool log_open(struct log *log, const struct run_config *config, struct error *error);
+
+// Passes on what the JITs print, one whole compile at a time, so that workers' dumps never interleave. It goes where
+// the summary does, or is appended to the file that a side's JitStdOutFile names. All zeroes is closed.
+struct printed {
+    const char *paths[SIDES];
+    int files[SIDES];
+};
+
+bool printed_open(struct printed *printed, const struct run_config *config, struct error *error);
+bool printed_pass_on(struct printed *printed, const struct row *row, struct progress *progress, struct error *error);
+void printed_close(struct printed *printed);

@@ -5,7 +5,7 @@
 #include "diff/results/log.h"
 #include "diff/results/outputs.h"
 #include "diff/results/summary.h"
-#include "replay/run/printed.h"
+#include "replay/run/reporting.h"
 
 struct running {
     const struct run_kind *kind;
@@ -63,12 +63,10 @@ static bool conclude(struct running *running, struct error *error)
     const char *report = running->run.config->outputs.report;
     if (kind->conclude)
         kind->conclude(kind->state, &running->run);
-    struct buffer summary = {0};
-    bool done = results_finish(results, error) && (!report || report_write(results, report, error)) &&
-                summary_write(results, &summary, error) && outputs_write(&running->outputs, results, error) &&
-                log_conclusion(&running->log, results, &summary, error);
-    buffer_free(&summary);
-    return done;
+    LOCAL_BUFFER(summary);
+    return results_finish(results, error) && (!report || report_write(results, report, error)) &&
+           summary_write(results, &summary, error) && outputs_write(&running->outputs, results, error) &&
+           log_conclusion(&running->log, results, &summary, error);
 }
 
 static int run_opened(struct running *running, struct error *error)

@@ -1,5 +1,5 @@
 // Prints a crash state. Each part is left out where the state lacks it.
-#include "replay/triage/crash_report.h"
+#include "replay/triage/triage.h"
 
 #include "support/escape.h"
 #include "support/process/frame_names.h"
@@ -54,7 +54,7 @@ static void print_stack(struct frame_names *names, struct buffer *out)
     uint32_t first = site && !state->signal ? (uint32_t)(site - state->frames) : 0, end = state->frame_count;
     while (site && state->modules[state->frames[end - 1].module].role != MODULE_LIBRARY)
         end--;
-    struct buffer line = {0};
+    LOCAL_BUFFER(line);
     buffer_text(out, "Stack:\n");
     uint32_t at = first;
     for (unsigned shown = 0; at < end && shown < SHOWN_FRAMES; shown++) {
@@ -72,7 +72,6 @@ static void print_stack(struct frame_names *names, struct buffer *out)
     }
     if (at < end || state->frame_count == MAX_FRAMES)
         buffer_text(out, "      ...\n");
-    buffer_free(&line);
 }
 
 void crash_report(const struct crash_state *state, const char *jit_path, struct buffer *out)

@@ -2,9 +2,7 @@
 // nothing for being explained, and a second crash costs the worker nothing.
 #include "collections/store/output_file.h"
 #include "diff/results/facts.h"
-#include "replay/triage/crash_report.h"
-#include "replay/triage/row.h"
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 #include "support/escape.h"
 
 #include <inttypes.h>

@@ -1,9 +1,8 @@
 // Explains a miss. A context seldom has the name of a method that it never inlined or called, so the name is borrowed,
 // even under -no-borrow: no JIT sees it.
 #include "diff/results/facts.h"
-#include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
-#include "replay/triage/row.h"
+#include "replay/triage/triage.h"
 
 struct callee_search {
     uint64_t root, callee;
@@ -57,9 +56,8 @@ void explain_miss(const struct worker_state *worker, const struct compile_result
     row_add_miss(row, &result->compilation, worker->input.context->process->interface);
     uint64_t callee = callee_of(result->request.input.context, &result->compilation);
     struct borrowing_namer namer = {{worker->input.context->process->interface, ask_or_borrow}, .worker = worker};
-    struct buffer name = {0};
+    LOCAL_BUFFER(name);
     if (callee && name_method(&namer.namer, callee, false, &name))
         row->miss.callee = arena_string(worker->arena, buffer_string(&name));
-    buffer_free(&name);
     buffer_free(&namer.key);
 }

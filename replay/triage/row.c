@@ -1,5 +1,5 @@
 // Fills in one side of a row.
-#include "replay/triage/row.h"
+#include "replay/triage/triage.h"
 
 void row_take_result(const struct worker_state *worker, const struct compile_result *result, struct row *row)
 {
@@ -11,11 +11,10 @@ void row_take_result(const struct worker_state *worker, const struct compile_res
     row->facts.sides[side] = result->side;
     row_attach(row, ATTACHMENT_PRINTED(side), result->printed, result->printed_size, worker->arena);
 
-    struct buffer metrics = {0};
+    LOCAL_BUFFER(metrics);
     vector_each (metric, &result->compilation.output.reported_metrics) {
         buffer_sized_string(&metrics, metric->name);
         buffer_append(&metrics, &metric->value, sizeof metric->value);
     }
     row_attach(row, ATTACHMENT_METRICS(side), metrics.bytes, metrics.size, worker->arena);
-    buffer_free(&metrics);
 }

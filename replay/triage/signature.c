@@ -1,9 +1,8 @@
 // Forms signatures. A crash is placed by its innermost frame in a JIT, and any other failure by its message.
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 
 #include "support/escape.h"
 #include "support/process/frame_names.h"
-#include "support/text.h"
 
 #include <ctype.h>
 
@@ -56,7 +55,8 @@ const char *failure_signature(const struct worker_state *worker, const struct co
     const struct crash *crash = result->crash;
     const char *jit_path = config_jit_path(engine_config(worker->engine), result->request.side);
     const char *failure = compilation->failure ? compilation->failure : "";
-    struct buffer text = {0}, line = {0};
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(line);
     if (crash)
         sign_crash(crash, jit_path, &text);
     else if (compilation->summary.outcome == OUTCOME_ASSERT)
@@ -66,8 +66,5 @@ const char *failure_signature(const struct worker_state *worker, const struct co
     else
         buffer_text(&text, failure);
     escape_line(&line, buffer_string(&text));
-    const char *signature = arena_string(worker->arena, buffer_string(&line));
-    buffer_free(&text);
-    buffer_free(&line);
-    return signature;
+    return arena_string(worker->arena, buffer_string(&line));
 }

@@ -1,8 +1,7 @@
 // Replays an unfinished compile. One that was interrupted soon asks what was never recorded, and one that failed fails
 // again before it does.
-#include "replay/triage/unfinished.h"
+#include "replay/triage/triage.h"
 
-#include "replay/triage/signature.h"
 #include "support/file.h"
 
 enum {

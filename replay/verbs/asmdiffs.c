@@ -1,6 +1,5 @@
 // The main job, which has no verb of its own.
 #include "replay/asmdiffs/compare.h"
-#include "replay/asmdiffs/streaming.h"
 #include "replay/cli/verb.h"
 
 static int run(const struct options *options, struct error *error)

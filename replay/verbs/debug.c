@@ -1,7 +1,7 @@
 // `replay debug`: starts gdb on this same command, which then compiles in its own process and stops before the last
 // selected context.
 #include "replay/cli/verb.h"
-#include "replay/triage/signature.h"
+#include "replay/triage/triage.h"
 #include "support/process/host_x64.h"
 
 #include <stdio.h>

@@ -25,10 +25,8 @@ static void process_context(void *state, const struct worker_state *worker, stru
     check_determinism(worker, seed, &ordered, row);
 }
 
-static void receive(void *state, struct run *run, struct task task, const struct row *row)
+static void receive(void *state, UNUSED struct run *run, UNUSED struct task task, const struct row *row)
 {
-    (void)run;
-    (void)task;
     struct coverage *total = &((struct determinism *)state)->coverage, own;
     const struct attachment *attached = row_attachment(row, ATTACHMENT_COVERAGE);
     if (!attached || attached->size != sizeof own)
@@ -46,14 +44,9 @@ static void add_coverage(void *state, struct run *run)
 {
     const struct coverage *coverage = &((struct determinism *)state)->coverage;
     struct results *results = &run->results;
-    static const char *const meanings[] = {
-#define X(cause, name, meaning) meaning,
-        CAUSES(X)
-#undef X
-    };
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         results_add_coverage(results, (struct cause_coverage){.cause = cause_name(cause),
-                                                              .meaning = meanings[cause],
+                                                              .meaning = cause_meaning(cause),
                                                               .checked = coverage->checked[cause],
                                                               .differing = coverage->differing[cause]});
     results_add_renumbering(results, seed, coverage->moved_handles, coverage->pinned_handles);
@@ -65,8 +58,9 @@ static int run(const struct options *options, struct error *error)
         fail(error, "determinism checks one JIT: give only -base");
         return EXIT_FATAL;
     }
+    struct determinism determinism = {0};
     struct run_kind kind = {.name = "determinism",
-                            .state = &(struct determinism){.coverage.moved_handles = 0},
+                            .state = &determinism,
                             .has_diff_columns = true,
                             .prepare = prepare,
                             .process_context = process_context,

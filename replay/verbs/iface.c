@@ -6,7 +6,6 @@
 #include "jitiface/derive/gaps.h"
 #include "jitiface/description/catalog.h"
 #include "replay/cli/verb.h"
-#include "support/file.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ typedef int action(const struct interface *interface, const char *source, struct
 
 static int check(const struct interface *interface, const char *source, struct buffer *out)
 {
-    struct buffer gaps = {0};
+    LOCAL_BUFFER(gaps);
     size_t count = describe_gaps(interface, &gaps);
     buffer_printf(out, "%s: %s (%s) has %zu methods, of which %zu are undescribed\n%s", source, interface->abi.name,
                   interface->abi.guid, (size_t)interface->request->index, count, buffer_string(&gaps));
@@ -27,13 +26,11 @@ static int check(const struct interface *interface, const char *source, struct b
                  "notice must say of each\nargument that it is compared, or why it is not.\n");
     vector_each (missing, &interface->missing)
         buffer_printf(out, "%s\n", missing->warning);
-    buffer_free(&gaps);
     return count || interface->missing.count ? EXIT_FAILED : EXIT_CLEAN;
 }
 
-static int show(const struct interface *interface, const char *source, struct buffer *out)
+static int show(const struct interface *interface, UNUSED const char *source, struct buffer *out)
 {
-    (void)source;
     buffer_text(out, interface->text);
     return EXIT_CLEAN;
 }
@@ -80,7 +77,7 @@ static int act_on(action *act, const char *name, struct buffer *out, struct erro
 // The file is written even where replay cannot use it, since it shows what has changed.
 static int derive(const char *checkout, const char *output, struct buffer *out, struct error *error)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     struct error problem;
     bool derived = check_output_path(output, error) && derive_abi(checkout, &text, error);
     struct interface *interface = derived ? interface_from_abi(buffer_string(&text), &problem) : NULL;
@@ -92,7 +89,6 @@ static int derive(const char *checkout, const char *output, struct buffer *out, 
     bool usable = derived && check_output_path(output, error) && file_replace(output, text.bytes, text.size, error) &&
                   (interface || fail(error, "%s is written, but cannot be used: %s", output, problem.message));
     interface_free(interface);
-    buffer_free(&text);
     return usable ? EXIT_CLEAN : EXIT_FATAL;
 }
 
@@ -113,11 +109,10 @@ static int dispatch(const struct options *options, struct buffer *out, struct er
 
 static int run(const struct options *options, struct error *error)
 {
-    struct buffer out = {0};
+    LOCAL_BUFFER(out);
     int code = dispatch(options, &out, error);
     if (code != EXIT_FATAL && !print_buffer(&out, error))
         code = EXIT_FATAL;
-    buffer_free(&out);
     return code;
 }
 

@@ -20,7 +20,7 @@ static bool list_batch(struct selection *selection, const struct selected_pack *
                        struct error *error)
 {
     struct store *store = &selection->collections.items[selected->collection].store;
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct context_row row;
     bool read = true;
     store_lock(store);
@@ -34,7 +34,6 @@ static bool list_batch(struct selection *selection, const struct selected_pack *
         buffer_byte(out, '\n');
     }
     store_unlock(store);
-    arena_free(&arena);
     return read;
 }
 

@@ -22,7 +22,7 @@ static const struct verb *verb_named(const char *name)
 
 static void describe_option(const struct option *option, void *text)
 {
-    struct buffer form = {0};
+    LOCAL_BUFFER(form);
     for (const char *name = option->names; *name; name += strspn(name, " ")) {
         int length = (int)strcspn(name, " ");
         buffer_printf(&form, "%s-%.*s", form.size ? ", " : "", length, name);
@@ -30,7 +30,6 @@ static void describe_option(const struct option *option, void *text)
     }
     buffer_printf(&form, " %s", option->value ? option->value : "");
     buffer_printf(text, "  %-28s %s\n", buffer_string(&form), option->help);
-    buffer_free(&form);
 }
 
 static int by_order(const void *a, const void *b)
@@ -80,9 +79,8 @@ static void leave_cleanly(int signal_number)
     (void)raise(signal_number);
 }
 
-static void do_nothing(int signal_number)
+static void do_nothing(UNUSED int signal_number)
 {
-    (void)signal_number;
 }
 
 // A signal that is ignored stays so, for a recorded program to inherit.
@@ -120,7 +118,7 @@ static int run(int count, char **words, struct error *error)
     }
     int first = verb ? 2 : 1;
     verb = verb ? verb : verb_named("");
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     if (asks_for("version", verb, words + first))
         buffer_text(&text, "replay " REPLAY_VERSION "\n");
     else if (helps || asks_for("help", verb, words + first) || asks_for("h", verb, words + first) ||
@@ -129,7 +127,6 @@ static int run(int count, char **words, struct error *error)
     else
         return run_verb(verb, options_parse(verb, count, words, first, error), error);
     bool printed = print_buffer(&text, error);
-    buffer_free(&text);
     return printed ? EXIT_CLEAN : EXIT_FATAL;
 }
 

@@ -1,11 +1,10 @@
 // `replay record`: runs a program with the recorder in each of its processes, then stores what they spooled.
 #include "collections/record/ingest.h"
 #include "collections/record/program.h"
-#include "collections/record/spool_folder.h"
 #include "collections/record/with.h"
 #include "collections/store/store.h"
 #include "replay/cli/verb.h"
-#include "replay/triage/unfinished.h"
+#include "replay/triage/triage.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -37,7 +36,7 @@ static bool check_store(const char *path, struct error *error)
 
 static void tell(const struct ingest *ingest, const char *verb)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     buffer_printf(&text, "%s %" PRIu64 " contexts in %s, which now has %u", verb, ingest->added, ingest->store_path,
                   ingest->stored);
     const struct {
@@ -51,7 +50,6 @@ static void tell(const struct ingest *ingest, const char *verb)
         if (remarks[i].count)
             buffer_printf(&text, "; %" PRIu64 " %s", remarks[i].count, remarks[i].what);
     print_warning("%s", buffer_string(&text));
-    buffer_free(&text);
 }
 
 static bool store_and_remove(struct ingest *ingest, struct spool_folder *folder, struct error *error)
@@ -117,14 +115,13 @@ static int record(const struct options *options, struct error *error)
 
 static int run(const struct options *options, struct error *error)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     with.interface_files = options->run.engine.interface_files;
     with.limits = options->run.engine.limits;
     with.arena = &arena;
     bool is_complete =
         (options->output && options->command) || fail(error, "expected `replay record -o COLLECTION -- COMMAND...`");
     int code = is_complete ? record(options, error) : EXIT_FATAL;
-    arena_free(&arena);
     with.arena = NULL;
     return code;
 }

@@ -36,7 +36,7 @@ static int run(const struct options *options, struct error *error)
     const struct output_paths paths = config.outputs;
     struct results results = {0};
     struct outputs outputs = {0};
-    struct buffer summary = {0};
+    LOCAL_BUFFER(summary);
     struct log log = {.console = reporting_console(&config)};
     bool done =
         (options->run.selector.paths.count || fail(error, "no results file is named; see `replay report --help`")) &&
@@ -48,7 +48,6 @@ static int run(const struct options *options, struct error *error)
            (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&outputs, &results, error) &&
            log_conclusion(&log, &results, &summary, error);
     int code = done ? results_exit_code(&results) : EXIT_FATAL;
-    buffer_free(&summary);
     outputs_discard(&outputs);
     results_close(&results);
     return code;

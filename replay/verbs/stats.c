@@ -104,7 +104,7 @@ static bool add_batch(struct stats *stats, struct selection *selection, const st
 static int by_most_contexts(const void *a, const void *b)
 {
     const struct total *first = a, *second = b;
-    int order = (first->values[0] < second->values[0]) - (first->values[0] > second->values[0]);
+    int order = COMPARE(second->values[0], first->values[0]);
     return order ? order : strcmp(first->name, second->name);
 }
 

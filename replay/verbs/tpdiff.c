@@ -42,9 +42,8 @@ static void warm_up(struct tpdiff *tpdiff, const struct worker_state *worker)
         tpdiff->warmed_for = process;
 }
 
-static void process_context(void *state, const struct worker_state *worker, struct task task, struct row *row)
+static void process_context(void *state, const struct worker_state *worker, UNUSED struct task task, struct row *row)
 {
-    (void)task;
     struct tpdiff *tpdiff = state;
     warm_up(tpdiff, worker);
     compare_sides(worker, row);
@@ -56,7 +55,7 @@ static void process_context(void *state, const struct worker_state *worker, stru
 static void list_functions(void *state, struct run *run)
 {
     const struct tpdiff *tpdiff = state;
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     for (enum side_index side = BASE; side < SIDES; side++) {
         struct function_counts counts = instruction_counter_list(tpdiff->counters[side], &arena);
         vector_each (function, &counts) {
@@ -66,7 +65,6 @@ static void list_functions(void *state, struct run *run)
             results_add_function(&run->results, name, side, function->instructions);
         }
     }
-    arena_free(&arena);
 }
 
 static int run(const struct options *options, struct error *error)

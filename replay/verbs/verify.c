@@ -17,19 +17,18 @@ static void show_damage(void *shown, const char *damage)
 
 static void advise(const char *path, uint64_t count)
 {
-    struct buffer quoted = {0};
+    LOCAL_BUFFER(quoted);
     escape_shell(&quoted, path);
     if (count > MAX_SHOWN)
         print_warning("and %" PRIu64 " more like these", count - MAX_SHOWN);
     print_warning("to save what is left, run: replay copy -o NEW.db %s", buffer_string(&quoted));
-    buffer_free(&quoted);
 }
 
 static bool verify(const char *path)
 {
     struct store store;
     struct error error;
-    struct buffer line = {0};
+    LOCAL_BUFFER(line);
     uint64_t shown = 0;
     bool opened = store_open(&store, path, &error), intact = opened && !store_verify(&store, show_damage, &shown);
     escape_line(&line, path);
@@ -40,7 +39,6 @@ static bool verify(const char *path)
     if (shown || (!opened && strstr(error.message, "is damaged")))
         advise(path, shown);
     store_close(&store);
-    buffer_free(&line);
     return passed;
 }
 

@@ -1,6 +1,5 @@
 // Applies cuts, and then clears away what they made unreachable.
 #include "replay/minimize/il/graph.h"
-#include "replay/minimize/il/reduce.h"
 
 // A method being changed. Its body points at `bytes` and `clauses`.
 struct draft {
@@ -59,7 +58,7 @@ static void clear_unreached(struct draft *draft, const struct il_node *node)
     if (node->instruction.code == IL_ENDFILTER && node->region && node->region->kind == IL_REGION_FILTER)
         return;
     memset(draft->bytes + node->start, IL_NOP, node[1].start - node->start);
-    if (node[1].is_walled)
+    if (node[1].is_closed)
         draft->bytes[node[1].start - 1] = IL_THROW;
 }
 
@@ -73,7 +72,7 @@ struct il_body il_apply_cuts(struct arena *arena, const struct il_method *method
                              size_t count)
 {
     const struct il_body *body = &method->body;
-    struct arena scratch = {0};
+    LOCAL_ARENA(scratch);
     struct draft draft = {&scratch, *method, .is_dropped = arena_new(&scratch, bool, body->clause_count)};
     draft.method.body.bytes = draft.bytes = arena_copy(arena, body->bytes, body->size);
     draft.method.body.clauses = draft.clauses =
@@ -95,6 +94,5 @@ struct il_body il_apply_cuts(struct arena *arena, const struct il_method *method
         else if (has_lost_clauses && node->instruction.opcode->flow == IL_FLOW_LEAVE)
             weaken_leave(&draft, node);
     }
-    arena_free(&scratch);
     return is_traced ? draft.method.body : *body;
 }

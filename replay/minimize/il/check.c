@@ -64,7 +64,7 @@ static bool has_fitting_prefixes(const struct il_node *node)
 // What is wrong with the node, or NULL.
 static const char *fault_of(const struct il_graph *graph, const struct il_node *node)
 {
-    if (il_falls_through(node) && node[1].is_walled)
+    if (il_falls_through(node) && node[1].is_closed)
         return "control falls out of the method or an EH region, or into a handler";
     for (uint32_t i = 0; i < node->instruction.target_count; i++)
         if (!may_branch(graph, node, il_graph_target(graph, node, i)))
@@ -109,9 +109,7 @@ bool il_graph_check(struct arena *arena, const struct il_method *method, struct 
 
 bool il_check(const struct il_method *method, struct error *error)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     struct il_graph graph;
-    bool valid = il_graph_check(&arena, method, &graph, error);
-    arena_free(&arena);
-    return valid;
+    return il_graph_check(&arena, method, &graph, error);
 }

@@ -8,7 +8,6 @@
 //
 // Expressions are found by running each basic block on a stack that holds, for each value, where its code starts.
 #include "replay/minimize/il/graph.h"
-#include "replay/minimize/il/reduce.h"
 
 struct value {
     const struct il_node *first;
@@ -135,7 +134,7 @@ static void list_statements(struct lister *lister)
     VECTOR(const struct il_node *) seams = {0};
     for (const struct il_node *node = graph->nodes; node <= graph->nodes + graph->count; node++) {
         bool is_seam = lister->is_seam[node->start];
-        if (is_seam && !node->is_walled && seams.count &&
+        if (is_seam && !node->is_closed && seams.count &&
             lister->size_before[seams.items[seams.count - 1]->start] < lister->size_before[node->start])
             arena_push(lister->arena, &seams, node);
         if (node->is_boundary) {
@@ -177,7 +176,7 @@ static void offer_idle_jump(struct lister *lister, const struct il_node *jump)
     const struct il_node *target = il_graph_target(&lister->graph, jump, 0), *node = jump + 1;
     while (node < target && node->instruction.code == IL_NOP && !node->is_boundary)
         node++;
-    if (node == target && !target->is_walled)
+    if (node == target && !target->is_closed)
         offer(lister, cut_of(IL_CUT_BRANCH, jump, jump + 1));
 }
 

@@ -33,7 +33,7 @@ static bool decode_nodes(struct il_graph *graph, struct error *error)
     }
     graph->at[body->size] = &graph->nodes[graph->count];
     graph->nodes[graph->count] =
-        (struct il_node){.start = body->size, .depth = IL_DEPTH_UNREACHED, .is_boundary = true, .is_walled = true};
+        (struct il_node){.start = body->size, .depth = IL_DEPTH_UNREACHED, .is_boundary = true, .is_closed = true};
     return true;
 }
 
@@ -59,8 +59,8 @@ static bool add_region(struct arena *arena, struct il_graph *graph, enum il_regi
 {
     if (start >= end || end > graph->method->body.size || !graph->at[start] || !graph->at[end])
         return false;
-    graph->at[start]->is_boundary = graph->at[end]->is_boundary = graph->at[end]->is_walled = true;
-    graph->at[start]->is_walled |= kind != IL_REGION_TRY;
+    graph->at[start]->is_boundary = graph->at[end]->is_boundary = graph->at[end]->is_closed = true;
+    graph->at[start]->is_closed |= kind != IL_REGION_TRY;
     arena_push(arena, &graph->regions, (struct il_region){kind, start, (uint32_t)end, .clause = clause});
     return true;
 }

@@ -1,8 +1,7 @@
 // A method's control flow, EH regions and stack depths. Only the files of this folder use it.
 #pragma once
 
-#include "replay/minimize/il/method.h"
-#include "support/arena.h"
+#include "replay/minimize/il/reduce.h"
 
 enum {
     IL_DEPTH_UNREACHED = -2,
@@ -33,7 +32,7 @@ struct il_node {
     bool has_effect, is_tail_call;
     bool is_target;   // Of a branch, or as an entry point.
     bool is_boundary; // A region starts here, or ended just before.
-    bool is_walled;   // Nothing may fall into it: it starts a handler, or follows a region or the whole body.
+    bool is_closed;   // Nothing may fall into it: it starts a handler, or follows a region or the whole body.
 };
 
 struct il_graph {
