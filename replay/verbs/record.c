@@ -115,13 +115,15 @@ static int record(const struct options *options, struct error *error)
 
 static int run(const struct options *options, struct error *error)
 {
+    if (!options->output || !options->command) {
+        fail(error, "expected `replay record -o COLLECTION -- COMMAND...`");
+        return EXIT_FATAL;
+    }
     LOCAL_ARENA(arena);
     with.interface_files = options->run.engine.interface_files;
     with.limits = options->run.engine.limits;
     with.arena = &arena;
-    bool is_complete =
-        (options->output && options->command) || fail(error, "expected `replay record -o COLLECTION -- COMMAND...`");
-    int code = is_complete ? record(options, error) : EXIT_FATAL;
+    int code = record(options, error);
     with.arena = NULL;
     return code;
 }
