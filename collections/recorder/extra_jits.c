@@ -77,6 +77,7 @@ struct extra_compile {
     // The query that the runtime is being asked.
     struct call call;
     bool answered;
+    bool hidden; // By a mark, so the query must miss.
 };
 
 // These belong to the trapped call that is running.
@@ -161,7 +162,10 @@ static void copy_signature_to_heap(const struct call *call)
 static void ask_trapped(void *state)
 {
     struct extra_compile *compile = state;
-    compile->answered = recording_ask_again(compile->recording, compile->call.query, compile->call.frame);
+    const struct call *call = &compile->call;
+    compile->answered = recording_ask_again(compile->recording, call->query, call->frame);
+    compile->hidden = !compile->answered && call->query == call->interface->known.canInline &&
+                      marks_can_inline(compile->recording, ARGUMENT(call, callee)).is_marked;
 }
 
 static void ask_runtime(void *state)
@@ -195,9 +199,11 @@ static struct found_answer answer_live(void *state, const struct unanswered *que
     if (traits->keeps_signature)
         copy_signature_to_heap(call);
     compile->call = *call;
-    compile->answered = false;
+    compile->answered = compile->hidden = false;
     fault_trap_unlock_while(ask_runtime, compile);
     running = compile;
+    if (compile->hidden)
+        return (struct found_answer){0};
     if (!compile->answered)
         throw_exception(THROWN_BY_RUNTIME);
     return (struct found_answer){.origin = ANSWER_MADE_UP};

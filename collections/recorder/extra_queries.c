@@ -106,13 +106,15 @@ static void ask_for_borrowing(void *state)
     struct recording *recording = state;
     marks_add_to_context(recording);
     vector_each (callee, &recording->state.marks.made) {
-        ASK(recording, canInline, recording->method, callee->method);
+        ASK(recording, canInline, recording->method, *callee);
         recording->text.size = 0;
-        name_method(&recording->namer, callee->method, false, &recording->text);
+        name_method(&recording->namer, *callee, false, &recording->text);
     }
     bool is_dynamic = recording->state.marks.module & 1;
-    if (interface_supports(recording->interface, FOR_BORROWING) && !is_dynamic && !method_is_collectible(recording))
-        ask_vector_layouts(recording);
+    if (!interface_supports(recording->interface, FOR_BORROWING) || is_dynamic || method_is_collectible(recording))
+        return;
+    ask_vector_layouts(recording);
+    marks_offer_probe(recording);
 }
 
 void ask_extra_queries(struct recording *recording)

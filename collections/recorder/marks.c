@@ -9,8 +9,9 @@ struct known_mark {
     struct known_mark *next;
     uint64_t method;
     uint32_t can_inline;
+    uint64_t module;       // That answer holds only in modules that wrap exceptions as this one does; or 0.
+    bool like_probes;      // Those of the probes do.
     uint32_t remade_by;    // A bit for each extra JIT that made it too.
-    uint64_t module;       // That answer holds only for methods compiled in this one; or 0.
     struct buffer answers; // Entries, one after another.
 };
 
@@ -26,6 +27,66 @@ static struct known_mark *find_known_mark(const struct recording *recording, uin
     while (mark && mark->method != method)
         mark = mark->next;
     return mark;
+}
+
+// The runtime inlines a method with handlers only if its module and the root's agree on wrapping what is thrown in an
+// Exception. So a pass shows that they agree, though a refusal can have other causes.
+static bool may_inline(struct recording *recording, uint64_t method)
+{
+    const struct interface *interface = recording->interface;
+    return (uint32_t)recording_peek(recording, interface->known.canInline, ARGUMENTS(recording->method, method)) ==
+           interface->constants.INLINE_PASS;
+}
+
+static bool wraps_like_probes(struct recording *recording)
+{
+    struct mark_table *table = &recording->jit->marks;
+    for (size_t i = 0; i < COUNT_OF(table->probes); i++) {
+        uint64_t probe = __atomic_load_n(&table->probes[i], __ATOMIC_ACQUIRE);
+        if (probe && may_inline(recording, probe))
+            return true;
+    }
+    return false;
+}
+
+void marks_offer_probe(struct recording *recording)
+{
+    const struct interface *interface = recording->interface;
+    struct mark_table *table = &recording->jit->marks;
+    uint64_t method = recording->method, none = 0;
+    // In some releases, shared code does not show whether its generic definition is collectible.
+    if (!interface_supports(interface, FOR_MARKS) ||
+        !field_read(interface->fields.CORINFO_METHOD_INFO_EHcount, recording->method_info) ||
+        recording_peek(recording, interface->known.getMethodAttribs, ARGUMENTS(method)) &
+            interface->constants.CORINFO_FLG_SHAREDINST ||
+        !may_inline(recording, method))
+        return;
+    if (!__atomic_compare_exchange_n(&table->probes[0], &none, method, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED) &&
+        wraps_like_probes(recording)) {
+        uint32_t number = __atomic_add_fetch(&table->probes_added, 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&table->probes[number % COUNT_OF(table->probes)], method, __ATOMIC_RELEASE);
+    }
+}
+
+static bool answer_holds(struct recording *recording, const struct known_mark *mark)
+{
+    return !mark->module || mark->module == recording->state.marks.module ||
+           (mark->like_probes && wraps_like_probes(recording));
+}
+
+static bool shows_dont_inline(struct recording *recording, uint64_t method)
+{
+    const struct interface *interface = recording->interface;
+    return recording_peek(recording, interface->known.getMethodAttribs, ARGUMENTS(method)) &
+           interface->constants.CORINFO_FLG_DONT_INLINE;
+}
+
+struct unmarked_answer marks_can_inline(struct recording *recording, uint64_t method)
+{
+    const struct known_mark *mark = find_known_mark(recording, method);
+    if (!mark || !shows_dont_inline(recording, method))
+        return (struct unmarked_answer){0};
+    return (struct unmarked_answer){true, answer_holds(recording, mark), mark->can_inline};
 }
 
 void marks_begin(struct recording *recording)
@@ -70,15 +131,15 @@ static void remember_mark(void *state)
     struct recording *recording = ((struct marking *)state)->recording;
     uint64_t method = ((struct marking *)state)->method;
     const struct interface *interface = recording->interface;
-    if (recording_peek(recording, interface->known.getMethodAttribs, ARGUMENTS(method)) &
-        interface->constants.CORINFO_FLG_DONT_INLINE)
+    if (shows_dont_inline(recording, method))
         return;
     uint32_t can_inline =
         (uint32_t)recording_peek(recording, interface->known.canInline, ARGUMENTS(recording->method, method));
-    vector_push(&recording->state.marks.made, (struct marked_callee){method, can_inline});
+    vector_push(&recording->state.marks.made, method);
     struct known_mark *mark = allocate_zeroed(1, sizeof *mark), **bucket = bucket_of(recording, method);
     *mark = (struct known_mark){.method = method, .can_inline = can_inline};
     copy_answers(recording, mark);
+    mark->like_probes = mark->module && wraps_like_probes(recording);
     while (!__atomic_compare_exchange_n(bucket, &mark->next, mark, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         continue;
 }
@@ -108,7 +169,7 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
         (said.method == recording->method && !is_call))
         return;
     vector_each (made, &notes->made)
-        if (made->method == said.method)
+        if (*made == said.method)
             return;
     const struct known_mark *mark = find_known_mark(recording, said.method);
     const void *info = POINTER_ARGUMENT(call, result);
@@ -150,9 +211,8 @@ static void ask_about_call(struct recording *recording, uint64_t method, uint64_
 static void add_mark(struct recording *recording, struct seen_mark seen)
 {
     const struct known_mark *mark = seen.mark;
-    bool holds = !mark->module || mark->module == recording->state.marks.module;
     recording_keep(recording, recording->interface->marked_earlier,
-                   (uint64_t[FRAME_WORDS]){holds, mark->method, as_word(&mark->can_inline)});
+                   (uint64_t[FRAME_WORDS]){answer_holds(recording, mark), mark->method, as_word(&mark->can_inline)});
     for (size_t at = 0; at < mark->answers.size; at += entry_size((const struct entry *)(mark->answers.bytes + at)))
         add_answer(recording, (const struct entry *)(mark->answers.bytes + at));
     if (seen.context)
@@ -169,8 +229,8 @@ void marks_add_to_context(struct recording *recording)
 void marks_note_remade(struct recording *recording, uint32_t extra, const mark_uses *uses)
 {
     vector_each (made, &recording->state.marks.made) {
-        const struct mark_use *use = find_mark_use(uses, made->method);
-        struct known_mark *mark = use && use->made ? find_known_mark(recording, made->method) : NULL;
+        const struct mark_use *use = find_mark_use(uses, *made);
+        struct known_mark *mark = use && use->made ? find_known_mark(recording, *made) : NULL;
         if (mark)
             __atomic_or_fetch(&mark->remade_by, 1U << extra, __ATOMIC_RELAXED);
     }

@@ -7,6 +7,9 @@
 // One for each JIT, shared by its threads. It only grows.
 struct mark_table {
     struct known_mark *buckets[4096];
+    // Methods with handlers, all from modules that wrap exceptions alike. There are several, since any can get marked.
+    uint64_t probes[16];
+    uint32_t probes_added;
 };
 
 // What one compile has asked, marked and seen.
@@ -16,10 +19,7 @@ struct mark_notes {
         uint64_t inlinee;
         size_t first_asked;
     }) attempts;
-    VECTOR(struct marked_callee {
-        uint64_t method;
-        uint64_t can_inline; // What the runtime said just before the mark.
-    }) made;
+    VECTOR(uint64_t) made; // The methods.
     VECTOR(struct seen_mark {
         const struct known_mark *mark;
         uint64_t context; // That of the call, where it is known.
@@ -36,6 +36,16 @@ void marks_before_notification(struct recording *recording, const struct call *c
 void marks_after_answer(struct recording *recording, const struct call *call, const struct entry *entry);
 // Adds the marks that have been seen to the context. It asks the runtime, so it must run under a trap.
 void marks_add_to_context(struct recording *recording);
+// Call it, under a trap, where the method being compiled can never be unloaded.
+void marks_offer_probe(struct recording *recording);
+
+// Once a method is marked, canInline refuses it. This gives what that query would say in this compile without the mark.
+// It must run under a trap.
+struct unmarked_answer {
+    bool is_marked, is_known;
+    uint32_t can_inline;
+};
+struct unmarked_answer marks_can_inline(struct recording *recording, uint64_t method);
 
 // Notes which of this compile's marks an extra JIT has made too.
 void marks_note_remade(struct recording *recording, uint32_t extra, const mark_uses *uses);

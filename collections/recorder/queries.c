@@ -160,18 +160,16 @@ uint64_t recording_handle_call(struct object *self, uint64_t *frame, unsigned sl
     return frame[0];
 }
 
-// The recorded JIT's mark has changed what the runtime says of a callee, but what it said before holds for any caller.
-static bool repeat_can_inline(struct recording *recording, const struct call *call)
+// What the runtime says of a marked callee is never kept, since a replay would take it for the answer without the mark.
+static bool ask_can_inline(struct recording *recording, const struct call *call)
 {
     struct key key;
-    vector_each (callee, &recording->state.marks.made) {
-        if (callee->method != ARGUMENT(call, callee) || !call_key(call, &recording->words, &key) ||
-            answers_find(&recording->answers, key)->entry)
-            continue;
-        call->frame[0] = callee->can_inline;
-        return keep_answer(recording, call, key);
-    }
-    return false;
+    struct unmarked_answer unmarked = marks_can_inline(recording, ARGUMENT(call, callee));
+    if (!unmarked.is_marked || !call_key(call, &recording->words, &key) ||
+        answers_find(&recording->answers, key)->entry)
+        return ask(recording, call, true);
+    call->frame[0] = unmarked.can_inline;
+    return unmarked.is_known && keep_answer(recording, call, key);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -180,8 +178,8 @@ bool recording_ask(struct recording *recording, const struct query *query, uint6
     struct call call = {recording->interface, query, frame, &recording->answers};
     if (query->traits.role != ROLE_QUERY)
         return false;
-    return (query == recording->interface->known.canInline && repeat_can_inline(recording, &call)) ||
-           ask(recording, &call, true);
+    return query == recording->interface->known.canInline ? ask_can_inline(recording, &call)
+                                                          : ask(recording, &call, true);
 }
 
 bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame)

@@ -14,8 +14,8 @@ void recording_ask_before_compile(struct recording *recording, const uint64_t *f
 void runtime_run_trapped(const struct recording *recording, void (*function)(void *), void *argument);
 // The same, inside `recording_try`.
 void recording_run_trapped(struct recording *recording, void (*function)(void *), void *argument);
-// Asks the runtime only if the context has no answer yet. Returns false for a missing query, and where the context's
-// answer is a throw.
+// Asks the runtime only if the context has no answer yet. Returns false for a missing query, where the context's
+// answer is a throw, and where a mark hides the answer.
 bool recording_ask(struct recording *recording, const struct query *query, uint64_t *frame);
 // The same for another JIT's query. Any mark that the answer shows is added to the context too.
 bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame);

@@ -2,6 +2,7 @@
 import pytest
 
 import harness
+import live_runs
 import workloads
 
 BOLDER = ["-base", workloads.jit(), "-jit2option", "JitAggressiveInlining=1"]
@@ -31,6 +32,24 @@ def test_every_caller_differs_after_with(tmp_path):
 def test_no_caller_counts_as_clean_without_it(options, tmp_path):
     found = callers(harness.rows(tmp_path, *BOLDER, *options, recording(), expect=None))
     assert len(found) == 4 and ("Success", "False") not in found
+
+
+@pytest.mark.parametrize("wrapping", ["WRAPPED", "UNWRAPPED"])
+def test_a_marked_callee_with_handlers_in_another_module_compiles_as_live_or_misses(wrapping, tmp_path):
+    """The runtime inlines it only into a module that wraps exceptions as its own does."""
+    sources, store = workloads.PROGRAMS / "marked-handlers", tmp_path / "mch.db"
+    workloads.compile_sources(tmp_path / "callee.dll", [sources / "Callee.cs"], library=True)
+    workloads.compile_sources(tmp_path / "caller.dll", [sources / "Program.cs"], f"-define:{wrapping}",
+                              f"-reference:{tmp_path / 'callee.dll'}")
+    program = workloads.program(tmp_path / "caller.dll")
+    said = harness.record(store, program, "-with-option", BOLDER[-1], binary=harness.RELEASE_REPLAY).stderr
+    live = dict(live_runs.compiles_of(program.with_settings(DOTNET_JitAggressiveInlining=1), tmp_path))["P:Second(int)"]
+    row, = harness.rows(tmp_path, *BOLDER, "-name", "P:Second", store, expect=None)
+    if wrapping == "WRAPPED":
+        assert int(row["Diff ActualCodeBytes"]) == live < int(row["Base ActualCodeBytes"])
+    else:
+        assert live == int(row["Base ActualCodeBytes"])
+        assert row["Diff result"] == "Miss" and "canInline" in row["Failure"] and "P:Second" in said
 
 
 def test_a_copy_without_the_marking_contexts_gives_the_same_verdicts_or_misses(tmp_path):

@@ -169,9 +169,9 @@ def csc(output, sources=(PROGRAMS / "project/hello.cs",), *options, runtime=DEFA
                     *sources, runtime=runtime).with_settings(**jit_settings(tiered, ready_to_run))
 
 
-def compile_sources(output, sources, library=False, asp_net=False, runtime_async=False):
+def compile_sources(output, sources, *options, library=False, asp_net=False, runtime_async=False):
     """Compiles C# files now, to an assembly that every runtime can run; with runtime_async, only .NET 11."""
-    options = ["-optimize", "-unsafe", "-warnaserror", "-target:library" if library else "-target:exe"]
+    options = [*options, "-optimize", "-unsafe", "-warnaserror", "-target:library" if library else "-target:exe"]
     if asp_net:
         options += [f"-reference:{path}" for path in references(_ASP_NET)]
     if runtime_async:
