@@ -21,6 +21,7 @@
     X(SYNTHESIS, "synthesizing some answers") \
     X(VECTOR_WIDTH, "the check that Vector<T> fits the instruction sets") \
     X(RICH_DEBUG_INFO, "comparing part of the rich debug information") \
+    X(HEAP_CHECKS, "the check that the JIT frees each array only once") \
     X(PHASES, "the detection of some phases in crash reports") \
     X(IL_DUMPS, "part of the IL in dumps") \
     X(MINIMIZING, "some of the minimizer's reductions")
@@ -39,7 +40,8 @@ enum feature {
     // Groups that a verb warns of together.
     NAMING_FEATURES = FOR_NAMES | FOR_SIGNATURES | FOR_HANDLE_NAMES | FOR_TIERS,
     RECORDING_FEATURES = NAMING_FEATURES | FOR_GC_LAYOUTS | FOR_PGO | FOR_EXTRA_QUERIES | FOR_MARKS | FOR_BORROWING,
-    REPLAYING_FEATURES = NAMING_FEATURES | FOR_PGO | FOR_MARKS | FOR_VECTOR_WIDTH | FOR_RICH_DEBUG_INFO | FOR_PHASES,
+    REPLAYING_FEATURES =
+        NAMING_FEATURES | FOR_PGO | FOR_MARKS | FOR_VECTOR_WIDTH | FOR_RICH_DEBUG_INFO | FOR_PHASES | FOR_HEAP_CHECKS,
     BORROWING_FEATURES = FOR_BORROWING | FOR_BORROWING_RULE | FOR_SYNTHESIS,
     REQUIRED = 1 << FEATURE_COUNT, // No compile can be recorded or replayed without it.
     SOME_RELEASES = 0,             // Supported releases differ in having it, so its absence is not reported.
@@ -52,6 +54,7 @@ enum feature {
     X(allocMem, NULL, FOR_PHASES) \
     X(allocPgoInstrumentationBySchema, "method schema count data", FOR_TIERS | FOR_PGO) \
     X(allocUnwindInfo, NULL, FOR_PHASES) \
+    X(allocateArray, "size", FOR_HEAP_CHECKS) \
     X(asCorInfoType, "class", FOR_NAMES | FOR_MINIMIZING) \
     X(beginInlining, NULL, FOR_MARKS | FOR_PHASES | FOR_MINIMIZING) \
     X(canAccessClass, NULL, FOR_BORROWING) \
@@ -59,6 +62,7 @@ enum feature {
     X(canInline, "caller callee", FOR_MARKS | FOR_BORROWING_RULE | FOR_MINIMIZING) \
     X(embedGenericHandle, NULL, FOR_BORROWING_RULE) \
     X(findSig, NULL, FOR_MINIMIZING) \
+    X(freeArray, "array", FOR_HEAP_CHECKS) \
     X(getArgClass, "sig argument", FOR_SIGNATURES) \
     X(getArgNext, "argument", FOR_SIGNATURES | FOR_MINIMIZING) \
     X(getArgType, "sig argument valueClass", FOR_SIGNATURES | FOR_MINIMIZING) \
@@ -109,10 +113,15 @@ enum feature {
     X(printClassName, "class buffer size needed", FOR_NAMES) \
     X(printFieldName, "field buffer size needed", FOR_HANDLE_NAMES) \
     X(printMethodName, "method buffer size needed", FOR_NAMES) \
+    X(reportAsyncDebugInfo, "info points variables count", SOME_RELEASES) \
+    X(reportRichMappings, "nodes nodeCount mappings mappingCount", FOR_HEAP_CHECKS) \
     X(reserveUnwindInfo, NULL, FOR_PHASES) \
     X(resolveToken, NULL, FOR_BORROWING_RULE | FOR_PHASES | FOR_IL_DUMPS | FOR_MINIMIZING) \
     X(runWithErrorTrap, NULL, REQUIRED) \
-    X(setMethodAttribs, "method marks", FOR_TIERS | FOR_MARKS | FOR_BORROWING)
+    X(setBoundaries, "method count mappings", FOR_HEAP_CHECKS) \
+    X(setMethodAttribs, "method marks", FOR_TIERS | FOR_MARKS | FOR_BORROWING) \
+    X(setPatchpointInfo, "info", FOR_HEAP_CHECKS) \
+    X(setVars, "method count variables", FOR_HEAP_CHECKS)
 
 // X(struct, field, features)
 // clang-format off
@@ -160,7 +169,7 @@ enum feature {
 #define KNOWN_CONSTANTS(X) \
     X(CORJIT_SKIPPED, REQUIRED) X(CORJIT_FLAG_RELOC, REQUIRED) X(CORJIT_FLAG_MIN_OPT, REQUIRED) \
     X(CORJIT_FLAG_DEBUG_CODE, FOR_TIERS) X(CORJIT_FLAG_OSR, FOR_TIERS) \
-    X(CORJIT_FLAG_TIER0, FOR_TIERS) X(CORJIT_FLAG_TIER1, FOR_TIERS) \
+    X(CORJIT_FLAG_TIER0, FOR_TIERS) X(CORJIT_FLAG_TIER1, FOR_TIERS) X(CORJIT_FLAG_BBINSTR, FOR_TIERS) \
     X(CORINFO_FLG_SWITCHED_TO_MIN_OPT, FOR_TIERS) X(CORINFO_FLG_SWITCHED_TO_OPTIMIZED, FOR_TIERS) \
     X(CORJIT_ALLOCMEM_HOT_CODE, SOME_RELEASES) X(CORJIT_ALLOCMEM_COLD_CODE, SOME_RELEASES) \
     X(INLINE_PASS, REQUIRED) X(INLINE_FAIL, FOR_MINIMIZING) X(INLINE_NEVER, FOR_MARKS) \

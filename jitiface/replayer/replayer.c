@@ -2,12 +2,12 @@
 // case is kept out of it.
 #include "jitiface/replayer/replayer.h"
 
-#include "jitiface/capture/placement.h"
 #include "jitiface/context/print.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/float_control.h"
 #include "jitiface/jit/instruction_sets.h"
 #include "jitiface/jit/throw.h"
+#include "jitiface/replayer/placement.h"
 #include "support/file.h"
 
 #define RARELY __attribute__((noinline, cold))
@@ -24,6 +24,7 @@ struct session {
     struct jit *jit;
     struct compilation *compilation;
     struct capture capture;
+    struct heap heap;
     bool models_marks;
     const struct query *class_name; // Set where options have made Vector<T> narrower than it was recorded.
     uint32_t result, native_size;
@@ -225,7 +226,7 @@ static uint64_t serve_notification(struct session *session, const struct call *c
         throw_exception(THROWN_ASSERT);
     case HOOK_ALLOCATE:
     case HOOK_GC_INFO:
-        return as_word(arena_allocate(session->arena, ARGUMENT(call, size), 1));
+        return as_word(heap_allocate(&session->heap, call));
     case HOOK_ALLOCATE_LONG_LIVED:
         return as_word(allocate_zeroed(ARGUMENT(call, size), 1));
     case HOOK_FREE_LONG_LIVED:
@@ -236,9 +237,10 @@ static uint64_t serve_notification(struct session *session, const struct call *c
             use_of(session, ARGUMENT(call, method))->made = true;
         return 0;
     case HOOK_CODE:
-        layout_blocks(session->context, session->options->rebase, POINTER_ARGUMENT(call, arguments), session->arena);
+        layout_blocks(session->context, session->options->rebase, POINTER_ARGUMENT(call, arguments), &session->heap);
         return 0;
     default:
+        heap_release(&session->heap, call);
         return 0;
     }
 }
@@ -324,6 +326,11 @@ static enum outcome outcome_of(struct session *session, enum thrown reason)
     static const enum outcome outcomes[] = {
         [THROWN_BY_RUNTIME] = OUTCOME_THREW, [THROWN_MISS] = OUTCOME_MISS, [THROWN_ASSERT] = OUTCOME_ASSERT};
     struct compilation *compilation = session->compilation;
+    const char *damage = heap_damage(&session->heap);
+    if (damage) {
+        compilation->failure = damage;
+        return OUTCOME_INVALID;
+    }
     if (reason != THROWN_MISS && reason != THROWN_ASSERT)
         compilation->failure = NULL; // That of a miss which the JIT trapped.
     if (reason != THROWN_NOTHING && reason != THROWN_FOREIGN)
@@ -401,6 +408,7 @@ bool replay_compile(struct replayer *replayer, struct jit *jit, const struct con
                     &session.entry_point,
                     library_of(replayer, jit),
                     context},
+        .heap.arena = arena,
         .models_marks = options->order != ANSWERS_IN_ORDER && !ahead_of_time, // Those compilers ignore marks.
     };
     *compilation = (struct compilation){0};

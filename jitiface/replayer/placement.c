@@ -1,7 +1,8 @@
 // Places a replayed compile's blocks one after another, with a gap so that the end of one is never the start of the
-// next.
-#include "jitiface/capture/placement.h"
+// next. The gap is its guard.
+#include "jitiface/replayer/placement.h"
 
+#include "jitiface/capture/capture.h"
 #include "support/process/host_x64.h"
 
 enum {
@@ -21,19 +22,22 @@ static uint64_t first_address(const struct context *context, uint64_t rebase)
     return (uint64_t)MAX(context->handle_megabytes, AHEAD_OF_TIME_MEGABYTES) * MEGABYTE + rebase;
 }
 
-void layout_blocks(const struct context *context, uint64_t rebase, void *arguments, struct arena *arena)
+void layout_blocks(const struct context *context, uint64_t rebase, void *arguments, struct heap *heap)
 {
-    struct block_requests requests = block_requests(context->process->interface, arguments, arena);
+    struct block_requests requests = block_requests(context->process->interface, arguments, heap->arena);
     uint64_t address = first_address(context, rebase);
     // The JIT takes the distance from the executable to the writable address to be the same for all blocks.
     uint64_t size = 0;
     vector_each (request, &requests)
         size += align_up(request->size + 1, ALIGNMENT);
-    uint8_t *writable = as_pointer(align_up(as_word(arena_allocate(arena, size + ALIGNMENT, 1)), ALIGNMENT));
+    uint8_t *writable =
+        as_pointer(align_up(as_word(arena_allocate(heap->arena, size + ALIGNMENT + GUARD_BYTES, 1)), ALIGNMENT));
     vector_each (request, &requests) {
         field_write(request->address, request->owner, request->size ? address : 0);
         field_write(request->writable, request->owner, request->size ? as_word(writable) : 0);
-        address += align_up(request->size + 1, ALIGNMENT);
-        writable += align_up(request->size + 1, ALIGNMENT);
+        uint64_t room = align_up(request->size + 1, ALIGNMENT);
+        heap_guard(heap, "allocMem", writable, request->size, room - request->size);
+        address += room;
+        writable += room;
     }
 }
