@@ -63,6 +63,13 @@ static void verify_schema(struct verifier *verifier)
                           fail(&verifier->error, "%s is damaged: its schema has changed", database->name)));
 }
 
+// 0.1.0 called a compile instrumented only where it allocated counters.
+static enum tier without_instrumentation(enum tier tier)
+{
+    bool instrumented = tier == TIER_0_INSTRUMENTED || tier == TIER_1_INSTRUMENTED || tier == TIER_1_OSR_INSTRUMENTED;
+    return instrumented ? tier - 1 : tier;
+}
+
 // What the row and the context disagree on, or NULL.
 static const char *disagreement(const struct context_row *row, const struct context *context)
 {
@@ -72,7 +79,8 @@ static const char *disagreement(const struct context_row *row, const struct cont
         return "hash";
     if (row->process != context->process)
         return "process";
-    if (strcmp(row->tier, tier_name(context->tier)) != 0 || described.tier != context->tier)
+    if (strcmp(row->tier, tier_name(context->tier)) != 0 ||
+        (context->tier != described.tier && context->tier != without_instrumentation(described.tier)))
         return "tier";
     if (row->il_size != context_il_size(context) || row->code_size != context->recorded.metrics[METRIC_CODE_BYTES])
         return "sizes";

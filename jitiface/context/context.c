@@ -108,7 +108,8 @@ static enum tier tier_of(const struct context *context, uint64_t flags)
 {
     const struct interface *interface = context->process->interface;
     uint64_t method = context_method(context), marks = 0;
-    bool instrumented = false;
+    // The JIT can set that flag itself, for a method with loops. Only its counters then show it.
+    bool instrumented = has_flag(flags, interface->constants.CORJIT_FLAG_BBINSTR);
     for (uint32_t i = 0; i < context->own_count; i++) {
         const struct entry *entry = context->entries[i];
         instrumented |= entry->query == interface->known.allocPgoInstrumentationBySchema->index;

@@ -1,9 +1,11 @@
 """One binary for .NET 8 to 11, and for a release that it has never seen."""
 import collections
 import os
+import re
 import subprocess
 
 import harness
+import live_runs
 import next_release
 import pytest
 import workloads
@@ -22,6 +24,18 @@ def test_live_contexts_match_their_recordings(tmp_path, version):
     rows = harness.rows(tmp_path, "-base", workloads.jit(version), "-no-borrow", store)
     assert_all_match(rows, 1500)
     assert {"Tier0", "Instrumented Tier0", "Tier1", "Tier1-OSR"} <= {row["Tier name"] for row in rows}
+
+
+@pytest.mark.parametrize("version", NEWEST)
+def test_tiers_have_the_names_that_the_jit_gives_them(tmp_path, version):
+    store, summary = tmp_path / "mch.db", tmp_path / "summary.txt"
+    program = workloads.program("features", runtime=version, tiered=True).with_settings(DOTNET_TC_CallCountingDelayMs=0)
+    harness.record(store, live_runs.with_summary(program, summary), binary=harness.RELEASE_REPLAY)
+    lines = filter(None, map(live_runs.SUMMARY_LINE.fullmatch, summary.read_text(errors="replace").splitlines()))
+    live = collections.Counter((int(line[3]), re.split(" with | @|,", line[2])[0]) for line in lines)
+    stored = collections.Counter(live_runs.query(store, "SELECT code_size, tier FROM contexts"))
+    assert {"Instrumented Tier0", "Instrumented Tier1", "Tier1-OSR"} <= {tier for _, tier in live}
+    assert not live - stored
 
 
 @pytest.mark.parametrize("target", ["linux-arm", "linux-arm64"])

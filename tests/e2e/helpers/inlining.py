@@ -44,18 +44,9 @@ def record(store, workload, names):
     harness.record(store, workload, *options, binary=harness.RELEASE_REPLAY)
 
 
-def instrumented_contexts(store):
-    """Those that the JIT calls "Instrumented Tier1". A collection does so only where they got counters."""
-    shown = harness.replay("show", "-summary", store, binary=harness.RELEASE_REPLAY).stdout
-    flags = re.findall(r"(?ms)^Context (\d+):.*?^  JIT flags([^\n]*)", shown)
-    return {context for context, names in flags if {"BBINSTR", "TIER1"} <= set(names.split()) and "OSR" not in names}
-
-
 def replayed_rows(folder, store, name):
     options = [word for item in SETTINGS[name].items() for word in ("-jit2option", "=".join(item))]
-    rows = harness.rows(folder, "-base", workloads.jit(), *options, store, expect=None, binary=harness.RELEASE_REPLAY)
-    instrumented = instrumented_contexts(store)
-    return [{**row, "Tier name": "Instrumented Tier1"} if row["Context"] in instrumented else row for row in rows]
+    return harness.rows(folder, "-base", workloads.jit(), *options, store, expect=None, binary=harness.RELEASE_REPLAY)
 
 
 def live_sizes(workload, path, name=None):
