@@ -45,12 +45,23 @@ static void note_failure(struct ingesting *ingesting, const struct spooled *spoo
     buffer_free(&text);
 }
 
+// An exception that no query threw comes from the JIT or its host, as when the JIT runs out of memory.
+static const char *failure_by_exception(struct ingesting *ingesting, const struct spooled *spooled)
+{
+    const struct ingest *ingest = &ingesting->counts;
+    const struct context *context = spooled->context;
+    if (context->recorded.outcome != OUTCOME_THREW || context->entries[context->count - 1]->status == ENTRY_THREW)
+        return NULL;
+    const char *failure = ingest->unfinished_failure(context, spooled->jit_path, ingest->megabytes, &ingesting->arena);
+    return failure || context->flags & CONTEXT_THROWS ? failure : "an exception, perhaps for lack of memory";
+}
+
 static bool take(void *state, const struct spooled *spooled, struct error *error)
 {
     struct ingesting *ingesting = state;
     struct ingest *counts = &ingesting->counts;
     const struct context *context = spooled->context;
-    const char *failure = NULL;
+    const char *failure = failure_by_exception(ingesting, spooled);
     if (context->recorded.outcome == OUTCOME_UNKNOWN &&
         !(failure = counts->unfinished_failure(context, spooled->jit_path, counts->megabytes, &ingesting->arena))) {
         note_unfinished(ingesting, context);

@@ -56,6 +56,20 @@ def test_each_kind_of_failure_has_one_signature_and_is_explained(tmp_path, fault
         assert re.search(part, text), text
 
 
+def test_damage_to_the_runtimes_heap_fails_its_context_alone(tmp_path):
+    expected = {"overrun": "wrote past the end of a block from allocMem",
+                "gc-overrun": "wrote past the end of a block from allocGCInfo",
+                "array-overrun": "wrote past the end of a block from allocateArray",
+                "foreign-array": "gave setBoundaries an array that is not from allocateArray",
+                "free-twice": "gave freeArray an array that it had already given to freeArray",
+                "use-freed": "gave setVars an array that it had already given to freeArray",
+                "free-given": "gave freeArray an array that it had already given to setVars"}
+    numbers = with_code(harness.features(), len(expected) + 1)
+    faults = ",".join(f"{number}:{fault}" for number, fault in zip(numbers, expected))
+    assert failures(tmp_path, *against(faults), *selecting(numbers)) == {
+        number: f"the JIT {text}" for number, text in zip(numbers, expected.values())}
+
+
 def test_a_hang_shows_where_it_is():
     text = report(*planted("hang", Method=RUN), "-name", RUN, "-timeout", "2")
     assert "no answer within the time limit" in text and re.search(r"\d  planted_failure", text)
@@ -202,7 +216,8 @@ def test_a_real_jit_that_allocates_without_end_is_stopped_and_minimized(tmp_path
         return with_ulimit(kilobytes, harness.command(*arguments, binary=harness.RELEASE_REPLAY)).run(expect)
 
     program = workloads.program("runaway").with_settings(DOTNET_GCHeapHardLimit="4000000")
-    with_ulimit(400_000, program.under(harness.RELEASE_REPLAY, "record", "-o", store, "--")).run(None)
+    said = with_ulimit(400_000, program.under(harness.RELEASE_REPLAY, "record", "-o", store, "--")).run(None).stderr
+    assert re.search(r"the JIT failed on context \d+, with out of memory, compiling P:Light", said), said
     for kilobytes, options, cause in [(1_000_000, ["-memory-limit", 64], "-memory-limit"), (150_000, [], "ulimit")]:
         text = run(kilobytes, *jit, *options, store, expect=1).stdout
         assert re.search(f"out of memory: 1 context\n.*P:Light\n.*{cause}", text) and "Fault: in the JIT" in text
