@@ -37,6 +37,9 @@ __attribute__((constructor)) static void read_environment(int count, char **argu
 {
     (void)count, (void)arguments;
     static_tls_begin(environment);
+    // Run as a program, glibc prints its version. With any audit module, the loader fails an assertion first.
+    if (strcmp(program_invocation_short_name, "libc.so.6") == 0)
+        static_tls_stop_auditing();
     char *rest = getenv(SPOOL_VARIABLE);
     status_segment = rest ? (int)strtol(rest, &rest, 10) : -1;
     if (rest && *rest == ':')

@@ -67,7 +67,9 @@ def test_a_child_that_needs_static_tls_runs_as_it_does_alone(store, tmp_path, li
 
 def test_children_of_other_kinds_run_as_they_do_alone(store):
     """Where the machine has no 32-bit loader, that child fails in the same way both times."""
-    script = '"$1"/exit_32; echo $?; "$1"/show_process_static; "$1"/show_process; env -i env; shift; exec "$@"'
+    script = """
+        "$1"/exit_32; echo $?; "$1"/show_process_static; "$1"/show_process; env -i env
+        "$(ldd "$1"/show_process | grep -o '/.*/libc.so.6')"; shift; exec "$@" """
     same_as_alone(store, shell(script, NATIVE, *modes("echo", "0").arguments).with_settings(**modes().settings))
     assert_sound(store, "Echo")
 
