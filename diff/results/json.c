@@ -1,7 +1,7 @@
 // Renders the verdict, the run, its totals and the sections' lists as JSON.
+#include "diff/results/headline.h"
 #include "diff/results/outputs.h"
 #include "diff/results/sections.h"
-#include "diff/results/verdict.h"
 
 enum {
     JSON_FORMAT = 1,

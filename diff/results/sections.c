@@ -1,7 +1,7 @@
 // Builds the sections of all features, and has the views of contexts that they share.
 #include "diff/results/sections.h"
 
-#include "diff/results/verdict.h"
+#include "diff/results/headline.h"
 #include "diff/verdict.h"
 
 #include <ctype.h>

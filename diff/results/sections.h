@@ -39,7 +39,7 @@ struct sections {
     struct arena *arena;
     enum audience audience;
     struct totals totals;
-    const char *verdict, *cure; // As in verdict.h.
+    const char *verdict, *cure; // As in headline.h.
     word_list remarks;          // They hold no text of the user's.
     VECTOR(struct section) list;
     VECTOR(struct named_query) json_lists;

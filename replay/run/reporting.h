@@ -1,8 +1,8 @@
 // Joins results and reports to the configuration, the JITs and the collections, of which they know nothing.
 #pragma once
 
+#include "diff/results/headline.h"
 #include "diff/results/log.h"
-#include "diff/results/verdict.h"
 #include "replay/engine/engine.h"
 #include "replay/run/config.h"
 #include "support/progress.h"

@@ -1,11 +1,11 @@
 // Results and their four renderers, on rows that no JIT made.
 #include "diff/report/report.h"
 #include "diff/results/facts.h"
+#include "diff/results/headline.h"
 #include "diff/results/merge.h"
 #include "diff/results/outputs.h"
 #include "diff/results/results_file.h"
 #include "diff/results/summary.h"
-#include "diff/results/verdict.h"
 #include "diff/verdict.h"
 #include "support/json.h"
 #include "tests/unit/helpers/testing.h"

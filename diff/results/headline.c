@@ -1,5 +1,5 @@
 // Words the verdict: failures, then what was not compared, then what the comparison showed, then the cure.
-#include "diff/results/verdict.h"
+#include "diff/results/headline.h"
 
 #include "diff/results/numbers.h"
 #include "support/escape.h"
