@@ -3,21 +3,13 @@
 
 const char *output_part_name(enum output_part part)
 {
-    static const char *const names[] = {
-#define X(part, name) name,
-        OUTPUT_PARTS(X)
-#undef X
-    };
+    static const char *const names[] = {OUTPUT_PARTS(AS_NAME)};
     return names[part];
 }
 
 const char *relocation_kind_name(enum relocation_kind kind)
 {
-    static const char *const names[] = {
-#define X(kind, name) name,
-        RELOCATION_KINDS(X)
-#undef X
-    };
+    static const char *const names[] = {RELOCATION_KINDS(AS_NAME)};
     return names[kind];
 }
 
@@ -31,8 +23,6 @@ uint32_t output_size(const struct output *output, enum block_role role)
 
 const struct block *output_block_at(const struct output *output, uint64_t address, uint32_t size)
 {
-    vector_each (block, &output->blocks)
-        if (address >= block->address && address - block->address + size <= block->allocated)
-            return block;
-    return NULL;
+    return vector_find(block, &output->blocks,
+                       address >= block->address && address - block->address + size <= block->allocated);
 }

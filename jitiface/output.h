@@ -70,10 +70,7 @@ struct block {
     X(RELOCATION_ARM64_SECTION_LOW12, "section-low12")
 
 enum relocation_kind {
-#define X(kind, name) kind,
-    RELOCATION_KINDS(X)
-#undef X
-    RELOCATION_KIND_COUNT
+    RELOCATION_KINDS(AS_CONSTANT) RELOCATION_KIND_COUNT
 };
 
 // The field's own bits mean nothing: a replayed output has whatever the JIT left there, and a recorded one has

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "support/arena.h"
-#include "support/buffer.h"
 
 // A number's value is in hexadecimal, as the runtime reads it.
 struct setting {
@@ -20,7 +19,7 @@ bool setting_parse(struct setting *setting, const char *text, struct arena *aren
 // Fails where the setting is among them already. Only a forced value and the same one unforced go together, since
 // superpmi.py forces some settings and then adds the user's.
 bool settings_add(struct settings *settings, struct setting setting, struct arena *arena, struct error *error);
-// Whether they are one number, or else one text.
+// Compares them as numbers where both are, and otherwise as text.
 bool setting_values_equal(const char *a, const char *b);
 // With or without 0x.
 bool setting_number(const char *value, uint32_t *number);
@@ -44,11 +43,9 @@ const char *setting_value(struct setting_sources sources, const char *name, enum
 
 // Whether it only chooses what the JIT prints or logs. Such settings are never recorded.
 bool setting_is_diagnostic(const char *name);
+// Whether its value is the path of a log that the JIT writes itself. Not JitStdOutFile, which replay writes for it.
+bool setting_names_log(const char *name);
 
 // As lines of "name=value", in which a backslash escapes itself and line breaks.
 void settings_write(const struct settings *settings, struct buffer *out);
 void settings_read(struct settings *settings, const char *text, struct arena *arena);
-
-// Whether its value is the path of a log that the JIT writes itself. JitStdOutFile is not: a replay passes that text
-// on.
-bool setting_names_log(const char *name);

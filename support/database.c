@@ -1,7 +1,6 @@
 // SQLite calls with a sticky error.
 #include "support/database.h"
 
-#include <errno.h>
 #include <stdarg.h>
 
 enum {
@@ -25,8 +24,7 @@ static bool note(struct database *database, int code)
 bool database_open(struct database *database, const char *path, const char *name, int flags)
 {
     *database = (struct database){.name = name};
-    // SQLite gives some names, such as ":memory:" and "file:x", a sense of their own. Only "" keeps it: a temporary
-    // file.
+    // SQLite gives names such as ":memory:" and "file:x" a special meaning. Only "", a temporary file, keeps it.
     char *plain_path = sqlite3_mprintf("%s%s", *path && *path != '/' ? "./" : "", path);
     note(database, sqlite3_open_v2(plain_path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
     sqlite3_free(plain_path);

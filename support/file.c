@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -14,6 +13,12 @@ enum {
     OWNER_ONLY = 0600,
     EVERYONE = 0666,
 };
+
+void close_file(FILE **file)
+{
+    if (*file)
+        (void)fclose(*file);
+}
 
 // Appends CHUNK bytes, or fewer at the end of the file. Returns how many, or -1.
 static ssize_t read_chunk(FILE *file, struct buffer *out)
@@ -25,19 +30,13 @@ static ssize_t read_chunk(FILE *file, struct buffer *out)
 
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return fail_errno(error, "cannot read %s", path);
-    size_t start = out->size;
-    ssize_t got = 1;
-    while (got > 0 && out->size - start <= limit)
+    ON_LEAVING(close_file) FILE *file = fopen(path, "rbe");
+    ssize_t got = file ? 1 : -1;
+    for (size_t start = out->size; got > 0 && out->size - start <= limit;)
         got = read_chunk(file, out);
     if (got < 0)
-        fail_errno(error, "cannot read %s", path);
-    else if (got > 0)
-        fail(error, "%s is larger than the limit of %zu bytes", path, limit);
-    (void)fclose(file);
-    return got == 0;
+        return fail_errno(error, "cannot read %s", path);
+    return got == 0 || fail(error, "%s is larger than the limit of %zu bytes", path, limit);
 }
 
 bool file_read_text(const char *path, size_t limit, struct buffer *out, struct error *error)
@@ -48,18 +47,14 @@ bool file_read_text(const char *path, size_t limit, struct buffer *out, struct e
 
 bool file_hash(const char *path, struct hash *hash, struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
+    ON_LEAVING(close_file) FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_errno(error, "cannot read %s", path);
-    struct buffer chunk = {0};
+    LOCAL_BUFFER(chunk);
     ssize_t got;
     for (*hash = (struct hash){0}; (got = read_chunk(file, &chunk)) > 0; chunk.size = 0)
         *hash = hash_more(*hash, chunk.bytes, chunk.size);
-    if (got < 0)
-        fail_errno(error, "cannot read %s", path);
-    buffer_free(&chunk);
-    (void)fclose(file);
-    return got == 0;
+    return got == 0 || fail_errno(error, "cannot read %s", path);
 }
 
 bool write_fully(int descriptor, const void *bytes, size_t size)
@@ -123,16 +118,16 @@ struct file_access file_access_of(const char *path)
 
 struct file_access file_access_within(struct file_access access, struct file_access limit)
 {
-    if (limit.group == NO_GROUP) { // Its list may keep anybody out.
+    if (limit.group == NO_GROUP) { // Its access control list may exclude any user.
         limit.mode &= S_IRWXU;
-    } else if (limit.group != access.group) { // Anybody may be in one of the groups and not in the other.
+    } else if (limit.group != access.group) { // A user may be in one of the groups and not in the other.
         mode_t both = limit.mode >> 3 & limit.mode & S_IRWXO;
         limit.mode = (limit.mode & S_IRWXU) | both << 3 | both;
     }
     return (struct file_access){access.mode & limit.mode, access.group};
 }
 
-// The nearest folder above the path may hand down its group, or an access control list.
+// The nearest folder above the path may give a new file its group (setgid), or a default access control list.
 static gid_t group_of_new_file(const char *path)
 {
     char *parents = realpath(path, NULL), *slash;
@@ -205,7 +200,7 @@ bool new_file_open_if(struct new_file *file, const char *path, mode_t mode, repl
         buffer_printf(&name, "%s.part-%d-%u", file->path, getpid(), serial++);
         file->temporary = buffer_string(&name);
         replace_temporary(NULL, file->temporary);
-        (void)unlink(file->temporary); // Left by a killed process that had our number.
+        (void)unlink(file->temporary); // Left by a killed process that had our PID.
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     }
     if (file->descriptor >= 0)

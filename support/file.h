@@ -4,7 +4,11 @@
 #include "support/buffer.h"
 #include "support/hash.h"
 
+#include <stdio.h>
 #include <sys/types.h>
+
+// For ON_LEAVING. The file may be NULL.
+void close_file(FILE **file);
 
 // Appends the file to `out`. A file of more than `limit` bytes is refused.
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
@@ -32,7 +36,7 @@ struct file_access {
 
 // Only the owner's, where the file is not there.
 struct file_access file_access_of(const char *path);
-// Takes away from `access` whatever would let in somebody whom `limit` keeps out.
+// Clears each permission of `access` that could admit a user whom `limit` does not.
 struct file_access file_access_within(struct file_access access, struct file_access limit);
 // The widest mode that is within the limit, given the group that a new file at the path would get.
 mode_t mode_for_new_file(const char *path, struct file_access limit);
@@ -66,5 +70,5 @@ void new_file_discard(struct new_file *file);
 // Removes every file that is still being written. Safe in a signal handler.
 void new_files_remove(void);
 
-// All three steps at once, for a file that others may read.
+// Opens, writes and commits, for a file that others may read.
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *error);

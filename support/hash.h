@@ -14,7 +14,7 @@ struct hash_text {
 };
 
 struct hash hash_bytes(const void *bytes, size_t size);
-// The hash of what `before` stands for, followed by these bytes.
+// Continues the hash `before` with these bytes.
 struct hash hash_more(struct hash before, const void *bytes, size_t size);
 struct hash_text hash_text(struct hash hash);
 

@@ -1,8 +1,6 @@
 // A hash table with open addressing and linear probing, at most half full.
 #include "support/map.h"
 
-#include "support/memory.h"
-
 static struct map_cell *find(const struct map *map, uint64_t key)
 {
     size_t at = (key ^ (key >> 32)) * 0x9e3779b97f4a7c15U >> 32;

@@ -1,6 +1,7 @@
 // Heap allocation that never returns NULL, and growable arrays. Running out of memory ends the process.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -60,7 +61,7 @@ static inline void copy_bytes(void *to, const void *from, size_t size)
         memcpy(to, from, size);
 }
 
-static inline _Bool same_bytes(const void *a, const void *b, size_t size)
+static inline bool same_bytes(const void *a, const void *b, size_t size)
 {
     return size == 0 || memcmp(a, b, size) == 0;
 }

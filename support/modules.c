@@ -68,10 +68,9 @@ struct link_map *module_dependency(const struct link_map *module, size_t number)
     for (const Elf64_Dyn *entry = module->l_ld; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag != DT_NEEDED || number--)
             continue;
-        struct buffer path = {0};
+        LOCAL_BUFFER(path);
         module_expand_origin(module->l_name, as_pointer(strings + entry->d_un.d_val), &path);
         struct link_map *dependency = module_open(buffer_string(&path), RTLD_NOW | RTLD_NOLOAD);
-        buffer_free(&path);
         return dependency ? dependency : (struct link_map *)module;
     }
     return NULL;

@@ -1,5 +1,4 @@
-// The executable and the shared libraries that are loaded in this process. A module's handle is also its `struct
-// link_map`.
+// Modules: the executable and the shared libraries of this process. A dlopen handle is also a `struct link_map`.
 #pragma once
 
 #include "support/buffer.h"

@@ -15,12 +15,11 @@ void print_warning(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(notice.message, sizeof notice.message, format, arguments);
     va_end(arguments);
-    struct buffer line = {0};
+    LOCAL_BUFFER(line);
     buffer_text(&line, "replay: ");
     escape_line(&line, notice.message);
     buffer_byte(&line, '\n');
     (void)write_fully(STDERR_FILENO, line.bytes, line.size);
-    buffer_free(&line);
 }
 
 bool print_buffer(struct buffer *text, struct error *error)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "support/buffer.h"
-#include "support/error.h"
 
 // One line on the standard error stream, after "replay: ".
 PRINTF_LIKE(1) void print_warning(const char *format, ...);

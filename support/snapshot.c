@@ -30,10 +30,7 @@ static const char *without_dot(const char *path)
 
 static const struct snapshot *find(const char *path)
 {
-    vector_each (snapshot, &snapshots)
-        if (strcmp(snapshot->path, without_dot(path)) == 0)
-            return snapshot;
-    return NULL;
+    return vector_find(snapshot, &snapshots, strcmp(snapshot->path, without_dot(path)) == 0);
 }
 
 // A file in memory counts towards `ulimit -f` too, and writing past that raises a signal.

@@ -29,10 +29,9 @@ static int open_debug_file(Dwfl_Module *module, UNUSED void **data, const char *
                            UNUSED const char *main_file, UNUSED const char *link, UNUSED GElf_Word checksum,
                            UNUSED char **found)
 {
-    struct buffer path = {0};
+    LOCAL_BUFFER(path);
     buffer_printf(&path, "%s.dbg", name);
     int file = open(snapshot_path(buffer_string(&path)), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    buffer_free(&path);
     if (file < 0 || has_build_id_of(file, module))
         return file;
     (void)close(file);

@@ -9,6 +9,11 @@ enum {
     REPLACEMENT = 0xfffd,
 };
 
+bool word_list_has(const word_list *list, const char *word)
+{
+    return vector_find(item, list, strcmp(*item, word) == 0);
+}
+
 struct lines lines_of(char *text)
 {
     return (struct lines){starts_with(text, "\xef\xbb\xbf") ? text + 3 : text, 0};

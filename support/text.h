@@ -5,6 +5,8 @@
 
 typedef VECTOR(const char *) word_list;
 
+bool word_list_has(const word_list *list, const char *word);
+
 // Walks the lines of a string, cutting it up in place. A byte-order mark, CR, LF and CRLF are all understood.
 struct lines {
     char *rest;

@@ -6,7 +6,7 @@
 #include "collections/recorder/fault_trap.h"
 
 #include "collections/recorder/recovery.h"
-#include "jitiface/capture/implied_relocations.h"
+#include "jitiface/capture/capture.h"
 #include "support/process/host_x64.h"
 
 #include <pthread.h>

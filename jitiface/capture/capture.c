@@ -1,16 +1,13 @@
 // Copies the JIT's output from its calls, with one function for each hook.
-#include "jitiface/capture/capture.h"
-
-#include "jitiface/capture/implied_relocations.h"
-#include "jitiface/capture/notifications.h"
+#include "jitiface/capture/internal.h"
 
 #define FIELD(owner, name, memory) field_read(capture->interface->fields.owner##_##name, memory)
 #define FIELD32(owner, name, memory) ((uint32_t)FIELD(owner, name, memory))
 #define SIZE(owner, any_field) (capture->interface->fields.owner##_##any_field.owner_size)
 
-struct block_requests block_requests(const struct interface *interface, void *arguments, struct arena *arena)
+block_request_list block_requests(const struct interface *interface, void *arguments, struct arena *arena)
 {
-    struct block_requests requests = {0};
+    block_request_list requests = {0};
     const struct known_fields *fields = &interface->fields;
     if (!fields->AllocMemArgs_chunks.width) {
         const struct known_field three[][3] = {
@@ -43,8 +40,7 @@ struct block_requests block_requests(const struct interface *interface, void *ar
 
 static void take_blocks(struct capture *capture, const struct call *call)
 {
-    struct block_requests requests =
-        block_requests(capture->interface, POINTER_ARGUMENT(call, arguments), capture->arena);
+    block_request_list requests = block_requests(capture->interface, POINTER_ARGUMENT(call, arguments), capture->arena);
     capture->output.blocks.count = 0;
     for (enum block_role role = BLOCK_HOT_CODE; role <= BLOCK_DATA; role++)
         vector_each (request, &requests)
@@ -201,9 +197,8 @@ static void take_inlining(struct capture *capture, const struct call *call)
 }
 
 // The JIT may now start again without optimizing, and nothing that it has made counts.
-static void give_up(struct capture *capture, const struct call *call)
+static void give_up(struct capture *capture, UNUSED const struct call *call)
 {
-    (void)call;
     capture->output = (struct output){.target = capture->output.target, .ahead_of_time = capture->output.ahead_of_time};
     capture->sites.count = 0;
     capture->inlinee = 0;

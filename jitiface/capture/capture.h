@@ -1,8 +1,19 @@
 // Gathers a compile's output from the JIT's calls, in the same way whether a runtime or a replay provides the memory.
 #pragma once
 
-#include "jitiface/capture/implied_relocations.h"
 #include "jitiface/context/marshal.h"
+
+struct address_range {
+    uint64_t start, size;
+};
+
+static inline bool range_has(struct address_range range, uint64_t address)
+{
+    return address - range.start < range.size;
+}
+
+// The loaded library that holds the address; empty where none does.
+struct address_range library_at(const void *address);
 
 // Set `interface`, `arena`, `output.target`, `entry_point` and `jit`, and zero the rest.
 struct capture {
@@ -36,9 +47,5 @@ struct block_request {
     struct known_field address, writable;
 };
 
-struct block_requests {
-    struct block_request *items;
-    size_t count, capacity;
-};
-
-struct block_requests block_requests(const struct interface *interface, void *arguments, struct arena *arena);
+typedef VECTOR(struct block_request) block_request_list;
+block_request_list block_requests(const struct interface *interface, void *arguments, struct arena *arena);

@@ -1,5 +1,5 @@
 // Finds the addresses in an output that have no relocation.
-#include "jitiface/capture/implied_relocations.h"
+#include "jitiface/capture/internal.h"
 
 #include "support/modules.h"
 
@@ -54,14 +54,6 @@ static void add_arm64_pairs(struct output *output, struct arena *arena)
     }
 }
 
-static bool is_relocated(const struct output *output, uint32_t block, uint32_t offset)
-{
-    vector_each (relocation, &output->relocations)
-        if (relocation->block == block && relocation->offset == offset)
-            return true;
-    return false;
-}
-
 struct jit_place {
     struct address_range range;
     const struct context *replayed;
@@ -100,7 +92,7 @@ static void add_pointers(struct output *output, uint32_t index, struct jit_place
         memcpy(&value, block->bytes + at, sizeof value);
         bool in_jit = is_in_jit(jit, value);
         if ((in_jit || (block->role == BLOCK_DATA && output_block_at(output, value, 0))) &&
-            !is_relocated(output, index, at)) {
+            !vector_find(known, &output->relocations, known->block == index && known->offset == at)) {
             arena_push(arena, &output->relocations,
                        (struct relocation){RELOCATION_ABSOLUTE64, 0, index, at, in_jit ? ADDRESS_IN_JIT : value, 0});
             output->has_absolute_addresses = true;

@@ -1,5 +1,5 @@
 // Keeps an output's list of notifications.
-#include "jitiface/capture/notifications.h"
+#include "jitiface/capture/internal.h"
 
 void notify_call(struct output *output, const struct call *call, struct arena *arena)
 {
@@ -7,7 +7,7 @@ void notify_call(struct output *output, const struct call *call, struct arena *a
     const struct comparison *comparison = &query->traits.comparison;
     if (!query->compared.count && query->traits.hook)
         return;
-    struct buffer words = {0};
+    LOCAL_BUFFER(words);
     if (!call_read(call, &query->compared, &words)) {
         notify_number(output, "an argument is past the size limit, in slot", comparison->part, query->index, arena);
     } else if (query->traits.hook == HOOK_REPORT) {
@@ -22,7 +22,6 @@ void notify_call(struct output *output, const struct call *call, struct arena *a
                                          (uint32_t)(words.size / sizeof(uint64_t)),
                                          arena_copy(arena, words.bytes, words.size)});
     }
-    buffer_free(&words);
 }
 
 void notify_number(struct output *output, const char *name, enum output_part part, uint64_t number, struct arena *arena)

@@ -1,5 +1,4 @@
-// The hash table of a compile's answers, with linear probing. It is kept sparse, since a wrong probe costs a cache
-// miss.
+// The hash table of a compile's answers, with linear probing. It is sparse, as each wrong probe is a cache miss.
 #include "jitiface/context/answers.h"
 
 enum {

@@ -6,21 +6,13 @@
 
 const char *metric_name(enum metric metric)
 {
-    static const char *const names[] = {
-#define X(metric, name) name,
-        METRICS(X)
-#undef X
-    };
+    static const char *const names[] = {METRICS(AS_NAME)};
     return names[metric];
 }
 
 const char *tier_name(enum tier tier)
 {
-    static const char *const names[] = {
-#define X(tier, name) name,
-        TIERS(X)
-#undef X
-    };
+    static const char *const names[] = {TIERS(AS_NAME)};
     return names[tier];
 }
 
@@ -72,7 +64,7 @@ size_t context_size(const struct context *context)
 struct hash context_hash(const struct context *context)
 {
     const struct process *process = context->process;
-    struct buffer content = {0};
+    LOCAL_BUFFER(content);
     buffer_grow(&content, context_size(context));
     buffer_printf(&content, "%s %d %d\n", process->interface->abi.guid, process->target.architecture,
                   process->target.os);
@@ -82,9 +74,7 @@ struct hash context_hash(const struct context *context)
         if (i < context->own_count ||
             process->interface->queries.items[context->entries[i]->query].traits.role != ROLE_NOTIFICATION)
             buffer_append(&content, context->entries[i], entry_size(context->entries[i]));
-    struct hash hash = hash_bytes(content.bytes, content.size);
-    buffer_free(&content);
-    return hash;
+    return hash_bytes(content.bytes, content.size);
 }
 
 bool context_check(const struct context *context, struct error *error)
@@ -193,7 +183,7 @@ struct context context_with(const struct context *context, const struct entry *c
     struct context whole = *context;
     if (!count)
         return whole;
-    struct answers known = {0};
+    ON_LEAVING(answers_free) struct answers known = {0};
     answers_load(&known, context);
     whole.entries = arena_new(arena, const struct entry *, context->count + count);
     copy_bytes((void *)whole.entries, (const void *)context->entries, context->count * sizeof(const struct entry *));
@@ -205,6 +195,5 @@ struct context context_with(const struct context *context, const struct entry *c
         answers_add(&known, entry);
         whole.entries[whole.count++] = entry;
     }
-    answers_free(&known);
     return whole;
 }

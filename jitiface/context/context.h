@@ -39,10 +39,7 @@ enum outcome {
     X(METRIC_INLINES, "InlineCount")
 
 enum metric {
-#define X(metric, name) metric,
-    METRICS(X)
-#undef X
-    METRIC_COUNT
+    METRICS(AS_CONSTANT) METRIC_COUNT
 };
 
 // Has no padding, so it can be hashed and compared as bytes.
@@ -67,10 +64,7 @@ struct summary {
     X(TIER_SWITCHED_TO_MIN_OPTS, "Tier-0 switched MinOpts")
 
 enum tier {
-#define X(tier, name) tier,
-    TIERS(X)
-#undef X
-    TIER_COUNT
+    TIERS(AS_CONSTANT) TIER_COUNT
 };
 
 enum context_flag {

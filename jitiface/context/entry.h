@@ -74,12 +74,6 @@ static inline size_t entry_size(const struct entry *entry)
     return sizeof *entry + ((size_t)entry->key_words + entry->answer_words) * sizeof(uint64_t);
 }
 
-static inline bool entries_answer_alike(const struct entry *a, const struct entry *b)
-{
-    return a->status == b->status && a->answer_words == b->answer_words &&
-           same_bytes(entry_answer(a), entry_answer(b), a->answer_words * sizeof(uint64_t));
-}
-
 // A copy that may be edited. Call `entry_rehash` after changing its key.
 static inline struct entry *entry_copy(const struct entry *entry, struct arena *arena)
 {

@@ -1,5 +1,5 @@
 // Computes the lengths that the meaning gives as @gc-layout, @patchpoint and @pgo-data.
-#include "jitiface/context/lengths.h"
+#include "jitiface/context/marshal.h"
 
 static bool earlier_answer(const struct call *call, const struct query *query, uint32_t key_words, uint64_t *answer)
 {

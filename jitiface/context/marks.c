@@ -73,18 +73,12 @@ inherited_marks context_marks(const struct context *context, struct arena *arena
 
 struct inherited_mark *find_mark(const inherited_marks *marks, uint64_t method)
 {
-    vector_each (mark, marks)
-        if (mark->method == method)
-            return mark;
-    return NULL;
+    return vector_find(mark, marks, mark->method == method);
 }
 
 struct mark_use *find_mark_use(const mark_uses *uses, uint64_t method)
 {
-    vector_each (use, uses)
-        if (use->method == method)
-            return use;
-    return NULL;
+    return vector_find(use, uses, use->method == method);
 }
 
 bool marks_restore(inherited_marks *marks, const mark_uses *uses)

@@ -3,7 +3,6 @@
 // and another JIT might not have made them.
 #pragma once
 
-#include "jitiface/context/context.h"
 #include "jitiface/context/marshal.h"
 
 // What getMethodAttribs or getCallInfo says of a method. All zeroes for any other query.
@@ -29,7 +28,7 @@ struct inherited_mark {
 };
 typedef VECTOR(struct inherited_mark) inherited_marks;
 
-// Those that the context tells of. All stand.
+// The marks that the context records, each with `stands` set.
 inherited_marks context_marks(const struct context *context, struct arena *arena);
 // NULL where there is none.
 struct inherited_mark *find_mark(const inherited_marks *marks, uint64_t method);
@@ -43,6 +42,6 @@ struct mark_use {
 typedef VECTOR(struct mark_use) mark_uses;
 // NULL where there is none.
 struct mark_use *find_mark_use(const mark_uses *uses, uint64_t method);
-// Lets each lifted mark stand that the compile made again only after it had tried the inline, since the try can show in
-// the code. Returns whether there was any, and so whether to compile again.
+// Sets `stands` for each hidden mark that the compile made again after it had tried the inline, since the attempt can
+// change the code. Returns whether there was any, and so whether to compile again.
 bool marks_restore(inherited_marks *marks, const mark_uses *uses);

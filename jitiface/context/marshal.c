@@ -1,8 +1,6 @@
 // Follows a plan over the memory of a call. plan.h gives the encoding.
 #include "jitiface/context/marshal.h"
 
-#include "jitiface/context/lengths.h"
-
 static uint64_t source_value(const struct source *source, const uint64_t *frame, const uint8_t *base)
 {
     const uint8_t *place = (source->from == SOURCE_FIELD ? base : (const uint8_t *)frame) + source->offset;
@@ -226,14 +224,10 @@ struct entry *entry_of_words(struct key key, const uint64_t *answer, uint32_t an
 
 struct entry *entry_of_call(const struct call *call, struct arena *arena)
 {
-    struct buffer words = {0};
+    LOCAL_BUFFER(words);
     struct key key;
-    struct entry *entry = NULL;
-    if (call_key(call, &words, &key) && call_read(call, &call->query->answer, &words)) {
-        key.words = (const uint64_t *)words.bytes;
-        entry =
-            entry_of_words(key, key.words + key.count, (uint32_t)(words.size / sizeof(uint64_t)) - key.count, arena);
-    }
-    buffer_free(&words);
-    return entry;
+    if (!call_key(call, &words, &key) || !call_read(call, &call->query->answer, &words))
+        return NULL;
+    key.words = (const uint64_t *)words.bytes;
+    return entry_of_words(key, key.words + key.count, (uint32_t)(words.size / sizeof(uint64_t)) - key.count, arena);
 }

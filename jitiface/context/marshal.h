@@ -45,3 +45,12 @@ bool call_answer(const struct call *call, const struct entry *entry, struct aren
 // An entry with the key and the answer that the call now holds, or NULL.
 struct entry *entry_of_call(const struct call *call, struct arena *arena);
 struct entry *entry_of_words(struct key key, const uint64_t *answer, uint32_t answer_words, struct arena *arena);
+
+// The length in bytes of one of the three arrays that come with no count; UINT64_MAX where it cannot be known.
+uint64_t length_by_rule(const struct call *call, const struct source *rule, const void *array);
+
+// The room that one item of a PGO schema takes in the data, in bytes.
+struct pgo_extent {
+    uint64_t size, alignment;
+};
+struct pgo_extent pgo_extent_of(const struct interface *interface, const void *item);

@@ -42,7 +42,7 @@ struct context_names {
 
 // The strings that these return last until the next load.
 void context_names_load(struct context_names *names, const struct context *context);
-// As whole as the context allows, and never NULL.
+// With its signature, if the context has the answers for that. Never NULL.
 const char *context_names_method(struct context_names *names, uint64_t method);
 // `names` is a `struct context_names`. NULL for a value that has no name.
 const char *context_names_address(void *names, uint64_t address);

@@ -44,7 +44,7 @@ static void print_bytes(struct buffer *out, const struct visit *visit)
         buffer_byte(out, '>');
         return;
     }
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     if (visit->step->size == 2)
         append_utf16_as_utf8(&text, (const uint16_t *)visit->bytes, visit->size / 2);
     else
@@ -52,7 +52,6 @@ static void print_bytes(struct buffer *out, const struct visit *visit)
     buffer_byte(out, '"');
     escape_line(out, buffer_string(&text));
     buffer_byte(out, '"');
-    buffer_free(&text);
 }
 
 static void print_visit(void *state, const struct visit *visit)

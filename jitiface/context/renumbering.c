@@ -1,11 +1,12 @@
-// Renumbers handles. Ahead of time, a handle is a small number that reaches the code through a relocation. In a live
-// process it is a pointer, and the JIT adds offsets to it and writes the sum into the code. So wide values are moved
+// Renumbers handles. In an AOT compile, a handle is a small number that reaches the code through a relocation. In a
+// runtime it is a pointer, and the JIT adds offsets to it and writes the sum into the code. So wide values are moved
 // far apart, to where nothing else lies, and any number near one of them can be traced back.
 #include "jitiface/context/renumbering.h"
 
 #include "jitiface/context/walk.h"
 #include "support/process/host_x64.h"
 #include "support/random.h"
+#include "support/search.h"
 
 enum {
     TAG_BITS = 7,
@@ -90,23 +91,14 @@ static void form_groups(struct renumbering *renumbering, const struct gathering 
 // The group that holds an old value, or NULL.
 static const struct handle_group *group_of(const struct renumbering *renumbering, uint64_t value)
 {
-    for (size_t low = 0, high = renumbering->groups.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct handle_group *group = &renumbering->groups.items[middle];
-        if (untagged(value) < group->first)
-            high = middle;
-        else if (untagged(value) > group->last)
-            low = middle + 1;
-        else
-            return group;
-    }
-    return NULL;
+    const struct handle_group *groups = renumbering->groups.items;
+    size_t at = partition_point(i, renumbering->groups.count, groups[i].last < untagged(value));
+    return at < renumbering->groups.count && groups[at].first <= untagged(value) ? &groups[at] : NULL;
 }
 
 static int by_new_value(const void *a, const void *b)
 {
-    uint64_t x = (*(struct handle_group *const *)a)->moved_first, y = (*(struct handle_group *const *)b)->moved_first;
-    return (x > y) - (x < y);
+    return COMPARE((*(struct handle_group *const *)a)->moved_first, (*(struct handle_group *const *)b)->moved_first);
 }
 
 // No new number is an old one, so any groups can be left where they were.
@@ -146,8 +138,7 @@ struct renumbering renumbering_plan(const struct context *context, uint64_t seed
         for (gathering.part = PART_KEY; gathering.part <= PART_ANSWER; gathering.part++)
             entry_walk(interface, context->entries[i], gathering.part, gather, &gathering);
     }
-    if (gathering.found.count)
-        qsort(gathering.found.items, gathering.found.count, sizeof *gathering.found.items, by_value);
+    vector_sort(&gathering.found, by_value);
     form_groups(&renumbering, &gathering);
     place_groups(&renumbering, seed);
     return renumbering;
@@ -162,17 +153,12 @@ static uint64_t forward(const struct renumbering *renumbering, uint64_t value)
 static uint64_t backward(const struct renumbering *renumbering, uint64_t value)
 {
     uint64_t reach = value >= WIDE ? REACH - TAG_BITS - 1 : 0;
-    for (size_t low = 0, high = renumbering->moved.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct handle_group *group = renumbering->moved.items[middle];
-        if (value < group->moved_first && group->moved_first - value > reach)
-            high = middle;
-        else if (untagged(value) > group->moved_first + (group->last - group->first) + reach)
-            low = middle + 1;
-        else
-            return group->moves ? value - group->moved_first + group->first : value;
-    }
-    return value;
+    struct handle_group *const *moved = renumbering->moved.items;
+    size_t at = partition_point(i, renumbering->moved.count,
+                                moved[i]->moved_first + (moved[i]->last - moved[i]->first) + reach < untagged(value));
+    if (at == renumbering->moved.count || !moved[at]->moves || value + reach < moved[at]->moved_first)
+        return value;
+    return value - moved[at]->moved_first + moved[at]->first;
 }
 
 // Handles also lie in profile data and in the contents of statics and objects. A wide one is too long to match by

@@ -44,7 +44,7 @@ uint64_t entry_value(const struct interface *interface, const struct entry *entr
 // In a context value: the method being compiled.
 #define ROOT_CONTEXT 1
 
-// Whether the value means something only in its own compile.
+// Whether the value is a handle that is valid only in its own compile, so that no other context can share it.
 bool visit_is_private(const struct visit *visit);
 // Whether that part of the entry holds such a value.
 bool entry_is_private(const struct interface *interface, const struct entry *entry, enum entry_part part);

@@ -1,5 +1,5 @@
 // Opens a program's DWARF and lists the types that it defines.
-#include "jitiface/derive/debug_info.h"
+#include "jitiface/derive/internal.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,19 +37,19 @@ bool die_next_child(Dwarf_Die *parent, int tag, Dwarf_Die *child)
     return status == 0;
 }
 
-static void list_definitions(struct debug_info *info, Dwarf_Die *scope)
+static void list_definitions(struct debug_info *info, Dwarf_Die *scope, struct arena *arena)
 {
     Dwarf_Die die;
     for (int status = dwarf_child(scope, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
         if (!die_is_record(&die) && dwarf_tag(&die) != DW_TAG_enumeration_type)
             continue;
         if (*die_name(&die) && !dwarf_hasattr(&die, DW_AT_declaration))
-            vector_push(&info->definitions, die);
-        list_definitions(info, &die);
+            arena_push(arena, &info->definitions, die);
+        list_definitions(info, &die, arena);
     }
 }
 
-bool debug_info_open(struct debug_info *info, const char *program, struct error *error)
+bool debug_info_open(struct debug_info *info, const char *program, struct arena *arena, struct error *error)
 {
     int descriptor = open(program, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -62,21 +62,11 @@ bool debug_info_open(struct debug_info *info, const char *program, struct error 
 
     Dwarf_Die root;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;)
-        list_definitions(info, &root);
+        list_definitions(info, &root, arena);
     return true;
-}
-
-void debug_info_close(struct debug_info *info)
-{
-    dwarf_end(info->dwarf);
-    vector_free(&info->definitions);
-    info->dwarf = NULL;
 }
 
 Dwarf_Die *debug_info_find(const struct debug_info *info, const char *name)
 {
-    vector_each (die, &info->definitions)
-        if (strcmp(die_name(die), name) == 0)
-            return die;
-    return NULL;
+    return vector_find(die, &info->definitions, strcmp(die_name(die), name) == 0);
 }

@@ -2,10 +2,7 @@
 // code can tell: the GUID, the values of macros, and which instruction sets depend on which.
 #include "jitiface/derive/derive.h"
 
-#include "jitiface/derive/layout.h"
-#include "jitiface/derive/probe.h"
-#include "jitiface/target.h"
-#include "support/text.h"
+#include "jitiface/derive/internal.h"
 
 #include <inttypes.h>
 
@@ -79,7 +76,7 @@ static const char *make_source(struct derivation *job, struct error *error)
     struct arena *arena = &job->probes.arena;
     if (!probe_macros(&job->probes, targets[0].source_macro, &job->printed, error))
         return NULL;
-    VECTOR(const char *) names = {0};
+    word_list names = {0};
     struct lines lines = lines_of(buffer_string(&job->printed));
     for (char *line; (line = lines_next(&lines));) {
         if (!starts_with(line, "#define IMAGE_REL_"))
@@ -89,8 +86,7 @@ static const char *make_source(struct derivation *job, struct error *error)
         if (name[length] == ' ')
             arena_push(arena, &names, arena_copy(arena, name, length));
     }
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    vector_sort(&names, compare_names);
 
     job->printed.size = 0;
     vector_each (name, &names)
@@ -106,7 +102,8 @@ static bool build_probes(struct derivation *job, struct error *error)
     bool ok = source;
     for (size_t i = 0; ok && i < TARGET_COUNT; i++) {
         job->built[i].program = probe_build(&job->probes, targets[i].source_macro, source, error);
-        ok = job->built[i].program && debug_info_open(&job->built[i].info, job->built[i].program, error) &&
+        ok = job->built[i].program &&
+             debug_info_open(&job->built[i].info, job->built[i].program, &job->probes.arena, error) &&
              layout_describe(&job->built[i].info, &job->probes.arena, &job->built[i].layout, error);
     }
     return ok;
@@ -215,7 +212,7 @@ static bool write_instruction_sets(struct derivation *job, size_t target, struct
 
 bool derive_abi(const char *checkout, struct buffer *abi_text, struct error *error)
 {
-    struct buffer out = {0};
+    LOCAL_BUFFER(out);
     struct derivation job = {.out = &out};
     bool ok = probes_open(&job.probes, checkout, error) && build_probes(&job, error) && write_layouts(&job, error) &&
               write_constants(&job, error);
@@ -225,9 +222,8 @@ bool derive_abi(const char *checkout, struct buffer *abi_text, struct error *err
         buffer_append(abi_text, out.bytes, out.size);
 
     for (size_t i = 0; i < TARGET_COUNT; i++)
-        debug_info_close(&job.built[i].info);
+        dwarf_end(job.built[i].info.dwarf);
     probes_close(&job.probes);
     buffer_free(&job.printed);
-    buffer_free(&out);
     return ok;
 }

@@ -1,5 +1,5 @@
 // Drafts lines of meaning. A signature cannot tell which way a pointer's data flows, so a person has to check each.
-#include "jitiface/derive/gaps.h"
+#include "jitiface/derive/derive.h"
 
 static void draft_type(struct abi_type type, bool is_result, struct buffer *out)
 {

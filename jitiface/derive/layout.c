@@ -1,8 +1,6 @@
 // Writes classes and structs. Spelling a type notes the structs and enums that it uses, so describing the interfaces
 // finds all that they reach.
-#include "jitiface/derive/layout.h"
-
-#include "support/text.h"
+#include "jitiface/derive/internal.h"
 
 #include <inttypes.h>
 
@@ -88,10 +86,7 @@ static const char *spell_scalar(struct writer *writer, Dwarf_Die *type)
 
 static const char *spell_enum(struct writer *writer, Dwarf_Die *type)
 {
-    bool wanted = *die_name(type);
-    vector_each (name, &writer->layout->enums)
-        wanted &= strcmp(*name, die_name(type)) != 0;
-    if (wanted)
+    if (*die_name(type) && !word_list_has(&writer->layout->enums, die_name(type)))
         arena_push(writer->arena, &writer->layout->enums, die_name(type));
     return spell_integer(writer, 'u', size_of(type));
 }
@@ -301,7 +296,6 @@ bool layout_describe(const struct debug_info *info, struct arena *arena, struct 
         buffer_printf(&writer.out, "\nstruct %s %u\n", next.name, size_of(&next.die));
         write_fields(&writer, &next.die, 0);
     }
-    layout->text = arena_string(arena, buffer_string(&writer.out));
-    buffer_free(&writer.out);
+    layout->text = arena_take(arena, &writer.out);
     return !writer.failed;
 }

@@ -1,7 +1,6 @@
-// The text of the prelude. Its types have the sizes that the runtime's platform layer gives them on 64-bit Unix.
-#include "jitiface/derive/prelude.h"
-
-#include "support/memory.h"
+// The prelude: what the JIT-EE headers expect from the runtime's own build, so that they compile outside it. Its types
+// have the sizes that the runtime's platform layer gives them on 64-bit Unix.
+#include "jitiface/derive/internal.h"
 
 static const char prelude[] =
     "#include <assert.h>\n"
@@ -109,5 +108,5 @@ const struct prelude_file prelude_files[] = {
     {"pshpack1.h", "#pragma pack(push, 1)\n"},
     {"pshpack4.h", "#pragma pack(push, 4)\n"},
     {"poppack.h", "#pragma pack(pop)\n"},
+    {NULL, NULL},
 };
-const size_t prelude_file_count = COUNT_OF(prelude_files);

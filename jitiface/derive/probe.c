@@ -1,9 +1,7 @@
 // Finds a checkout's headers, and runs the compiler and the probes in a temporary folder.
-#include "jitiface/derive/probe.h"
 
-#include "jitiface/derive/prelude.h"
+#include "jitiface/derive/internal.h"
 #include "support/file.h"
-#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +48,7 @@ bool probes_open(struct probes *probes, const char *checkout, struct error *erro
         return fail_errno(error, "cannot make a temporary folder in %s", temporary);
 
     bool ok = make_folders(path_of(probes, "minipal"), 0700, error);
-    for (const struct prelude_file *file = prelude_files; ok && file < prelude_files + prelude_file_count; file++)
+    for (const struct prelude_file *file = prelude_files; ok && file->name; file++)
         ok = file_replace(path_of(probes, file->name), file->text, strlen(file->text), error);
     return ok;
 }
@@ -65,23 +63,19 @@ void probes_close(struct probes *probes)
 // The first line that reports an error, or else the first line.
 static bool fail_with_complaint(const char *path, int status, struct error *error)
 {
-    struct buffer text = {0};
-    const char *chosen = NULL;
+    LOCAL_BUFFER(text);
     if (file_read(path, MAX_OUTPUT_BYTES, &text, error)) {
         struct lines lines = lines_of(buffer_string(&text));
-        const char *line = chosen = lines_next(&lines);
-        while (line && !strstr(line, "error: ") && !strstr(line, "undefined reference"))
-            line = lines_next(&lines);
-        chosen = line ? line : chosen;
+        const char *first = lines_next(&lines);
+        for (const char *line = first; line; line = lines_next(&lines))
+            if (strstr(line, "error: ") || strstr(line, "undefined reference"))
+                return fail(error, "%s", line);
+        if (first && *first)
+            return fail(error, "%s", first);
     }
-    if (chosen && *chosen)
-        fail(error, "%s", chosen);
-    else if (WIFSIGNALED(status))
-        fail(error, "%s", strsignal(WTERMSIG(status)));
-    else
-        fail(error, "exit status %d, with no message", WEXITSTATUS(status));
-    buffer_free(&text);
-    return false;
+    if (WIFSIGNALED(status))
+        return fail(error, "%s", strsignal(WTERMSIG(status)));
+    return fail(error, "exit status %d, with no message", WEXITSTATUS(status));
 }
 
 // `out` is NULL where the output is not wanted.
@@ -123,7 +117,7 @@ static bool compile(struct probes *probes, const char *target, const char *const
         arena_printf(arena, "-I%s", probes->headers),
         arena_printf(arena, "-I%s/../../native", probes->headers),
     };
-    VECTOR(const char *) arguments = {0};
+    word_list arguments = {0};
     for (size_t i = 0; i < COUNT_OF(common); i++)
         arena_push(arena, &arguments, common[i]);
     do

@@ -1,8 +1,6 @@
 // Parses an ABI description, and checks that every field lies inside its struct.
 #include "jitiface/description/abi.h"
 
-#include "jitiface/description/value.h"
-
 #include <ctype.h>
 
 enum {
@@ -13,42 +11,50 @@ enum {
 
 #define LAST(vector) (&(vector).items[(vector).count - 1])
 
-#define RETURN_NAMED(vector, wanted) \
-    vector_each (item, vector) \
-        if (strcmp(item->name, wanted) == 0) \
-            return item; \
-    return NULL
+static const struct value_type value_types[] = {
+    {"u32", 4, VALUE_UNSIGNED},    {"class", 8, VALUE_CLASS},   {"method", 8, VALUE_METHOD},
+    {"bool", 1, VALUE_UNSIGNED},   {"u64", 8, VALUE_UNSIGNED},  {"u16", 2, VALUE_UNSIGNED},
+    {"u8", 1, VALUE_UNSIGNED},     {"i8", 1, VALUE_SIGNED},     {"i16", 2, VALUE_SIGNED},
+    {"i32", 4, VALUE_SIGNED},      {"i64", 8, VALUE_SIGNED},    {"f32", 4, VALUE_FLOAT},
+    {"f64", 8, VALUE_FLOAT},       {"char", 1, VALUE_TEXT},     {"char16", 2, VALUE_TEXT},
+    {"flags", 4, VALUE_FLAGS},     {"token", 4, VALUE_TOKEN},   {"helper", 4, VALUE_HELPER},
+    {"field", 8, VALUE_FIELD},     {"module", 8, VALUE_MODULE}, {"object", 8, VALUE_OBJECT},
+    {"context", 8, VALUE_CONTEXT}, {"cursor", 8, VALUE_CURSOR}, {"handle", 8, VALUE_HANDLE},
+    {"address", 8, VALUE_ADDRESS},
+};
+
+const struct value_type *value_type(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(value_types); i++)
+        if (value_types[i].name[0] == name[0] && strcmp(value_types[i].name, name) == 0)
+            return &value_types[i];
+    return NULL;
+}
 
 const struct abi_class *abi_class(const struct abi *abi, const char *name)
 {
-    RETURN_NAMED(&abi->classes, name);
+    return vector_find(item, &abi->classes, strcmp(item->name, name) == 0);
 }
 
 const struct abi_method *abi_method(const struct abi_class *owner, const char *name)
 {
-    if (!owner)
-        return NULL;
-    RETURN_NAMED(&owner->methods, name);
+    return owner ? vector_find(item, &owner->methods, strcmp(item->name, name) == 0) : NULL;
 }
 
 const struct abi_struct *abi_struct(const struct abi *abi, const char *name)
 {
-    RETURN_NAMED(&abi->structs, name);
+    return vector_find(item, &abi->structs, strcmp(item->name, name) == 0);
 }
 
 const struct abi_field *abi_field(const struct abi_struct *owner, const char *name)
 {
-    if (!owner)
-        return NULL;
-    RETURN_NAMED(&owner->fields, name);
+    return owner ? vector_find(item, &owner->fields, strcmp(item->name, name) == 0) : NULL;
 }
 
 const struct abi_constant *abi_constant(const struct abi *abi, const char *group, const char *name)
 {
-    vector_each (constant, &abi->constants)
-        if (strcmp(constant->name, name) == 0 && (!group || strcmp(constant->group, group) == 0))
-            return constant;
-    return NULL;
+    return vector_find(item, &abi->constants,
+                       strcmp(item->name, name) == 0 && (!group || strcmp(item->group, group) == 0));
 }
 
 const char *abi_constant_name(const struct abi *abi, const char *group, uint64_t value)
@@ -92,7 +98,7 @@ static struct abi_type parse_argument_type(struct scanner *scanner, bool may_be_
     return type;
 }
 
-static void parse_method(struct abi *abi, struct scanner *scanner)
+static void parse_method(struct abi *abi, struct scanner *scanner, UNUSED const char *class_name)
 {
     struct abi_method method = {.name = scan_word(scanner, "a method's name"), .result = {.name = "void"}};
     scan_expect(scanner, "(");
@@ -109,7 +115,7 @@ static void parse_method(struct abi *abi, struct scanner *scanner)
     arena_push(scanner->arena, &LAST(abi->classes)->methods, method);
 }
 
-static void parse_field(struct abi *abi, struct scanner *scanner)
+static void parse_field(struct abi *abi, struct scanner *scanner, UNUSED const char *struct_name)
 {
     struct abi_field field = {.offset = (uint32_t)scan_number(scanner, MAX_STRUCT_BYTES)};
     field.type = parse_type(scanner);
@@ -155,37 +161,33 @@ static const char *parse_guid(struct scanner *scanner)
     return guid;
 }
 
+// The indented lines after a heading.
 struct section {
-    enum {
-        SECTION_NONE,
-        SECTION_CLASS,
-        SECTION_STRUCT,
-        SECTION_ENUM,
-        SECTION_ISA
-    } kind;
+    void (*parse_line)(struct abi *abi, struct scanner *scanner, const char *section_name); // NULL where it has none.
     const char *name;
 };
 
 static struct section parse_heading(struct abi *abi, struct scanner *scanner)
 {
-    static const char *const headings[] = {
-        [SECTION_CLASS] = "interface", [SECTION_STRUCT] = "struct", [SECTION_ENUM] = "enum", [SECTION_ISA] = "isa"};
-    struct section section = {SECTION_NONE, NULL};
-    for (unsigned kind = SECTION_CLASS; kind < COUNT_OF(headings) && !section.kind; kind++)
-        if (scan_accept(scanner, headings[kind]))
-            section = (struct section){kind, scan_word(scanner, "a name")};
-
-    if (section.kind == SECTION_CLASS)
+    struct section section = {0};
+    if (scan_accept(scanner, "interface")) {
+        section = (struct section){parse_method, scan_word(scanner, "a name")};
         arena_push(scanner->arena, &abi->classes, (struct abi_class){.name = section.name});
-    else if (section.kind == SECTION_STRUCT)
+    } else if (scan_accept(scanner, "struct")) {
+        section = (struct section){parse_field, scan_word(scanner, "a name")};
         arena_push(scanner->arena, &abi->structs,
                    (struct abi_struct){.name = section.name, .size = (uint32_t)scan_number(scanner, MAX_STRUCT_BYTES)});
-    else if (!section.kind && scan_accept(scanner, "guid"))
+    } else if (scan_accept(scanner, "enum")) {
+        section = (struct section){parse_constant, scan_word(scanner, "a name")};
+    } else if (scan_accept(scanner, "isa")) {
+        section = (struct section){parse_instruction_set, scan_word(scanner, "a name")};
+    } else if (scan_accept(scanner, "guid")) {
         abi->guid = parse_guid(scanner);
-    else if (!section.kind && scan_accept(scanner, "name"))
+    } else if (scan_accept(scanner, "name")) {
         abi->name = scan_rest(scanner);
-    else if (!section.kind)
+    } else {
         scan_fail(scanner, "expected guid, name, interface, struct, enum or isa at \"%.40s\"", scanner->at);
+    }
     return section;
 }
 
@@ -206,18 +208,12 @@ static bool check_fields(const struct abi *abi, struct error *error)
 bool abi_parse(struct abi *abi, struct scanner *scanner)
 {
     *abi = (struct abi){.name = "an unnamed release"};
-    struct section section = {SECTION_NONE, NULL};
+    struct section section = {0};
     while (scan_line(scanner) && (scanner->indented || !scan_accept(scanner, "meaning"))) {
-        if (!scanner->indented || !section.kind)
-            section = parse_heading(abi, scanner);
-        else if (section.kind == SECTION_CLASS)
-            parse_method(abi, scanner);
-        else if (section.kind == SECTION_STRUCT)
-            parse_field(abi, scanner);
-        else if (section.kind == SECTION_ENUM)
-            parse_constant(abi, scanner, section.name);
+        if (scanner->indented && section.parse_line)
+            section.parse_line(abi, scanner, section.name);
         else
-            parse_instruction_set(abi, scanner, section.name);
+            section = parse_heading(abi, scanner);
     }
     if (scanner->failed)
         return false;

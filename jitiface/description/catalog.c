@@ -5,21 +5,19 @@
 
 struct interface *interface_from_abi(const char *abi_text, struct error *error)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     buffer_printf(&text, "%s\nmeaning\n%s", abi_text, builtin_meaning);
-    struct interface *interface = interface_load(buffer_string(&text), error);
-    buffer_free(&text);
-    return interface;
+    return interface_load(buffer_string(&text), error);
 }
 
 struct interface *interface_from_file(const char *path, struct error *error)
 {
-    struct buffer text = {0};
-    struct interface *interface = NULL;
-    if (file_read_text(path, MAX_DESCRIPTION_BYTES, &text, error) &&
-        !(interface = interface_from_abi(buffer_string(&text), error)))
+    LOCAL_BUFFER(text);
+    if (!file_read_text(path, MAX_DESCRIPTION_BYTES, &text, error))
+        return NULL;
+    struct interface *interface = interface_from_abi(buffer_string(&text), error);
+    if (!interface)
         fail_within(error, "%s", path);
-    buffer_free(&text);
     return interface;
 }
 

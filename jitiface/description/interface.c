@@ -7,10 +7,7 @@
 
 const struct query *interface_query(const struct interface *interface, const char *name)
 {
-    vector_each (query, &interface->queries)
-        if (strcmp(query->name, name) == 0)
-            return query;
-    return NULL;
+    return vector_find(query, &interface->queries, strcmp(query->name, name) == 0);
 }
 
 // A method that takes and gives only scalars and handles needs no line of meaning.
@@ -58,8 +55,8 @@ static struct query plan_method(struct interface *interface, const char *name, c
                           .problem = arena_string(arena, has_meaning ? problem.message : "no line gives its meaning")};
 }
 
-// The first line that fits and accounts for every argument applies. It may come after the line that gave the key, as
-// in a description that was stored before its notifications were accounted for.
+// Takes the first line of meaning that fits, and that says of every argument whether it is compared. In an older
+// stored description, that can be a later line than the one that gave the key.
 static void plan_comparison(struct interface *interface, struct query *query, const struct abi_method *signature)
 {
     const struct meaning *meaning = &interface->current_meaning;
@@ -181,8 +178,8 @@ static void find_type_names(struct interface *interface)
     }
 }
 
-// A stored description gives the keys and answers of its contexts for ever, but the constants, and what is
-// compared, are today's.
+// A stored description always defines the keys and answers of its contexts. But the constants, and what is compared,
+// come from this version's built-in meaning.
 static bool parse_current_meaning(struct interface *interface, struct error *error)
 {
     if (ends_with(interface->text, builtin_meaning)) {

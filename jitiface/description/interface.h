@@ -3,7 +3,6 @@
 
 #include "jitiface/description/known.h"
 #include "jitiface/description/vtable.h"
-#include "support/buffer.h"
 #include "support/hash.h"
 
 // The words of compileMethod's frame.

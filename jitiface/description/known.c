@@ -7,11 +7,7 @@
 static bool note_missing(struct interface *interface, const char *name, const char *problem, unsigned features,
                          struct error *error)
 {
-    static const char *const texts[] = {
-#define X(name, text) text,
-        FEATURES(X)
-#undef X
-    };
+    static const char *const texts[] = {FEATURES(AS_NAME)};
     if (features & REQUIRED)
         return fail(error, "replay cannot work without %s, but it %s", name, problem);
     for (unsigned i = 0; i < FEATURE_COUNT; i++) {

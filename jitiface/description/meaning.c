@@ -1,20 +1,10 @@
 // Parses the meaning of methods and structs.
 #include "jitiface/description/meaning.h"
 
-bool name_list_has(const name_list *list, const char *name)
-{
-    vector_each (item, list)
-        if (strcmp(*item, name) == 0)
-            return true;
-    return false;
-}
-
 bool meaning_lists(const struct meaning *meaning, const char *owner, enum field_list_kind list, const char *field)
 {
-    vector_each (item, &meaning->structs)
-        if (strcmp(item->name, owner) == 0 && name_list_has(&item->lists[list], field))
-            return true;
-    return false;
+    return vector_find(item, &meaning->structs,
+                       strcmp(item->name, owner) == 0 && word_list_has(&item->lists[list], field));
 }
 
 const number_list *meaning_constant(const struct meaning *meaning, const char *name)
@@ -35,13 +25,13 @@ static int accept_one_of(struct scanner *scanner, const char *const *words, size
     return -1;
 }
 
-static void parse_names_to_end(struct scanner *scanner, name_list *list)
+static void parse_names_to_end(struct scanner *scanner, word_list *list)
 {
     while (!scan_at_end(scanner))
         arena_push(scanner->arena, list, scan_word(scanner, "a name"));
 }
 
-static void parse_field_list(struct scanner *scanner, name_list *list)
+static void parse_field_list(struct scanner *scanner, word_list *list)
 {
     if (!scan_accept(scanner, "{"))
         return;
@@ -102,11 +92,7 @@ static struct declaration parse_declaration(struct scanner *scanner)
 
 static enum hook parse_hook(struct scanner *scanner)
 {
-    static const char *const names[] = {
-#define X(hook, name, parameters) name,
-        HOOKS(X)
-#undef X
-    };
+    static const char *const names[] = {HOOKS(AS_NAME)};
     int hook = accept_one_of(scanner, names, COUNT_OF(names));
     if (hook < 0)
         scan_fail(scanner, "there is no hook \"%.40s\"", scanner->at);

@@ -14,14 +14,12 @@ enum direction {
     DIRECTION_SKIP,  // Neither key nor answer.
 };
 
-typedef VECTOR(const char *) name_list;
-
 // A parameter, a result or a field.
 struct declaration {
     enum direction direction;
     const char *type, *name;
     const char *count, *limit; // For an array: "name", "*name", "return" or "@rule".
-    name_list key_fields, answer_fields;
+    word_list key_fields, answer_fields;
     // One of these says why a skipped parameter or field is not compared as it is.
     bool hooked;         // The method's hook compares it, in a form of its own.
     const char *ignored; // The reason why it is not compared at all.
@@ -75,10 +73,23 @@ enum lifetime {
     X(HOOK_GIVE_UP, "give-up", "")
 
 enum hook {
-#define X(hook, name, parameters) hook,
-    HOOKS(X)
+    HOOKS(AS_CONSTANT) HOOK_COUNT
+};
+
+// The parameters that hooks and length rules find by name. Names become positions once, when a description is loaded.
+// clang-format off
+#define NAMED_PARAMETERS(X) \
+    X(addend) X(argument) X(arguments) X(bytes) X(callee) X(class) X(clause) X(cold) X(count) X(data) X(decision) \
+    X(end) X(expression) X(file) X(flags) X(function) X(hot) X(info) X(inlinee) X(inliner) X(key) X(kind) X(line) \
+    X(mappingCount) X(mappings) X(marks) X(memory) X(method) X(nodeCount) X(nodes) X(result) X(schema) X(sig) X(site) \
+    X(size) X(start) X(target) X(value) X(variables) X(writableSite)
+// clang-format on
+
+// Which word of a query's frame holds each; 0 where it has no parameter of that name.
+struct parameter_positions {
+#define X(name) uint8_t name;
+    NAMED_PARAMETERS(X)
 #undef X
-    HOOK_COUNT
 };
 
 // Whether a method's arguments are part of a compile's output.
@@ -123,18 +134,18 @@ enum field_list_kind {
 struct struct_meaning {
     const char *name;
     VECTOR(struct declaration) fields;
-    name_list lists[FIELD_LIST_KINDS];
+    word_list lists[FIELD_LIST_KINDS];
 };
 
 struct relocation_meaning {
     enum relocation_kind kind;
     enum architecture architecture;
-    name_list constants;
+    word_list constants;
 };
 
 struct instruction_set_setting {
     const char *name;
-    name_list sets;
+    word_list sets;
 };
 
 typedef VECTOR(uint64_t) number_list;
@@ -160,4 +171,6 @@ bool meaning_parse(struct meaning *meaning, struct scanner *scanner);
 // The values of the first constant of that name; empty where there is none.
 const number_list *meaning_constant(const struct meaning *meaning, const char *name);
 bool meaning_lists(const struct meaning *meaning, const char *owner, enum field_list_kind list, const char *field);
-bool name_list_has(const name_list *list, const char *name);
+// Fails where the method's hook or length rule needs a parameter that its line lacks.
+bool parameters_find(struct parameter_positions *found, const struct method_meaning *method,
+                     const struct meaning *meaning, struct error *error);

@@ -1,5 +1,5 @@
 // Finds the positions of a method's named parameters.
-#include "jitiface/description/parameters.h"
+#include "jitiface/description/meaning.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,7 @@ static uint8_t *position_named(struct parameter_positions *positions, const char
     return NULL;
 }
 
-// A description with no `digest` line is from when hooks went by position, so its lines may use other names.
+// A description with no `digest` line is old, and may use other names. Its parameters are then taken by position.
 static bool require(const char *names, struct parameter_positions *positions, const struct method_meaning *method,
                     const struct meaning *meaning, struct error *error)
 {

@@ -2,8 +2,6 @@
 // the method is undescribed, which is safe, where a guess would not be.
 #include "jitiface/description/plan.h"
 
-#include "support/text.h"
-
 enum {
     MAX_DEPTH = 12,
     MAX_STEPS = 2000,
@@ -34,7 +32,7 @@ struct scope {
 
 // Which fields of a struct to take. With neither list, a key takes all but the unkeyed ones, and an answer all.
 struct selection {
-    const name_list *only, *except;
+    const word_list *only, *except;
 };
 
 static size_t add_step(struct planner *planner, struct step step)
@@ -150,7 +148,7 @@ static uint32_t size_of(const struct planner *planner, const char *type)
 
 static struct selection selection_of(const struct planner *planner, const struct declaration *declaration)
 {
-    const name_list *key = declaration->key_fields.count ? &declaration->key_fields : NULL;
+    const word_list *key = declaration->key_fields.count ? &declaration->key_fields : NULL;
     if (planner->for_key)
         return (struct selection){.only = key};
     if (declaration->answer_fields.count)
@@ -208,7 +206,7 @@ static bool plan_pointer(struct planner *planner, const struct declaration *decl
         planner->steps.items[pointee].size = size_of(planner, declaration->type);
     planner->steps.items[pointee].written_only = declaration->key_fields.count != 0;
     vector_each (field, &declaration->answer_fields)
-        planner->steps.items[pointee].written_only &= !name_list_has(&declaration->key_fields, *field);
+        planner->steps.items[pointee].written_only &= !word_list_has(&declaration->key_fields, *field);
     uint32_t outer_extent = planner->extent;
     planner->extent = planner->for_key ? size_of(planner, declaration->type) : planner->steps.items[pointee].size;
     if (!plan_content(planner, declaration, scope, 0, ""))
@@ -273,9 +271,9 @@ static const struct declaration *declared_field(const struct planner *planner, c
     vector_each (meaning, &planner->meaning->structs) {
         if (strcmp(meaning->name, owner) != 0)
             continue;
-        *unkeyed |= name_list_has(&meaning->lists[FIELDS_UNKEYED], field->name) ||
-                    (planner->for_comparison && (name_list_has(&meaning->lists[FIELDS_HOOKED], field->name) ||
-                                                 name_list_has(&meaning->lists[FIELDS_IGNORED], field->name)));
+        *unkeyed |= word_list_has(&meaning->lists[FIELDS_UNKEYED], field->name) ||
+                    (planner->for_comparison && (word_list_has(&meaning->lists[FIELDS_HOOKED], field->name) ||
+                                                 word_list_has(&meaning->lists[FIELDS_IGNORED], field->name)));
         vector_each (declaration, &meaning->fields)
             if (!found && strcmp(declaration->name, field->name) == 0 && fits(planner, declaration, field->type))
                 found = declaration;
@@ -298,9 +296,9 @@ static bool plan_field(struct planner *planner, struct scope scope, const struct
 {
     bool unkeyed;
     const struct declaration *declared = declared_field(planner, scope.layout->name, field, &unkeyed);
-    bool wanted = selection.only ? name_list_has(selection.only, field->name)
+    bool wanted = selection.only ? word_list_has(selection.only, field->name)
                                  : !(planner->for_key && unkeyed) &&
-                                       !(selection.except && name_list_has(selection.except, field->name));
+                                       !(selection.except && word_list_has(selection.except, field->name));
     if (!wanted || field->offset == scope.layout->size || (!declared && is_alias(planner, scope.layout, field)))
         return true;
     if (!declared && field->type.pointers)

@@ -12,8 +12,7 @@
 #pragma once
 
 #include "jitiface/description/abi.h"
-#include "jitiface/description/parameters.h"
-#include "jitiface/description/value.h"
+#include "jitiface/description/meaning.h"
 
 enum __attribute__((packed)) step_code {
     STEP_VALUE1,

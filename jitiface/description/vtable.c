@@ -3,8 +3,6 @@
 // serves the rest, and with REPLAY_LIBFFI=1 in the environment every slot: a port to another host can start from that.
 #include "jitiface/description/vtable.h"
 
-#include "jitiface/description/value.h"
-
 #include <ffi.h>
 
 struct slot_signature {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "jitiface/description/abi.h"
-#include "support/memory.h"
 
 enum {
     FRAME_WORDS = 1 + MAX_PARAMETERS,

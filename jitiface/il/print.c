@@ -57,7 +57,7 @@ static int compare_braces(const void *left, const void *right)
         return a->offset < b->offset ? -1 : 1;
     if (!a->opens != !b->opens)
         return a->opens ? 1 : -1;
-    return (a->other_end < b->other_end) - (a->other_end > b->other_end);
+    return COMPARE(b->other_end, a->other_end);
 }
 
 static void mark_targets(struct printer *printer)
@@ -179,8 +179,7 @@ void il_print(struct buffer *out, const struct il_body *body, const struct il_na
     mark_targets(&printer);
     for (uint32_t i = 0; i < body->clause_count; i++)
         add_clause(&printer, &body->clauses[i]);
-    if (printer.braces.count)
-        qsort(printer.braces.items, printer.braces.count, sizeof(struct brace), compare_braces);
+    vector_sort(&printer.braces, compare_braces);
 
     for (uint32_t offset = 0; offset < body->size;) {
         print_braces(&printer, offset);

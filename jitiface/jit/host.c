@@ -47,9 +47,8 @@ static void *allocate_memory(void *self, size_t size)
     return with_garbage(self, memory, size);
 }
 
-static void free_memory(void *self, void *memory)
+static void free_memory(UNUSED void *self, void *memory)
 {
-    (void)self;
     free(memory);
 }
 
@@ -95,15 +94,11 @@ const char *host_value(struct setting_sources sources, const struct setting_read
 
 static const char *read_setting(struct host *host, const void *name, struct setting_read read, struct arena *scratch)
 {
-    struct buffer text = {0};
-    read.name = arena_string(scratch, host_text(name, host_name_is_utf16(name), &text));
-    buffer_free(&text);
+    LOCAL_BUFFER(text);
+    read.name = host_text(name, host_name_is_utf16(name), &text);
     if (strcmp(read.name, "SuperPMIMethodContextNumber") == 0)
         return arena_printf(scratch, "%x", host->context_number);
-    bool known = false;
-    vector_each (earlier, &host->reads)
-        known = known || strcmp(earlier->name, read.name) == 0;
-    if (!known)
+    if (!vector_find(earlier, &host->reads, strcmp(earlier->name, read.name) == 0))
         arena_push(&host->arena, &host->reads,
                    (struct setting_read){arena_string(&host->arena, read.name), read.is_number, read.usual});
     host->read_count++;
@@ -112,25 +107,23 @@ static const char *read_setting(struct host *host, const void *name, struct sett
 
 static int32_t get_number(void *self, const void *name, int32_t usual)
 {
-    struct arena scratch = {0};
+    LOCAL_ARENA(scratch);
     uint32_t number = (uint32_t)usual;
     const char *value = read_setting(self, name, (struct setting_read){.is_number = true, .usual = number}, &scratch);
     if (value)
         setting_number(value, &number);
-    arena_free(&scratch);
     return (int32_t)number;
 }
 
 static const void *get_text(void *self, const void *name)
 {
-    struct arena scratch = {0};
+    LOCAL_ARENA(scratch);
     struct buffer copy = {0};
     const char *value = read_setting(self, name, (struct setting_read){0}, &scratch);
     if (value && host_name_is_utf16(name))
         append_utf8_as_utf16(&copy, value);
     else if (value)
         buffer_append(&copy, value, strlen(value) + 1);
-    arena_free(&scratch);
     return copy.bytes;
 }
 

@@ -14,8 +14,7 @@ struct host_methods {
     void (*free_slab)(void *self, void *slab, size_t actual_size);
 };
 
-// Before .NET 10, names and values are UTF-16. Every name is ASCII and longer than one letter, so its second byte
-// tells.
+// Before .NET 10, names and values are UTF-16. Names are ASCII and longer than one letter, so the second byte tells.
 static inline bool host_name_is_utf16(const void *name)
 {
     return ((const char *)name)[1] == '\0';

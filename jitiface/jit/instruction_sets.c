@@ -9,10 +9,8 @@
 static const struct abi_instruction_set *find_set(const struct interface *interface, enum architecture architecture,
                                                   const char *name)
 {
-    vector_each (set, &interface->abi.instruction_sets)
-        if (set->architecture == architecture && strcmp(set->name, name) == 0)
-            return set;
-    return NULL;
+    return vector_find(set, &interface->abi.instruction_sets,
+                       set->architecture == architecture && strcmp(set->name, name) == 0);
 }
 
 static void add_bit(uint64_t *bits, const struct abi_instruction_set *set)
@@ -81,7 +79,7 @@ static bool read_recorded_sets(const struct context *context, uint64_t bits[INST
 {
     const struct interface *interface = context->process->interface;
     struct known_field field = interface->fields.CORJIT_FLAGS_instructionSetFlags;
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     uint8_t *flags = arena_allocate(&arena, field.owner_size, 1);
     struct call call = {interface, interface->known.getJitFlags, (uint64_t[FRAME_WORDS]){0}, NULL};
     ARGUMENT(&call, flags) = as_word(flags);
@@ -89,7 +87,6 @@ static bool read_recorded_sets(const struct context *context, uint64_t bits[INST
     const struct entry *entry = context_find(context, call.query);
     bool found = entry && entry->status == ENTRY_ANSWERED && call_answer(&call, entry, &arena);
     memcpy(bits, flags + field.offset, MIN(field.width, INSTRUCTION_SET_WORDS * sizeof *bits));
-    arena_free(&arena);
     return found;
 }
 

@@ -1,9 +1,7 @@
-// Settings such as EnableAVX2=0. The runtime applies these, not the JIT, so a replay applies them to the recorded
-// flags.
+// Settings such as EnableAVX2=0. The runtime applies them, not the JIT, so a replay edits the recorded JIT flags.
 #pragma once
 
 #include "jitiface/context/context.h"
-#include "jitiface/settings.h"
 
 // Sets a bit for each instruction set that the settings turn off, and for each that cannot stay on without those.
 void instruction_sets_disabled(const struct interface *interface, enum architecture architecture,

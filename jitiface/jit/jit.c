@@ -6,7 +6,6 @@
 #include "support/snapshot.h"
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <stdio.h>
 
 enum {
@@ -31,16 +30,12 @@ static bool name_private_copy(const char *path, struct buffer *name, struct erro
 // The loader dies of SIGBUS on a file that is cut short, and says "No such file" of one for another machine.
 bool jit_check_file(const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return fail_errno(error, "cannot read %s", path);
+    ON_LEAVING(close_file) FILE *file = fopen(path, "rbe");
     Elf64_Ehdr header = {0};
-    bool has_header = fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    bool readable = !ferror(file) || fail_errno(error, "cannot read %s", path);
-    uint64_t size = fseek(file, 0, SEEK_END) == 0 ? (uint64_t)ftell(file) : 0;
-    (void)fclose(file);
-    if (!readable)
-        return false;
+    bool has_header =
+        file && fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    if (!file || ferror(file))
+        return fail_errno(error, "cannot read %s", path);
     if (!has_header)
         return fail(error, "%s is not a JIT: it is not a Linux shared library", path);
     if (header.e_machine != HOST_ELF_MACHINE)
@@ -48,6 +43,7 @@ bool jit_check_file(const char *path, struct error *error)
                     "%s runs on another machine than " HOST_NAME "; for another target, use a cross JIT such as "
                     "libclrjit_universal_arm64_" HOST_NAME ".so",
                     path);
+    uint64_t size = fseek(file, 0, SEEK_END) == 0 ? (uint64_t)ftell(file) : 0;
     // The section headers come last.
     return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize <= size ||
            fail(error, "%s is cut short; is it still being built or copied?", path);
@@ -56,16 +52,15 @@ bool jit_check_file(const char *path, struct error *error)
 bool jit_open(struct jit *jit, const char *path, bool private_copy, struct error *error)
 {
     *jit = (struct jit){.path = path};
-    struct buffer name = {0};
+    LOCAL_BUFFER(name);
     if (!private_copy)
         buffer_printf(&name, "%s%s", strchr(path, '/') ? "" : "./", path); // Never search for it.
-    if (jit_check_file(path, error) && file_hash(path, &jit->content, error) &&
-        (!private_copy || name_private_copy(path, &name, error)) &&
-        !(jit->library = dlopen(buffer_string(&name), RTLD_NOW | RTLD_LOCAL)))
-        fail(error, "cannot load %s as a JIT: %s", path, dlerror());
-    buffer_free(&name);
+    if (!jit_check_file(path, error) || !file_hash(path, &jit->content, error) ||
+        (private_copy && !name_private_copy(path, &name, error)))
+        return false;
     jit->file_content = jit->content;
-    return jit->library && jit_find_exports(jit, error);
+    jit->library = dlopen(buffer_string(&name), RTLD_NOW | RTLD_LOCAL);
+    return jit->library ? jit_find_exports(jit, error) : fail(error, "cannot load %s as a JIT: %s", path, dlerror());
 }
 
 bool jit_find_exports(struct jit *jit, struct error *error)

@@ -1,10 +1,9 @@
-// Loads a JIT's libraries, and does so in place of the loader when the JIT opens one.
+// Loads a JIT's libraries, and intercepts its calls of dlopen.
 #include "jitiface/jit/libraries.h"
 
 #include "support/file.h"
 #include "support/modules.h"
 #include "support/snapshot.h"
-#include "support/text.h"
 
 #include <dlfcn.h>
 #include <sys/stat.h>
@@ -16,10 +15,7 @@ static const char *copied_from; // While a private copy's constructors run, the 
 
 static const struct library *library_of(const struct libraries *libraries, const struct link_map *module)
 {
-    vector_each (library, &libraries->loaded)
-        if (library->module == module)
-            return library;
-    return NULL;
+    return vector_find(library, &libraries->loaded, library->module == module);
 }
 
 static bool check_unshared(const struct libraries *libraries, const struct link_map *module, const char *user,
@@ -41,9 +37,8 @@ static bool is_later(struct timespec a, struct timespec b)
 
 static bool check_tried(struct libraries *libraries, const struct library *library, struct error *error)
 {
-    vector_each (content, &libraries->tried)
-        if (hash_equal(*content, library->content))
-            return true;
+    if (vector_find(content, &libraries->tried, hash_equal(*content, library->content)))
+        return true;
     libraries->has_untried |= libraries->is_settled;
     struct stat status;
     return !libraries->is_settled || stat(library->path, &status) != 0 ||
@@ -195,7 +190,7 @@ bool libraries_settle(struct jit *jit, struct reader *reader, struct error *erro
 static const char *resolve(struct link_map *caller, const char *name)
 {
     const char *origin = copied_from && starts_with(caller->l_name, COPY_FOLDER) ? copied_from : caller->l_name;
-    struct buffer path = {0};
+    LOCAL_BUFFER(path);
     Dl_serinfo sizes, *folders = NULL;
     if (strchr(name, '/'))
         module_expand_origin(origin, name, &path);
@@ -208,10 +203,8 @@ static const char *resolve(struct link_map *caller, const char *name)
         if (access(snapshot_path(buffer_string(&path)), R_OK) != 0)
             path.size = 0;
     }
-    const char *found = path.size ? arena_string(&arena, buffer_string(&path)) : name;
-    buffer_free(&path);
     free(folders);
-    return found;
+    return path.size ? arena_take(&arena, &path) : name;
 }
 
 // NULL unless a JIT is asking for a library that could be part of it.

@@ -24,7 +24,7 @@ static uint64_t first_address(const struct context *context, uint64_t rebase)
 
 void layout_blocks(const struct context *context, uint64_t rebase, void *arguments, struct heap *heap)
 {
-    struct block_requests requests = block_requests(context->process->interface, arguments, heap->arena);
+    block_request_list requests = block_requests(context->process->interface, arguments, heap->arena);
     uint64_t address = first_address(context, rebase);
     // The JIT takes the distance from the executable to the writable address to be the same for all blocks.
     uint64_t size = 0;

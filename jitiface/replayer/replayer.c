@@ -37,11 +37,10 @@ RARELY __attribute__((noreturn)) static void miss(struct session *session, struc
     struct buffer text = {0};
     key_print(&text, session->interface, key);
     buffer_text(&text, remark);
-    session->compilation->failure = arena_string(session->arena, buffer_string(&text));
+    session->compilation->failure = arena_take(session->arena, &text);
     key.words = arena_copy(session->arena, key.words, key.count * sizeof *key.words);
     session->compilation->missed = key;
     session->compilation->miss_kind = kind;
-    buffer_free(&text);
     throw_exception(THROWN_MISS);
 }
 

@@ -1,7 +1,6 @@
 // Makes each answer by filling in a call, so that it has the form that the release gives it.
 #include "jitiface/replayer/synthesize.h"
 
-#include "jitiface/context/lengths.h"
 #include "jitiface/context/walk.h"
 
 static void lay_out(const struct interface *interface, uint8_t *item, uint32_t count, uint64_t offset)
@@ -55,9 +54,8 @@ static bool find_hint(const struct context *context, struct key key, uint64_t *h
     return found;
 }
 
-struct found_answer synthesize_addresses(void *unused, const struct unanswered *unanswered)
+struct found_answer synthesize_addresses(UNUSED void *state, const struct unanswered *unanswered)
 {
-    (void)unused;
     const struct context *context = unanswered->context;
     const struct interface *interface = context->process->interface;
     const struct query *query = unanswered->call->query;

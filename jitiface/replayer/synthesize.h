@@ -10,4 +10,4 @@ struct found_answer synthesize_counters(const struct unanswered *query);
 // Entry points and relocation hints, as a source with no state. These are not what the runtime would have said, and are
 // only for code that never runs: a callee that was always inlined has no entry point in its process, yet needs one once
 // it is called.
-struct found_answer synthesize_addresses(void *unused, const struct unanswered *unanswered);
+struct found_answer synthesize_addresses(void *state, const struct unanswered *unanswered);

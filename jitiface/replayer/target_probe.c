@@ -9,9 +9,8 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-static struct found_answer answer_with_defaults(void *unused, const struct unanswered *query)
+static struct found_answer answer_with_defaults(UNUSED void *state, const struct unanswered *query)
 {
-    (void)unused;
     const struct context *context = query->context;
     const struct call *call = query->call;
     if (has_default_answer(context, call))
@@ -52,8 +51,8 @@ static const struct entry *empty_method(const struct interface *interface, struc
 
 uint32_t jit_probe_targets(struct jit *jit, const struct interface *interface)
 {
-    struct arena arena = {0};
-    struct replayer replayer = {0};
+    LOCAL_ARENA(arena);
+    ON_LEAVING(replayer_free) struct replayer replayer = {0};
     const struct entry *request = empty_method(interface, &arena);
     struct process process = {.interface = interface};
     struct context context = {.process = &process, .entries = &request, .count = 1, .own_count = 1};
@@ -68,7 +67,5 @@ uint32_t jit_probe_targets(struct jit *jit, const struct interface *interface)
             compilation.summary.outcome != OUTCOME_SKIPPED)
             targets |= target_bit(process.target);
     }
-    replayer_free(&replayer);
-    arena_free(&arena);
     return targets;
 }

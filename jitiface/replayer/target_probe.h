@@ -8,5 +8,5 @@ static inline uint32_t target_bit(struct target target)
     return 1U << (target.architecture * TARGET_OS_COUNT + target.os);
 }
 
-// A set of `target_bit`s. This compiles, so call it in a process that can be lost.
+// A set of `target_bit`s. This compiles, so call it in a forked process, where a crash does no harm.
 uint32_t jit_probe_targets(struct jit *jit, const struct interface *interface);

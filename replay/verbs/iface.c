@@ -3,7 +3,6 @@
 #include "collections/store/schema.h"
 #include "collections/store/store.h"
 #include "jitiface/derive/derive.h"
-#include "jitiface/derive/gaps.h"
 #include "jitiface/description/catalog.h"
 #include "replay/cli/verb.h"
 

@@ -218,8 +218,8 @@ static unsigned occurrences(const struct crash_state *state, const struct frame 
     return state->modules[frame->module].role == MODULE_LIBRARY ? count : 0;
 }
 
-// The counts of a cycle's functions vary with where it was cut, so of the frequent ones the lowest in its file is
-// taken.
+// How often each function of the recursion appears depends on where the stack ran out. So this takes, of the frequent
+// ones, that with the lowest address.
 const struct frame *crash_state_recursion(const struct crash_state *state)
 {
     unsigned most = 0;

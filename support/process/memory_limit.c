@@ -1,5 +1,6 @@
-// Samples the worker's resident size on a timer of its own CPU time, so the limit holds even while the parent is busy.
-#include "support/process/memory_limit.h"
+// Samples the worker's resident size on a timer of its own CPU time, so the limit holds even while the parent is busy,
+// however the JIT allocates, and under a sanitizer.
+#include "support/process/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 // The parent's half of the pool: starts workers, passes their replies on, and watches for crashes and hangs.
+#include "support/arena.h"
 #include "support/clock.h"
-#include "support/process/shared.h"
+#include "support/process/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,6 +85,16 @@ static bool check_task(const struct pool *pool, struct task task, struct error *
     const struct pool_job *job = pool->job;
     return (pool->tasks_left && task.group < job->group_count && task.item < job->group_sizes[task.group]) ||
            fail(error, "a worker named a task that does not exist; a JIT has probably overwritten its memory");
+}
+
+static void ring_drain(struct ring *ring, struct buffer *out)
+{
+    uint64_t written = __atomic_load_n(&ring->written, __ATOMIC_ACQUIRE);
+    while (ring->taken != written && written - ring->taken <= RING_BYTES) {
+        size_t at = ring->taken % RING_BYTES, size = MIN(written - ring->taken, RING_BYTES - at);
+        buffer_append(out, ring->bytes + at, size);
+        __atomic_store_n(&ring->taken, ring->taken + size, __ATOMIC_RELEASE);
+    }
 }
 
 static bool pass_on_replies(struct pool *pool, struct worker_slot *slot, struct error *error)
@@ -243,21 +254,19 @@ bool pool_run(const struct pool_job *job, struct error *error)
     size_t queue_size = sizeof(struct queue) + job->group_count * sizeof(uint32_t);
     struct queue *queue = allocate_shared(queue_size);
     (void)signal(SIGCHLD, SIG_DFL); // If it is ignored, there is no status to wait for.
-    pool.slots = allocate_zeroed(pool.slot_count, sizeof *pool.slots);
-    struct pollfd *pipes = allocate_zeroed(pool.slot_count, sizeof *pipes);
+    LOCAL_ARENA(arena);
+    pool.slots = arena_new(&arena, struct worker_slot, pool.slot_count);
     bool done = true;
     for (unsigned i = 0; i < pool.slot_count && done; i++) {
         pool.slots[i].worker = (struct worker){.job = job, .queue = queue, .number = i, .parent = getpid()};
         done = start_worker(&pool.slots[i], error);
     }
-    done = done && supervise(&pool, pipes, error);
+    done = done && supervise(&pool, arena_new(&arena, struct pollfd, pool.slot_count), error);
     for (unsigned i = 0; i < pool.slot_count; i++) {
         clear_slot(&pool.slots[i]);
         vector_free(&pool.slots[i].worker.crashes);
         buffer_free(&pool.slots[i].inbox);
     }
-    free(pipes);
-    free(pool.slots);
     free_shared(queue, queue_size);
     return done;
 }
@@ -274,9 +283,8 @@ static bool work_in_child(void *state, struct task task, struct buffer *reply, s
     return child->work(child->state, task, reply, error);
 }
 
-static bool keep_reply(void *state, struct task task, struct reader *reply, struct error *error)
+static bool keep_reply(void *state, UNUSED struct task task, struct reader *reply, UNUSED struct error *error)
 {
-    (void)task, (void)error;
     size_t size = reader_left(reply);
     buffer_append(((struct child *)state)->reply, reader_take(reply, size), size);
     return true;

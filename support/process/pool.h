@@ -6,7 +6,6 @@
 #pragma once
 
 #include "support/buffer.h"
-#include "support/error.h"
 
 struct task {
     uint32_t group, item;

@@ -1,10 +1,8 @@
 // The worker's half of the pool: takes tasks until there are none, and tells the parent which step it is in.
-#include "support/process/memory_limit.h"
-#include "support/process/shared.h"
+#include "support/process/internal.h"
 
 #include <errno.h>
 #include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -139,6 +137,16 @@ bool shared_minimum_lower(uint64_t key, uint64_t value)
     for (uint64_t held = 0; minimum && held < ~value;)
         held = __sync_val_compare_and_swap(&minimum->inverted_value, held, ~value);
     return !minimum || shared_minimum(key) == value;
+}
+
+// Writes as much as fits, and returns how much that was.
+static size_t ring_write(struct ring *ring, const uint8_t *bytes, size_t size)
+{
+    size_t at = ring->written % RING_BYTES, used = ring->written - __atomic_load_n(&ring->taken, __ATOMIC_ACQUIRE);
+    size = MIN(size, MIN(RING_BYTES - used, RING_BYTES - at));
+    copy_bytes(ring->bytes + at, bytes, size);
+    __atomic_store_n(&ring->written, ring->written + size, __ATOMIC_RELEASE);
+    return size;
 }
 
 // The reply starts with room for its header.

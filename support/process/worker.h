@@ -4,7 +4,6 @@
 // steps only. Once a step has crashed, the workers that resume the task leave it out, and any later one with its key.
 #pragma once
 
-#include "support/buffer.h"
 #include "support/process/crash_state.h"
 
 enum {
@@ -44,18 +43,18 @@ const struct crash *step_begin(enum step_kind kind, uint64_t key);
 // The limits of any outer step start anew.
 void step_end(void);
 
-// Has a new worker begin the task again. Returns only where this task is the worker's first.
+// Exits, so that a new worker begins the task again. Returns only where this task is the worker's first.
 void worker_restart(void);
 // Moves what the worker has printed on its standard streams to `out`, or drops it if that is NULL.
 void worker_take_printed(struct buffer *out);
 // While this is on, the worker is not killed with the job or the parent, so it can finish a file.
 void worker_defer_kill(bool defers);
-// Has the parent take the replies so far now, and not at its next poll.
+// Wakes the parent, so that it reads the replies now and not at its next poll.
 void worker_wake_parent(void);
 // From 0, and below the job's number of workers. A worker that replaces another has its number.
 unsigned worker_number(void);
 
-// Adds a label to the worker's history, unless it is the last one already.
+// Adds a label, such as a context's number, to the history that a crash reports. Repeats in a row count once.
 void worker_note(uint64_t label);
 const struct history *worker_history(void);
 

@@ -14,6 +14,7 @@
 #include "jitiface/context/walk.h"
 #include "jitiface/replayer/replayer.h"
 #include "jitiface/replayer/synthesize.h"
+#include "tests/unit/helpers/entries.h"
 
 #include <stdio.h>
 

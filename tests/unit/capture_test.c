@@ -1,6 +1,6 @@
 // What a JIT of a changed interface reports is compared in full, and nothing beyond it is.
 #include "diff/verdict.h"
-#include "jitiface/capture/capture.h"
+#include "jitiface/capture/internal.h"
 #include "jitiface/description/catalog.h"
 #include "support/process/host_x64.h"
 #include "tests/unit/helpers/testing.h"

@@ -1,6 +1,6 @@
 // Descriptions that lack what the registry names, or whose hooks' parameters have moved.
 #include "jitiface/capture/capture.h"
-#include "jitiface/context/lengths.h"
+#include "jitiface/context/marshal.h"
 #include "jitiface/description/catalog.h"
 #include "tests/unit/helpers/testing.h"
 

@@ -3,6 +3,7 @@
 #include "jitiface/context/walk.h"
 #include "jitiface/description/catalog.h"
 #include "support/random.h"
+#include "tests/unit/helpers/entries.h"
 #include "tests/unit/helpers/testing.h"
 
 enum {

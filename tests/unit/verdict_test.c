@@ -1,7 +1,7 @@
 // The verdict and the digest: no spurious diff, and no hidden one.
 #include "diff/relocation/relocation.h"
 #include "diff/verdict.h"
-#include "jitiface/capture/notifications.h"
+#include "jitiface/capture/internal.h"
 #include "support/random.h"
 #include "tests/unit/helpers/mutator.h"
 #include "tests/unit/helpers/outputs.h"

@@ -1,7 +1,7 @@
 // Turns each line of a description into a statement of a C++ program that compares it with the headers.
 #include "tests/unit/helpers/abi_probe.h"
 
-#include "jitiface/derive/probe.h"
+#include "jitiface/derive/internal.h"
 #include "support/text.h"
 
 // In the Itanium ABI, a pointer to a virtual method holds 1 plus its offset in the vtable. The checks run in a class

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "support/process/pool.h"
-#include "support/process/ring.h"
 #include "support/process/worker.h"
 
 #include <sys/types.h>
@@ -10,6 +9,15 @@
 enum {
     MAX_MINIMUMS = 1024,
     MAX_CRASHES = 8, // In one task.
+    RING_BYTES = 1 << 20,
+};
+
+// A ring buffer in shared memory, from a worker to the parent. What is written outlives the writer, and costs it no
+// system call.
+struct ring {
+    _Alignas(64) uint64_t written;
+    _Alignas(64) uint64_t taken;
+    uint8_t bytes[RING_BYTES];
 };
 
 // In memory that all workers share.
@@ -63,3 +71,9 @@ struct worker {
 };
 
 __attribute__((noreturn)) void worker_main(const struct worker *worker);
+
+// From now on, a step that takes more than this many megabytes ends the process, which notes its stack. 0 is no limit.
+void memory_limit_start(const struct worker_shared *shared, uint64_t megabytes);
+
+// Whether all the steps so far have together leaked about as much as one may take.
+bool memory_has_leaked(void);
