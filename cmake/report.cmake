@@ -4,7 +4,7 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib) # Browsers inflate its for
 set(folder ${PROJECT_SOURCE_DIR}/diff/report/page)
 text_as_c(${folder}/markup.html markup)
 text_as_c(${folder}/style.css style)
-set(source "#include \"diff/report/page.h\"\nconst char page_markup[] = ${markup};\nconst char page_style[] = ${style};\n")
+set(source "#include \"diff/report/internal.h\"\nconst char page_markup[] = ${markup};\nconst char page_style[] = ${style};\n")
 string(APPEND source "const char page_script[] =\n")
 foreach(name data listing table page)
   text_as_c(${folder}/${name}.js script)

@@ -1,10 +1,6 @@
 // Writes each context's details into the page. The most important contexts get whole listings, the next only their
 // changes, and the rest none, so that a browser can open the page however many diffs there are.
-#include "diff/report/chunks.h"
-
-#include "diff/report/attachments.h"
-#include "support/escape.h"
-#include "support/text.h"
+#include "diff/report/internal.h"
 
 #include <zlib.h>
 
@@ -33,8 +29,7 @@ enum column {
 struct writer {
     struct database *database;
     sqlite3_stmt *diff;
-    struct buffer chunk, scratch, element;
-    VECTOR(const char *) lines;
+    struct buffer chunk, scratch;
     struct arena arena;   // For one context.
     uint64_t first, next; // The places in the list of the chunk's first context, and of the one after its last.
     size_t written;
@@ -59,53 +54,44 @@ static bool write_chunk(struct writer *writer, struct new_file *file, struct err
     writer->scratch.size = 0;
     if (compress2(buffer_extend(&writer->scratch, size), &size, writer->chunk.bytes, writer->chunk.size, DEFLATE_LEVEL))
         return fail(error, "cannot compress the listings of %s: out of memory", file->path);
-    buffer_printf(&writer->element, "<script type=\"text/plain\" data-first=\"%llu\" data-end=\"%llu\">",
+    LOCAL_BUFFER(element);
+    buffer_printf(&element, "<script type=\"text/plain\" data-first=\"%llu\" data-end=\"%llu\">",
                   (unsigned long long)writer->first, (unsigned long long)writer->next);
-    append_base64(&writer->element, writer->scratch.bytes, size);
-    buffer_text(&writer->element, "</script>\n");
-    writer->written += writer->element.size;
+    append_base64(&element, writer->scratch.bytes, size);
+    buffer_text(&element, "</script>\n");
+    writer->written += element.size;
     writer->chunk.size = 0;
     writer->first = writer->next;
-    return new_file_write(file, &writer->element, error);
+    return new_file_write(file, &element, error);
 }
 
-static bool is_near_a_change(const struct writer *writer, size_t line)
+static bool is_near_a_change(const word_list *lines, size_t line)
 {
     for (size_t i = line - MIN(line, KEPT_AROUND_CHANGES); i <= line + KEPT_AROUND_CHANGES; i++)
-        if (i < writer->lines.count && *writer->lines.items[i] != MARK_SAME &&
-            (i == line || *writer->lines.items[i] != MARK_HEADING))
+        if (i < lines->count && *lines->items[i] != MARK_SAME && (i == line || *lines->items[i] != MARK_HEADING))
             return true;
     return false;
 }
 
 static void append_only_changes(struct writer *writer, char *listing)
 {
-    writer->lines.count = 0;
+    word_list lines = {0};
     size_t texts = 0;
     for (char *line; (line = strsep(&listing, "\n")) && *line && (texts += *line == MARK_TEXT) <= KEPT_TABLE_LINES;)
-        vector_push(&writer->lines, line);
-    for (size_t i = 0, left_out = 0; i <= writer->lines.count; i++) {
-        if (i < writer->lines.count && !is_near_a_change(writer, i)) {
+        arena_push(&writer->arena, &lines, line);
+    for (size_t i = 0, left_out = 0; i <= lines.count; i++) {
+        if (i < lines.count && !is_near_a_change(&lines, i)) {
             left_out++;
             continue;
         }
         if (left_out)
             buffer_printf(&writer->chunk, "%c\t%zu\n", MARK_LEFT_OUT, left_out);
-        if (i < writer->lines.count)
-            buffer_printf(&writer->chunk, "%s\n", writer->lines.items[i]);
+        if (i < lines.count)
+            buffer_printf(&writer->chunk, "%s\n", lines.items[i]);
         left_out = 0;
     }
     if (texts > KEPT_TABLE_LINES)
         buffer_printf(&writer->chunk, "%c\t(this page had no room for the rest)\n", MARK_TEXT);
-}
-
-static void append_listing(struct writer *writer)
-{
-    attachment_decompress(&writer->scratch, column_bytes(writer->diff, LISTING));
-    if (writer->written < WHOLE_LISTINGS_BYTES)
-        buffer_append(&writer->chunk, writer->scratch.bytes, writer->scratch.size);
-    else
-        append_only_changes(writer, buffer_string(&writer->scratch));
 }
 
 // Appends a line of text, after its heading if it is the first.
@@ -159,7 +145,11 @@ bool chunks_write(const struct sections *sections, struct new_file *file, struct
         arena_push(sections->arena, &queries, database_prepare(database, detail->sql));
     bool written = true;
     while (written && writer.written < ALL_LISTINGS_BYTES && database_step(database, writer.diff)) {
-        append_listing(&writer);
+        attachment_decompress(&writer.scratch, column_bytes(writer.diff, LISTING));
+        if (writer.written < WHOLE_LISTINGS_BYTES)
+            buffer_append(&writer.chunk, writer.scratch.bytes, writer.scratch.size);
+        else
+            append_only_changes(&writer, buffer_string(&writer.scratch));
         for (size_t i = 0; i < queries.count; i++)
             append_detail(&writer, sections->context_details.items[i].name, queries.items[i]);
         append_jit_metrics(&writer);
@@ -173,8 +163,6 @@ bool chunks_write(const struct sections *sections, struct new_file *file, struct
         sqlite3_finalize(*query);
     buffer_free(&writer.chunk);
     buffer_free(&writer.scratch);
-    buffer_free(&writer.element);
-    vector_free(&writer.lines);
     arena_free(&writer.arena);
     return written;
 }

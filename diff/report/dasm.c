@@ -1,9 +1,8 @@
 // Writes a listing for jit-analyze, which reads its first and last lines. The last must end with the method's name,
 // which a Release JIT leaves out. So both lines are written here, and they keep whatever metrics the JIT gave.
-#include "diff/report/dasm.h"
+#include "diff/report/attachments.h"
 
 #include "support/escape.h"
-#include "support/text.h"
 
 #define FOOTER "; Total bytes of code "
 #define BEFORE_NAME " for method "
@@ -12,14 +11,6 @@ const char *dasm_find(const char *printed)
 {
     const char *start = strstr(printed, DASM_HEADER);
     return start && strstr(start, "\n" FOOTER) ? start : NULL;
-}
-
-static void append_line(struct buffer *out, char *line)
-{
-    for (char *tab = line; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    escape_line(out, line);
-    buffer_byte(out, '\n');
 }
 
 static void append_footer(struct buffer *out, const struct dasm_method *method, char *given)
@@ -44,10 +35,14 @@ void dasm_write(struct buffer *out, const struct dasm_method *method, const char
     char *copy = copy_string(listing), *footer = NULL;
     struct lines lines = lines_of(copy);
     for (char *line; (line = lines_next(&lines));) {
-        if (starts_with(line, FOOTER))
+        if (starts_with(line, FOOTER)) {
             footer = line;
-        else if (!starts_with(line, DASM_HEADER))
-            append_line(out, line);
+        } else if (!starts_with(line, DASM_HEADER)) {
+            for (char *tab = line; (tab = strchr(tab, '\t'));)
+                *tab = ' ';
+            escape_line(out, line);
+            buffer_byte(out, '\n');
+        }
     }
     append_footer(out, method, footer);
     free(copy);

@@ -1,9 +1,5 @@
 // Renders the sections as GitHub's Markdown. Each part has a share of a comment's length, and says what did not fit.
-#include "diff/report/markdown.h"
-
-#include "diff/report/folder.h"
-#include "support/escape.h"
-#include "support/text.h"
+#include "diff/report/internal.h"
 
 enum {
     MAX_BYTES = 60000, // GitHub takes 65,536 characters, which leaves room for the notices and for a user's own words.

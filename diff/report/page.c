@@ -1,8 +1,5 @@
 // Renders the sections as an HTML page.
-#include "diff/report/page.h"
-
-#include "diff/report/chunks.h"
-#include "diff/report/folder.h"
+#include "diff/report/internal.h"
 
 // The contexts that the page lists, with the most important as row 1.
 static const char make_listed[] =
@@ -84,7 +81,7 @@ static bool write_contexts(struct database *database, struct json *json, struct 
 bool page_write(const struct sections *sections, struct new_file *file, struct error *error)
 {
     struct database *database = &sections->results->database;
-    struct buffer out = {0};
+    LOCAL_BUFFER(out);
     struct json json = {.out = &out};
     buffer_printf(&out, "<!DOCTYPE html>" REPORT_MARK "\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n");
     buffer_printf(&out, "<style>\n%s</style>\n%s", page_style, page_markup);
@@ -95,6 +92,5 @@ bool page_write(const struct sections *sections, struct new_file *file, struct e
     json_end(&json, '}');
     buffer_printf(&out, "</script>\n<script>\n%s</script>\n", page_script);
     written = written && new_file_write(file, &out, error) && chunks_write(sections, file, error);
-    buffer_free(&out);
     return written;
 }

@@ -1,11 +1,11 @@
 // Writes the CSV of -details: SuperPMI's columns, the metrics, and then ours.
-#include "diff/results/outputs.h"
+#include "diff/results/results.h"
 
 #include "support/escape.h"
 
 #define TRUTH(condition) "iif(" condition ", 'True', 'False')"
 
-// All columns but the JIT metrics come straight from a query. Its first columns are each side's ATTACHMENT_METRICS.
+// All columns but the JIT metrics come straight from a query, whose first two columns hold each side's JIT metrics.
 struct details {
     struct results *results;
     size_t sides;
@@ -22,7 +22,7 @@ static void add_column(struct details *details, bool is_present, const char *tit
     escape_csv(details->out, title);
     buffer_byte(details->out, ',');
     if (sql) {
-        buffer_printf(&details->sql, "%s,", sql);
+        buffer_printf(&details->sql, ", %s", sql);
         details->count++;
     }
 }
@@ -61,16 +61,9 @@ static void add_columns(struct details *details)
     add_column(details, true, "Borrowed answers", "borrowed");
     add_column(details, true, "Debug findings", "findings");
     add_column(details, details->results->run.profile.samples, "Samples", "samples");
-    add_column(details, details->results->collections.count > 1, "Collection", "collection_path(collection)");
+    add_column(details, details->results->collections.count > 1, "Collection",
+               "(SELECT path FROM temp.paths WHERE rowid = r.collection + 1)");
     add_column(details, true, "No code", "no_code");
-}
-
-static void collection_path(sqlite3_context *call, int count, sqlite3_value **values)
-{
-    (void)count;
-    const struct results *results = sqlite3_user_data(call);
-    size_t collection = MIN((size_t)sqlite3_value_int64(values[0]), results->collections.count - 1);
-    sqlite3_result_text(call, results->collections.items[collection].path, -1, SQLITE_STATIC);
 }
 
 // A side that reported nothing, as one that failed, gets zeroes: scripts add these columns up.
@@ -98,11 +91,6 @@ static void write_jit_metrics(struct details *details, sqlite3_stmt *row)
     }
 }
 
-static void end_line(struct buffer *out)
-{
-    out->bytes[out->size - 1] = '\n';
-}
-
 bool details_write(struct results *results, struct new_file *file, struct buffer *out, struct error *error)
 {
     struct database *database = &results->database;
@@ -112,27 +100,25 @@ bool details_write(struct results *results, struct new_file *file, struct buffer
                               .count = SIDES,
                               .out = out};
     jit_metrics_drop_own(&details.jit_metrics);
-    buffer_text(&details.sql, "SELECT ");
     for (enum side_index side = BASE; side < SIDES; side++)
         buffer_printf(&details.sql,
-                      "iif(%d, (SELECT data FROM attachments a WHERE (a.collection, a.context, kind) ="
-                      " (r.collection, r.context, '%s')), NULL),",
-                      details.jit_metrics.count && side < details.sides, ATTACHMENT_METRICS(side));
+                      "%s iif(%d, (SELECT data FROM attachments a WHERE (a.collection, a.context, kind) ="
+                      " (r.collection, r.context, '%s')), NULL)",
+                      side == BASE ? "SELECT" : ",", details.jit_metrics.count && side < details.sides,
+                      ATTACHMENT_METRICS(side));
     add_columns(&details);
-    end_line(out);
-    details.sql.size--;
+    out->bytes[out->size - 1] = '\n'; // In place of the last comma.
     buffer_text(&details.sql, " FROM rows r ORDER BY collection, context");
-    sqlite3_create_function(database->handle, "collection_path", 1, SQLITE_UTF8, results, collection_path, NULL, NULL);
-    sqlite3_stmt *row = database_prepare(database, buffer_string(&details.sql));
-    buffer_free(&details.sql);
+    vector_each (collection, &results->collections)
+        results_insert(results, "temp.paths", FIELDS(FIELD("path", collection->path)));
+    sqlite3_stmt *row = database_prepare(database, arena_take(&results->scratch, &details.sql));
     while (query_next(database, row)) {
         for (int i = SIDES; i < details.count; i++) {
             if (i == details.jit_metrics_place)
                 write_jit_metrics(&details, row);
             (sqlite3_column_type(row, i) == SQLITE_INTEGER ? buffer_text : escape_csv)(out, column_text(row, i));
-            buffer_byte(out, ',');
+            buffer_byte(out, i + 1 < details.count ? ',' : '\n');
         }
-        end_line(out);
         if (!output_write_if_large(file, out, error))
             return false;
     }

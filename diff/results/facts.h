@@ -1,4 +1,5 @@
-// How a run hands facts to the features. Each function is in the file of its feature, beside the table that it fills.
+// Adds what the analyses found, such as misses, edits and callers, to a run's results. Each function is in the
+// section_*.c file that has its table and shows it.
 #pragma once
 
 #include "diff/debug/debug_check.h"
@@ -26,8 +27,8 @@ enum {
     TERMINAL_HANDFUL = 10, // Where -c or -name selects no more than this, each diff is printed whole.
 };
 
-// The lowest example ranks among one worker's diffs that shrank, that kept their size, and that grew. They rise, and 0
-// is none yet.
+// The lowest values of `row_example_rank` among one worker's diffs that shrank, that kept their size, and that grew.
+// Each list is in ascending order, and 0 is a free place.
 struct best_examples {
     uint64_t ranks[3][TERMINAL_EXAMPLES];
 };
@@ -41,10 +42,7 @@ bool best_examples_add(struct best_examples *best, const struct row *row);
 void results_add_function(struct results *results, const char *name, enum side_index side, uint64_t instructions);
 
 // How many contexts `replay determinism` could check for a dependence on one cause.
-struct cause_coverage {
-    const char *cause, *meaning;
-    uint64_t checked, differing;
-};
-
-void results_add_coverage(struct results *results, struct cause_coverage coverage);
+void results_add_coverage(struct results *results, const char *cause, const char *meaning, uint64_t checked,
+                          uint64_t differing);
+// How many handles it gave other values, and how many it had to leave.
 void results_add_renumbering(struct results *results, uint64_t seed, uint64_t renumbered, uint64_t unchanged);

@@ -1,8 +1,5 @@
 // Words the verdict: failures, then what was not compared, then what the comparison showed, then the cure.
-#include "diff/results/headline.h"
-
-#include "diff/results/numbers.h"
-#include "support/escape.h"
+#include "diff/results/sections.h"
 
 struct verdict {
     struct results *results;
@@ -38,6 +35,11 @@ static void add_failed_sides(struct verdict *verdict)
     }
 }
 
+static bool misses_too_often(const struct run_description *run, const struct totals *totals)
+{
+    return run->miss_limit >= 0 && 100 * (double)totals->missed > run->miss_limit * (double)totals_tried(totals);
+}
+
 static void add_failures(struct verdict *verdict)
 {
     const struct totals *totals = &verdict->totals;
@@ -55,7 +57,7 @@ static void add_failures(struct verdict *verdict)
                       contexts(verdict, totals->mismatched));
     if (run->checks_debug && totals->invalid_debug_ranges)
         buffer_printf(line, " Failed: invalid debug ranges, %s in all.", count(verdict, totals->invalid_debug_ranges));
-    if (results_miss_too_often(verdict->results))
+    if (misses_too_often(run, totals))
         buffer_printf(line, " Failed: more contexts missed than the -miss-limit of %g%%.", run->miss_limit);
 }
 
@@ -83,15 +85,14 @@ static void add_gaps(struct verdict *verdict)
                       : totals->missed ? "missed or skipped"
                                        : "skipped",
                       inconclusive_share(results));
-    if (results_not_tried(results))
-        buffer_printf(line, " Incomplete: -failureLimit left %s untried.",
-                      contexts(verdict, results_not_tried(results)));
+    if (totals->not_tried)
+        buffer_printf(line, " Incomplete: -failureLimit left %s untried.", contexts(verdict, totals->not_tried));
     if (results->run.shards > 1)
         buffer_printf(line, " Incomplete: this is only shard %s of %s.", count(verdict, results->run.shard),
                       count(verdict, results->run.shards));
-    if (results_left_out(results))
+    if (totals->left_out)
         buffer_printf(line, " Incomplete: left out %s of another release or target.",
-                      contexts(verdict, results_left_out(results)));
+                      contexts(verdict, totals->left_out));
 }
 
 static void add_comparison(struct verdict *verdict)
@@ -129,9 +130,8 @@ static void add_comparison(struct verdict *verdict)
 
 // What a new recording would need so that nothing misses.
 struct needs {
-    bool extra_compile[SIDES];
-    bool narrow_vectors; // No extra compile helps with these misses, since the runtime lays Vector<T> out when it
-                         // starts.
+    bool extra_compile[SIDES]; // By `replay record -with`.
+    bool narrow_vectors; // An extra compile cannot help, since the runtime fixes the size of Vector<T> at its start.
 };
 
 static struct needs needs_of(struct results *results)
@@ -184,13 +184,12 @@ const char *results_verdict(struct results *results)
 // The results do not say which JIT recorded, so the side's is always named.
 static void quote_with_option(const struct side_description *side, struct buffer *out)
 {
-    struct buffer value = {0};
+    LOCAL_BUFFER(value);
     buffer_text(&value, side->jit);
     vector_each (setting, &side->settings)
         buffer_printf(&value, ",%s=%s", setting->name, setting->value);
-    buffer_text(out, " -with ");
-    escape_shell(out, buffer_string(&value));
-    buffer_free(&value);
+    buffer_text(out, " -with");
+    quote_word(out, buffer_string(&value));
 }
 
 const char *results_cure(struct results *results)
@@ -206,17 +205,10 @@ const char *results_cure(struct results *results)
                            : NULL;
 }
 
-bool results_miss_too_often(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    double limit = results->run.miss_limit;
-    return limit >= 0 && 100 * (double)totals.missed > limit * (double)totals_tried(&totals);
-}
-
 enum exit_code results_exit_code(const struct results *results)
 {
     struct totals totals = results_totals(results);
-    if (totals.failed || totals.mismatched || results_miss_too_often(results) || results_not_tried(results) ||
+    if (totals.failed || totals.mismatched || misses_too_often(&results->run, &totals) || totals.not_tried ||
         (results->run.checks_debug && totals.invalid_debug_ranges))
         return EXIT_FAILED;
     if (totals.differing && !results_are_of(results, "tpdiff"))

@@ -1,4 +1,4 @@
-// What a run comes to: its verdict line, its exit code, and the cure for its misses.
+// The outcome of a whole run: its verdict line, its exit code, and the command that would cure its misses.
 #pragma once
 
 #include "diff/results/exit_code.h"
@@ -10,5 +10,4 @@ const char *results_verdict(struct results *results);
 // A shell command that records the answers that were missed, or NULL where none would.
 const char *results_cure(struct results *results);
 
-bool results_miss_too_often(const struct results *results);
 enum exit_code results_exit_code(const struct results *results);

@@ -1,5 +1,5 @@
 // Adds up JIT metrics by name.
-#include "diff/results/jit_metrics.h"
+#include "diff/results/totals.h"
 
 #include <math.h>
 

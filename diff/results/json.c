@@ -1,6 +1,4 @@
 // Renders the verdict, the run, its totals and the sections' lists as JSON.
-#include "diff/results/headline.h"
-#include "diff/results/outputs.h"
 #include "diff/results/sections.h"
 
 enum {
@@ -72,18 +70,12 @@ static void write_totals(struct json *json, struct results *results, struct slic
     json_end(json, '}');
 }
 
-static void write_collections(struct json *json, struct results *results, size_t first, size_t number)
+static void write_collections(struct json *json, struct results *results, struct slice slice)
 {
-    uint64_t taken = 0, left_out = 0;
-    for (size_t i = first; i < first + number; i++) {
-        taken += results->collections.items[i].taken;
-        left_out += results->collections.items[i].left_out;
-    }
-    struct slice slice = {first, number, ALL_TIERS};
     struct totals totals = slice_totals(results, slice);
-    json_count(json, "taken", taken);
-    json_count(json, "not_tried", taken - totals_tried(&totals));
-    json_count(json, "unfit", left_out);
+    json_count(json, "taken", totals.taken);
+    json_count(json, "not_tried", totals.not_tried);
+    json_count(json, "unfit", totals.left_out);
     write_totals(json, results, slice);
     for (slice.tiers = FULL_OPTS_TIERS; slice.tiers <= MIN_OPTS_TIERS; slice.tiers++) {
         json_begin(json, slice.tiers == MIN_OPTS_TIERS ? "min_opts" : "full_opts", '{');
@@ -117,15 +109,15 @@ void json_write(struct results *results, struct buffer *out)
     json_count(&json, "format", JSON_FORMAT);
     json_text(&json, "kind", results->kind);
     json_count(&json, "exit_code", (uint64_t)results_exit_code(results));
-    json_bool(&json, "complete", !results_not_tried(results) && results->run.shards <= 1);
+    json_bool(&json, "complete", !sections.totals.not_tried && results->run.shards <= 1);
     write_run(&json, &results->run);
-    write_collections(&json, results, 0, results->collections.count);
+    write_collections(&json, results, results_whole(results));
     json_begin(&json, "collections", '[');
     for (size_t i = 0; i < results->collections.count; i++) {
         json_begin(&json, NULL, '{');
         json_text(&json, "path", results->collections.items[i].path);
         json_text(&json, "identity", hash_text(results->collections.items[i].identity).digits);
-        write_collections(&json, results, i, 1);
+        write_collections(&json, results, (struct slice){i, 1, ALL_TIERS});
         json_end(&json, '}');
     }
     json_end(&json, ']');

@@ -14,14 +14,11 @@ static bool log_prints(const struct log *log, char letter)
     return letters && !strchr(letters, 'q') && (strchr(letters, 'a') || strchr(letters, letter));
 }
 
-// Empties the buffer.
-static bool emit(struct log *log, struct buffer *text, bool printed, struct error *error)
+static bool emit(const struct log *log, const struct buffer *text, bool printed, struct error *error)
 {
-    size_t size = text->size;
-    text->size = 0;
-    if (log->path && !write_fully(log->file, text->bytes, size))
+    if (log->path && !write_fully(log->file, text->bytes, text->size))
         return fail_errno(error, "cannot write %s", log->path);
-    return !printed || write_fully(log->console, text->bytes, size) ||
+    return !printed || write_fully(log->console, text->bytes, text->size) ||
            fail_errno(error, "cannot write to the standard %s", log->console == STDOUT_FILENO ? "output" : "error");
 }
 
@@ -34,9 +31,10 @@ bool log_line(struct log *log, char letter, struct error *error, const char *for
     va_start(arguments, format);
     (void)vsnprintf(text.message, sizeof text.message, format, arguments);
     va_end(arguments);
-    escape_line(&log->line, text.message);
-    buffer_byte(&log->line, '\n');
-    return emit(log, &log->line, log_prints(log, letter), error);
+    LOCAL_BUFFER(line);
+    escape_line(&line, text.message);
+    buffer_byte(&line, '\n');
+    return emit(log, &line, log_prints(log, letter), error);
 }
 
 bool log_row(struct log *log, const struct row *row, struct error *error)
@@ -60,7 +58,7 @@ bool log_row(struct log *log, const struct row *row, struct error *error)
 bool log_conclusion(struct log *log, const struct results *results, struct buffer *summary, struct error *error)
 {
     struct totals totals = results_totals(results);
-    uint64_t tried = totals_tried(&totals), left_out = results_left_out(results);
+    uint64_t tried = totals_tried(&totals);
     char diffs[32] = "";
     if (results->has_diff_columns)
         (void)snprintf(diffs, sizeof diffs, "  Diffs %" PRIu64, totals.differing);
@@ -68,13 +66,12 @@ bool log_conclusion(struct log *log, const struct results *results, struct buffe
            log_line(log, 'n', error,
                     "Loaded %" PRIu64 "  Jitted %" PRIu64 "  FailedCompile %" PRIu64 "  Excluded %" PRIu64
                     "  Missing %" PRIu64 "%s",
-                    tried + left_out, tried - totals.skipped, totals.failed + totals.mismatched + totals.missed,
-                    left_out + totals.skipped, totals.missed, diffs);
+                    tried + totals.left_out, tried - totals.skipped, totals.failed + totals.mismatched + totals.missed,
+                    totals.left_out + totals.skipped, totals.missed, diffs);
 }
 
 void log_close(struct log *log)
 {
     if (log->path)
         (void)close(log->file);
-    buffer_free(&log->line);
 }

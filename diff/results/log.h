@@ -10,10 +10,9 @@ struct log {
     int console;           // Where to print.
     const char *path;      // Of the open `file`, or NULL.
     int file;
-    struct buffer line;
 };
 
-// One line.
+// Logs one line, and prints it where -v has the letter.
 PRINTF_LIKE(4) bool log_line(struct log *log, char letter, struct error *error, const char *format, ...);
 bool log_row(struct log *log, const struct row *row, struct error *error);
 // Prints the summary, unless -v leaves it out, and then the closing line.

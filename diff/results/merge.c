@@ -1,6 +1,4 @@
 // Checks that results files belong together, and takes their union. Only one file is open at a time.
-#include "diff/results/merge.h"
-
 #include "diff/results/results_file.h"
 
 #include <inttypes.h>
@@ -9,16 +7,9 @@ enum {
     MISSING_SHARDS_NAMED = 8,
 };
 
-struct part {
-    const char *path;
-    struct results results;
-    size_t run; // The first part that is a shard of the same run.
-};
-
-struct parts {
-    struct part *items;
-    size_t count;
-};
+// The loaded results files of one run. Their databases are closed.
+typedef VECTOR(struct results) shard_list;
+typedef VECTOR(shard_list) run_list;
 
 static size_t collections_in_common(const struct results *a, const struct results *b, bool in_same_place)
 {
@@ -43,62 +34,64 @@ static const char *shard_difference(const struct results *a, const struct result
     return a->run.shards != b->run.shards ? "number of shards" : NULL;
 }
 
-static bool fail_as_mismatched(const struct part *a, const struct part *b, const char *difference, struct error *error)
+static bool check_alike(const struct results *a, const struct results *b, const char *difference, struct error *error)
 {
-    return fail(error, "%s and %s are not of one run: they differ in their %s", a->path, b->path, difference);
+    return !difference || fail(error, "%s and %s are not of one run: they differ in their %s", a->paths.results,
+                               b->paths.results, difference);
 }
 
-static bool find_run(struct parts *parts, struct part *part, struct error *error)
+// Adds the file to the run that has any of its collections, or else to a new run.
+static bool load_shard(run_list *runs, const char *path, struct error *error)
 {
-    const struct results *first = &parts->items[0].results;
+    struct results shard;
+    bool loaded = results_load(&shard, path, error);
+    database_close(&shard.database);
+    shard_list *run = vector_find(other, runs, collections_in_common(other->items, &shard, false));
+    if (!run) {
+        vector_push(runs, (shard_list){0});
+        run = &runs->items[runs->count - 1];
+    }
+    vector_push(run, shard);
+    if (!loaded)
+        return false;
+    const struct results *first = runs->items[0].items;
     const char *difference =
-        strcmp(first->kind, part->results.kind) != 0 ? "kind of run" : run_difference(&first->run, &part->results.run);
-    if (difference)
-        return fail_as_mismatched(parts->items, part, difference, error);
-    const struct part *earlier = parts->items;
-    while (earlier < part && !collections_in_common(&earlier->results, &part->results, false))
-        earlier++;
-    part->run = (size_t)(earlier - parts->items);
-    difference = shard_difference(&earlier->results, &part->results);
-    return !difference || fail_as_mismatched(earlier, part, difference, error);
+        strcmp(first->kind, shard.kind) != 0 ? "kind of run" : run_difference(&first->run, &shard.run);
+    return check_alike(first, &shard, difference, error) &&
+           check_alike(run->items, &shard, shard_difference(run->items, &shard), error);
 }
 
-static int by_run_and_shard(const void *a, const void *b)
+static int by_shard(const void *a, const void *b)
 {
-    const struct part *first = a, *second = b;
-    uint64_t left = first->results.run.shard, right = second->results.run.shard;
-    return first->run != second->run ? (first->run > second->run) - (first->run < second->run)
-                                     : (left > right) - (left < right);
+    return COMPARE(((const struct results *)a)->run.shard, ((const struct results *)b)->run.shard);
 }
 
-static bool fail_as_incomplete(const struct parts *shards, struct error *error)
+static bool fail_as_incomplete(const shard_list *shards, struct error *error)
 {
-    const struct results *first = &shards->items[0].results;
-    uint64_t count = first->run.shards, missing = count - shards->count, named = 0;
-    struct buffer list = {0};
+    uint64_t count = shards->items->run.shards, missing = count - shards->count, named = 0;
+    LOCAL_BUFFER(list);
     for (size_t index = 1, at = 0; named < MIN(missing, MISSING_SHARDS_NAMED); index++) {
-        if (at < shards->count && shards->items[at].results.run.shard == index)
+        if (at < shards->count && shards->items[at].run.shard == index)
             at++;
         else
             buffer_printf(&list, "%s%zu/%" PRIu64, named++ ? ", " : "", index, count);
     }
-    fail(error, "the results for %s lack %s %s%s", first->collections.items[0].path, missing > 1 ? "shards" : "shard",
-         buffer_string(&list), missing > named ? " and more" : "");
-    buffer_free(&list);
-    return false;
+    return fail(error, "the results for %s lack %s %s%s", shards->items->collections.items[0].path,
+                missing > 1 ? "shards" : "shard", buffer_string(&list), missing > named ? " and more" : "");
 }
 
-// The parts are in the order of their shards.
-static bool check_shards(const struct parts *shards, struct error *error)
+// Sorts the shards, and checks that each is there once.
+static bool check_shards(shard_list *shards, struct error *error)
 {
-    uint64_t count = shards->items[0].results.run.shards;
-    for (const struct part *part = shards->items + 1; part < shards->items + shards->count; part++) {
-        uint64_t index = part->results.run.shard;
-        if (!index)
-            return fail(error, "%s and %s both hold the whole run; name only one", part[-1].path, part->path);
-        if (index == part[-1].results.run.shard)
-            return fail(error, "%s and %s are both shard %" PRIu64 "/%" PRIu64 "; name only one", part[-1].path,
-                        part->path, index, count);
+    vector_sort(shards, by_shard);
+    uint64_t count = shards->items->run.shards;
+    for (const struct results *shard = shards->items + 1; shard < shards->items + shards->count; shard++) {
+        const char *earlier = shard[-1].paths.results, *path = shard->paths.results;
+        if (!shard->run.shard)
+            return fail(error, "%s and %s both hold the whole run; name only one", earlier, path);
+        if (shard->run.shard == shard[-1].run.shard)
+            return fail(error, "%s and %s are both shard %" PRIu64 "/%" PRIu64 "; name only one", earlier, path,
+                        shard->run.shard, count);
     }
     return shards->count >= count || fail_as_incomplete(shards, error);
 }
@@ -113,22 +106,21 @@ static void copy_tables(struct database *to, struct database *from, size_t offse
             " FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name");
     fields_bind(table, FIELDS(NUMBER("offset", offset)));
     while (query_next(to, table)) {
-        sqlite3_stmt *row = database_prepare(from, column_text(table, 0)),
-                     *insert = database_prepare(to, column_text(table, 1));
+        sqlite3_stmt *row = database_prepare(from, column_text(table, 0));
+        LOCAL_STATEMENT(insert) = database_prepare(to, column_text(table, 1));
         while (!to->failed && query_next(from, row)) {
             sqlite3_reset(insert);
             for (int i = 0; i < sqlite3_column_count(row); i++)
                 sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
             database_step(to, insert);
         }
-        sqlite3_finalize(insert);
     }
 }
 
-static bool add_part(struct results *merged, struct part *part, size_t offset, struct error *error)
+static bool add_shard(struct results *merged, const struct results *shard, size_t offset, struct error *error)
 {
     struct collection_results *sum = merged->collections.items + offset;
-    vector_each (collection, &part->results.collections) {
+    vector_each (collection, &shard->collections) {
         sum->taken += collection->taken;
         for (size_t i = 0; i < COUNT_OF(sum->totals); i++) {
             totals_add(&sum->totals[i], &collection->totals[i]);
@@ -137,7 +129,7 @@ static bool add_part(struct results *merged, struct part *part, size_t offset, s
         sum++;
     }
     struct database from;
-    bool opened = results_file_open(&from, part->path, error);
+    bool opened = results_file_open(&from, shard->paths.results, error);
     copy_tables(&merged->database, &from, offset);
     database_close(&from);
     return opened && database_check(&from, error) && database_check(&merged->database, error);
@@ -153,18 +145,18 @@ static void add_profile(struct profile_counts *sum, const struct profile_counts 
     sum->map_lines = more->map_lines;
 }
 
-static bool add_run(struct results *merged, const struct parts *shards, struct error *error)
+static bool add_run(struct results *merged, const shard_list *shards, struct error *error)
 {
     size_t offset = merged->collections.count;
-    add_profile(&merged->run.profile, &shards->items[0].results.run.profile);
-    vector_each (collection, &shards->items[0].results.collections)
+    add_profile(&merged->run.profile, &shards->items->run.profile);
+    vector_each (collection, &shards->items->collections)
         arena_push(&merged->arena, &merged->collections,
                    (struct collection_results){.path = arena_string(&merged->arena, collection->path),
                                                .identity = collection->identity,
                                                .selected = collection->selected,
                                                .left_out = collection->left_out});
-    vector_each (part, shards)
-        if (!add_part(merged, part, offset, error))
+    vector_each (shard, shards)
+        if (!add_shard(merged, shard, offset, error))
             return false;
     for (size_t i = offset; i < merged->collections.count; i++)
         if (merged->collections.items[i].taken != merged->collections.items[i].selected)
@@ -173,42 +165,22 @@ static bool add_run(struct results *merged, const struct parts *shards, struct e
     return true;
 }
 
-static struct parts shards_at(const struct parts *parts, size_t first)
-{
-    struct parts shards = {parts->items + first, 1};
-    while (first + shards.count < parts->count && shards.items[shards.count].run == shards.items[0].run)
-        shards.count++;
-    return shards;
-}
-
-static bool load_parts(struct parts *parts, const word_list *paths, struct error *error)
-{
-    vector_each (path, paths) {
-        struct part *part = &parts->items[parts->count++];
-        part->path = *path;
-        bool loaded = results_load(&part->results, *path, error);
-        database_close(&part->results.database);
-        if (!loaded || !find_run(parts, part, error))
-            return false;
-    }
-    qsort(parts->items, parts->count, sizeof *parts->items, by_run_and_shard);
-    for (size_t first = 0; first < parts->count; first += shards_at(parts, first).count) {
-        struct parts shards = shards_at(parts, first);
-        if (!check_shards(&shards, error))
-            return false;
-    }
-    return true;
-}
-
-// No one command made merged results, so they get the one that would have.
+// Merged or relocated results get the command that would make them in a single run.
 static void restate_command(struct results *results)
 {
     results->run.command = results_command(results, NULL, results->run.selection, ALL_COLLECTIONS);
 }
 
-static bool join(struct results *merged, struct parts *parts, const struct output_paths *outputs, struct error *error)
+static bool merge(struct results *merged, run_list *runs, const word_list *paths, const struct output_paths *outputs,
+                  struct error *error)
 {
-    struct results *first = &parts->items[0].results;
+    vector_each (path, paths)
+        if (!load_shard(runs, *path, error))
+            return false;
+    vector_each (shards, runs)
+        if (!check_shards(shards, error))
+            return false;
+    struct results *first = runs->items[0].items;
     *merged = (struct results){
         .kind = first->kind, .run = first->run, .has_diff_columns = first->has_diff_columns, .arena = first->arena};
     first->arena = (struct arena){0};
@@ -216,12 +188,10 @@ static bool join(struct results *merged, struct parts *parts, const struct outpu
     merged->run.profile = (struct profile_counts){0};
     if (!results_open(merged, outputs, error))
         return false;
-    for (size_t at = 0; at < parts->count; at += shards_at(parts, at).count) {
-        struct parts shards = shards_at(parts, at);
-        if (!add_run(merged, &shards, error))
+    vector_each (shards, runs)
+        if (!add_run(merged, shards, error))
             return false;
-    }
-    if (parts->count > 1 || first->run.shards)
+    if (paths->count > 1 || first->run.shards)
         restate_command(merged);
     return results_finish(merged, error);
 }
@@ -230,11 +200,14 @@ bool results_merge(struct results *merged, const word_list *paths, const struct 
                    struct error *error)
 {
     *merged = (struct results){0};
-    struct parts parts = {allocate_zeroed(paths->count, sizeof *parts.items), 0};
-    bool done = load_parts(&parts, paths, error) && join(merged, &parts, outputs, error);
-    vector_each (part, &parts)
-        results_close(&part->results);
-    free(parts.items);
+    run_list runs = {0};
+    bool done = merge(merged, &runs, paths, outputs, error);
+    vector_each (shards, &runs) {
+        vector_each (shard, shards)
+            results_close(shard);
+        vector_free(shards);
+    }
+    vector_free(&runs);
     return done;
 }
 

@@ -1,8 +1,7 @@
 // Formats counts and percentages. SQLite's printf separates thousands whatever the locale.
-#include "diff/results/numbers.h"
+#include "diff/results/sections.h"
 
 #include <math.h>
-#include <sqlite3.h>
 
 const char *format_count(struct arena *arena, uint64_t count)
 {

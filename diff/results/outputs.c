@@ -1,7 +1,8 @@
 // Opens, fills and names the output files.
-#include "diff/results/outputs.h"
-
 #include "diff/results/results_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 enum output_file {
     DETAILS,
@@ -10,6 +11,21 @@ enum output_file {
     DIFF_LIST,
     FILE_COUNT,
 };
+
+bool is_standard_output(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+bool output_paths_open(const struct output_paths *paths, struct new_file *file, const char *path, mode_t mode,
+                       struct error *error)
+{
+    if (!is_standard_output(path))
+        return new_file_open_if(file, path, mode & paths->mode_of(path), paths->may_replace, error);
+    *file = (struct new_file){.path = copy_string("to the standard output"),
+                              .descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)};
+    return file->descriptor >= 0 || fail_errno(error, "cannot write %s", file->path);
+}
 
 bool outputs_open(struct outputs *outputs, const struct results *results, struct error *error)
 {
@@ -37,28 +53,25 @@ static bool fill(struct results *results, enum output_file which, struct new_fil
                             : results->paths.diff_list ? "NOT clean AND NOT reason_bits"
                                                        : "NOT clean";
     const char *sql = arena_printf(&results->arena, "SELECT context FROM rows WHERE %s ORDER BY 1", condition);
-    bool written = true;
-    for (sqlite3_stmt *row = database_prepare(&results->database, sql);
-         written && query_next(&results->database, row);) {
+    for (sqlite3_stmt *row = database_prepare(&results->database, sql); query_next(&results->database, row);) {
         buffer_printf(out, "%lld\n", sqlite3_column_int64(row, 0));
-        written = output_write_if_large(file, out, error);
+        if (!output_write_if_large(file, out, error))
+            return false;
     }
-    return written;
+    return true;
 }
 
 bool outputs_write(struct outputs *outputs, struct results *results, struct error *error)
 {
     struct new_file *files = outputs->files;
-    struct buffer out = {0};
-    bool written = true;
-    for (enum output_file i = 0; written && i < FILE_COUNT; i++)
-        written =
-            !files[i].path || (fill(results, i, &files[i], &out, error) && database_check(&results->database, error) &&
-                               new_file_write(&files[i], &out, error));
-    written = written && results_save(results, error);
+    LOCAL_BUFFER(out);
+    for (enum output_file i = 0; i < FILE_COUNT; i++)
+        if (files[i].path && !(fill(results, i, &files[i], &out, error) && database_check(&results->database, error) &&
+                               new_file_write(&files[i], &out, error)))
+            return false;
+    bool written = results_save(results, error);
     for (enum output_file i = 0; written && i < FILE_COUNT; i++)
         written = !files[i].path || new_file_commit(&files[i], error);
-    buffer_free(&out);
     return written;
 }
 

@@ -9,11 +9,11 @@ struct insertion {
     sqlite3_stmt *statement;
 };
 
-void results_create_table(struct results *results, const char *table, const struct field *fields)
+static void create_table(struct results *results, const char *table, const struct field *fields)
 {
     struct arena *arena = &results->arena;
     database_run(&results->database,
-                 arena_printf(arena, "CREATE TABLE %s(%s)", table, fields_names(fields, "", arena)));
+                 arena_printf(arena, "CREATE TABLE IF NOT EXISTS %s(%s)", table, fields_names(fields, "", arena)));
 }
 
 static sqlite3_stmt *insertion_for(struct results *results, const char *table, const struct field *fields)
@@ -21,6 +21,7 @@ static sqlite3_stmt *insertion_for(struct results *results, const char *table, c
     vector_each (insertion, &results->insertions)
         if (strcmp(insertion->table, table) == 0)
             return insertion->statement;
+    create_table(results, table, fields);
     struct arena *arena = &results->arena;
     sqlite3_stmt *statement = database_prepare(&results->database, arena_printf(arena, "INSERT INTO %s(%s) VALUES (%s)",
                                                                                 table, fields_names(fields, "", arena),
@@ -39,13 +40,13 @@ void results_insert(struct results *results, const char *table, const struct fie
 #define METRIC_FIELDS(metric, name) \
     NUMBER("base_" name, base->summary.metrics[metric]), NUMBER("diff_" name, diff->summary.metrics[metric]),
 
-// Defines the table `rows`. `put` is `results_create_table` or `results_insert`.
+// Defines the table `rows`. `put` is `create_table` or `results_insert`.
 static void put_row(struct results *results, const struct row *row,
                     void (*put)(struct results *results, const char *table, const struct field *fields))
 {
     const struct row_facts *facts = &row->facts;
     const struct side_result *base = &facts->sides[BASE], *diff = &facts->sides[DIFF];
-    struct buffer reasons = {0};
+    LOCAL_BUFFER(reasons);
     diff_reasons_text(&reasons, facts->reasons);
     struct hash_text hash = hash_text(row->hash);
     const char *matches = facts->match == MATCH_YES ? "True" : "False";
@@ -69,7 +70,6 @@ static void put_row(struct results *results, const struct row *row,
         METRICS(METRIC_FIELDS)
         NUMBER("code_bytes", row_code_bytes(row)), NUMBER("example_rank", row_example_rank(row))));
     // clang-format on
-    buffer_free(&reasons);
 }
 
 // One transaction lasts until the file is saved.
@@ -86,10 +86,9 @@ bool results_open(struct results *results, const struct output_paths *paths, str
                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     database_run(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                            "CREATE TABLE attachments(collection, context, kind, data)");
-    put_row(results, &(struct row){0}, results_create_table);
+    put_row(results, &(struct row){0}, create_table);
     for (const struct section_source *const *source = section_sources; *source; source++)
-        if ((*source)->tables)
-            database_run(database, (*source)->tables);
+        database_run(database, (*source)->tables);
     return database_check(database, error);
 }
 
@@ -112,7 +111,10 @@ static void store_attachment(struct results *results, const struct row *row, con
     struct reader data = reader_of(attachment->bytes, attachment->size);
     if (row_is_clean(row) && is_either(kind, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF)))
         data = jit_metrics_without_zeroes(data, &results->scratch);
-    results_insert(results, "attachments", FIELDS(ROW_KEY(row), TEXT("kind", kind), FIELD("data", data)));
+    if (attachment->is_record)
+        results_insert(results, kind, fields_read(data, &results->scratch));
+    else
+        results_insert(results, "attachments", FIELDS(ROW_KEY(row), TEXT("kind", kind), FIELD("data", data)));
 }
 
 bool results_add_row(struct results *results, const struct row *row, struct error *error)
@@ -132,8 +134,6 @@ bool results_add_row(struct results *results, const struct row *row, struct erro
     arena_reset(&results->scratch);
     vector_each (attachment, &row->attachments)
         store_attachment(results, row, attachment);
-    vector_each (record, &row->records)
-        results_insert(results, record->kind, fields_read(reader_of(record->bytes, record->size), &results->scratch));
     return database_check(&results->database, error);
 }
 
@@ -142,8 +142,7 @@ bool results_finish(struct results *results, struct error *error)
     database_run(&results->database, "CREATE UNIQUE INDEX rows_in_order ON rows(collection, context);"
                                      "CREATE INDEX attachments_by_row ON attachments(collection, context)");
     for (const struct section_source *const *source = section_sources; *source; source++)
-        if ((*source)->views)
-            database_run(&results->database, (*source)->views);
+        database_run(&results->database, (*source)->views);
     return database_check(&results->database, error);
 }
 
@@ -160,18 +159,18 @@ struct slice results_whole(const struct results *results)
     return (struct slice){0, results->collections.count, ALL_TIERS};
 }
 
-static bool slice_has(struct slice slice, unsigned min_opts)
-{
-    return slice.tiers == ALL_TIERS || slice.tiers == min_opts;
-}
-
 struct totals slice_totals(const struct results *results, struct slice slice)
 {
     struct totals sum = {0};
-    for (size_t i = slice.first; i < slice.first + slice.count; i++)
-        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
-            if (slice_has(slice, min_opts))
-                totals_add(&sum, &results->collections.items[i].totals[min_opts]);
+    for (size_t i = slice.first; i < slice.first + slice.count; i++) {
+        const struct collection_results *collection = &results->collections.items[i];
+        for (unsigned min_opts = 0; min_opts < 2; min_opts++)
+            if (slice.tiers & 1U << min_opts)
+                totals_add(&sum, &collection->totals[min_opts]);
+        sum.taken += collection->taken;
+        sum.left_out += collection->left_out;
+    }
+    sum.not_tried = sum.taken - totals_tried(&sum);
     return sum;
 }
 
@@ -179,34 +178,16 @@ metric_totals slice_jit_metrics(struct results *results, struct slice slice)
 {
     metric_totals sum = {0};
     for (size_t i = slice.first; i < slice.first + slice.count; i++)
-        for (unsigned min_opts = 0; min_opts < ALL_TIERS; min_opts++)
-            if (slice_has(slice, min_opts))
+        for (unsigned min_opts = 0; min_opts < 2; min_opts++)
+            if (slice.tiers & 1U << min_opts)
                 jit_metrics_add_totals(&sum, &results->collections.items[i].jit_metrics[min_opts], &results->arena);
-    if (sum.count)
-        qsort(sum.items, sum.count, sizeof *sum.items, metric_total_by_name);
+    vector_sort(&sum, metric_total_by_name);
     return sum;
 }
 
 struct totals results_totals(const struct results *results)
 {
     return slice_totals(results, results_whole(results));
-}
-
-uint64_t results_left_out(const struct results *results)
-{
-    uint64_t left_out = 0;
-    vector_each (collection, &results->collections)
-        left_out += collection->left_out;
-    return left_out;
-}
-
-uint64_t results_not_tried(const struct results *results)
-{
-    struct totals totals = results_totals(results);
-    uint64_t taken = 0;
-    vector_each (collection, &results->collections)
-        taken += collection->taken;
-    return taken - totals_tried(&totals);
 }
 
 bool results_are_of(const struct results *results, const char *kind)

@@ -2,8 +2,7 @@
 // summary and report is made from them.
 #pragma once
 
-#include "diff/results/jit_metrics.h"
-#include "diff/results/output_paths.h"
+#include "diff/results/outputs.h"
 #include "diff/results/run_description.h"
 #include "diff/results/totals.h"
 
@@ -18,7 +17,7 @@ struct collection_results {
     metric_totals jit_metrics[2]; // Over the same contexts as the totals' metrics.
 };
 
-// A failure of SQLite's is left in the database by every function that takes no error, for a later one to check.
+// Functions that take no error leave a SQLite failure in `database`, where a later one finds it.
 struct results {
     struct database database;
     struct new_file file; // Of -results.
@@ -34,15 +33,14 @@ struct results {
 // Makes the empty tables. Set `kind`, `run`, `has_diff_columns` and `collections`, and leave the rest zeroes. Close the
 // results even where this fails; closing all zeroes does nothing.
 bool results_open(struct results *results, const struct output_paths *paths, struct error *error);
-// Whether it goes in the table, and not only in the totals. Clean rows do only for -details and -results.
+// Whether the row is stored, and not only counted in the totals. Clean rows are stored only for -details and -results.
 bool results_keep(const struct results *results, const struct row *row);
 bool results_add_row(struct results *results, const struct row *row, struct error *error);
 // Makes the indexes and the views, after the last row.
 bool results_finish(struct results *results, struct error *error);
 void results_close(struct results *results);
 
-void results_create_table(struct results *results, const char *table, const struct field *fields);
-// Every insertion into one table must have the same fields in the same order.
+// Creates the table where it is new. Every insertion into one table must have the same fields in the same order.
 void results_insert(struct results *results, const char *table, const struct field *fields);
 
 // Whether the run was of that kind, such as "tpdiff".
@@ -54,9 +52,9 @@ uint64_t results_measure(const struct results *results, const struct totals *tot
 struct slice {
     size_t first, count;
     enum tiers {
-        FULL_OPTS_TIERS,
-        MIN_OPTS_TIERS,
-        ALL_TIERS
+        FULL_OPTS_TIERS = 1,
+        MIN_OPTS_TIERS = 2,
+        ALL_TIERS = FULL_OPTS_TIERS | MIN_OPTS_TIERS,
     } tiers;
 };
 
@@ -65,10 +63,6 @@ struct totals slice_totals(const struct results *results, struct slice slice);
 struct totals results_totals(const struct results *results);
 // Sorted by name. The items are in the results' arena.
 metric_totals slice_jit_metrics(struct results *results, struct slice slice);
-
-uint64_t results_left_out(const struct results *results);
-// Contexts that were taken but never compiled, since -failureLimit cut the run short.
-uint64_t results_not_tried(const struct results *results);
 
 #define ALL_COLLECTIONS SIZE_MAX
 

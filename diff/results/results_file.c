@@ -1,4 +1,4 @@
-// Saves and loads the run's description, its collections and its totals. One function for each table does both.
+// Saves and loads the run's description, its collections and its totals.
 #include "diff/results/results_file.h"
 
 #include <inttypes.h>
@@ -8,182 +8,128 @@ enum {
     RESULTS_FORMAT = 2,
 };
 
-// A table that is being saved from some variables, or loaded into them.
-struct table {
-    struct results *results;
-    const char *name;
-    const struct field *fields;
-    sqlite3_stmt *select; // NULL while saving.
-};
-
-static struct table open_table(struct results *results, bool saving, const char *name, const struct field *fields)
-{
-    struct arena *arena = &results->arena;
-    struct table table = {results, name, fields, NULL};
-    if (saving)
-        results_create_table(results, name, fields);
-    else
-        table.select = database_prepare(
-            &results->database, arena_printf(arena, "SELECT %s FROM %s", fields_names(fields, "", arena), name));
-    return table;
-}
-
-static void save(const struct table *table)
-{
-    results_insert(table->results, table->name, table->fields);
-}
-
-// Loads the next row, if the table is being loaded and has one.
-static bool load(const struct table *table)
-{
-    if (!table->select || !database_step(&table->results->database, table->select))
-        return false;
-    fields_load(table->select, table->fields, &table->results->arena);
-    return true;
-}
-
-// Each of these returns whether what it loaded makes sense.
-
+// The columns of each table, which serve both to save a row from variables and to load one into them.
+// clang-format off
+#define RUN_FIELDS(results, run) FIELDS( \
+    FIELD("version", run->version), FIELD("kind", results->kind), \
+    FIELD("has_diff_columns", results->has_diff_columns), FIELD("command", run->command), \
+    FIELD("selection", run->selection), FIELD("selection_hash", run->selection_hash), \
+    FIELD("verb_options", run->verb_options), FIELD("private_copy", run->private_copy), \
+    FIELD("borrows", run->borrows), FIELD("ignores_stored_config", run->ignores_stored_config), \
+    FIELD("rebase", run->rebase), FIELD("miss_limit", run->miss_limit), FIELD("shard", run->shard), \
+    FIELD("shards", run->shards), FIELD("checks_debug", run->checks_debug))
 #define PROFILE_FIELD(name) FIELD(#name, run->profile.name),
-
-static bool transfer_run(struct results *results, bool saving)
-{
-    struct run_description *run = &results->run;
-    // clang-format off
-    struct table table = open_table(results, saving, "run", FIELDS(
-        FIELD("version", run->version), FIELD("kind", results->kind),
-        FIELD("has_diff_columns", results->has_diff_columns), FIELD("command", run->command),
-        FIELD("selection", run->selection), FIELD("selection_hash", run->selection_hash),
-        FIELD("verb_options", run->verb_options), FIELD("private_copy", run->private_copy),
-        FIELD("borrows", run->borrows), FIELD("ignores_stored_config", run->ignores_stored_config),
-        FIELD("rebase", run->rebase), FIELD("miss_limit", run->miss_limit), FIELD("shard", run->shard),
-        FIELD("shards", run->shards), FIELD("checks_debug", run->checks_debug)));
-    // clang-format on
-    struct table profile = open_table(results, saving, "profile", FIELDS(PROFILE_COUNTS(PROFILE_FIELD){0}));
-    if (saving) {
-        save(&table);
-        save(&profile);
-    }
-    return saving || (load(&table) && load(&profile) && run->shard <= run->shards && !run->shard == !run->shards);
-}
-
-static bool transfer_sides(struct results *results, bool saving)
-{
-    struct run_description *run = &results->run;
-    uint64_t number = 0;
-    struct side_description side = {0};
-    struct table table = open_table(results, saving, "sides",
-                                    FIELDS(FIELD("side", number), FIELD("jit", side.jit), FIELD("hash", side.content),
-                                           FIELD("file_hash", side.file)));
-    for (; saving && number < run->side_count; number++) {
-        side = run->sides[number];
-        save(&table);
-    }
-    while (load(&table)) {
-        if (number != run->side_count || number == SIDES)
-            return false;
-        run->sides[run->side_count++] = side;
-    }
-    return run->side_count > run->private_copy;
-}
-
-static bool transfer_settings(struct results *results, bool saving)
-{
-    struct run_description *run = &results->run;
-    uint64_t side = 0;
-    struct setting setting = {0};
-    struct table table = open_table(results, saving, "settings",
-                                    FIELDS(FIELD("side", side), FIELD("name", setting.name),
-                                           FIELD("value", setting.value), FIELD("forced", setting.forced)));
-    for (; saving && side < run->side_count; side++) {
-        vector_each (item, &run->sides[side].settings) {
-            setting = *item;
-            save(&table);
-        }
-    }
-    while (load(&table) && side < run->side_count)
-        arena_push(&results->arena, &run->sides[side].settings, setting);
-    return saving || side < run->side_count;
-}
-
-static bool transfer_interface_files(struct results *results, bool saving)
-{
-    word_list *paths = &results->run.interface_files;
-    const char *path = NULL;
-    struct table table = open_table(results, saving, "interface_files", FIELDS(FIELD("path", path)));
-    for (size_t i = 0; saving && i < paths->count; i++) {
-        path = paths->items[i];
-        save(&table);
-    }
-    while (load(&table))
-        arena_push(&results->arena, paths, path);
-    return true;
-}
-
-static bool transfer_collections(struct results *results, bool saving)
-{
-    uint64_t number = 0;
-    struct collection_results collection = {0};
-    struct table table =
-        open_table(results, saving, "collections",
-                   FIELDS(FIELD("collection", number), FIELD("path", collection.path),
-                          FIELD("identity", collection.identity), FIELD("selected", collection.selected),
-                          FIELD("taken", collection.taken), FIELD("unfit", collection.left_out)));
-    for (; saving && number < results->collections.count; number++) {
-        collection = results->collections.items[number];
-        save(&table);
-    }
-    while (load(&table)) {
-        if (number != results->collections.count)
-            return false;
-        arena_push(&results->arena, &results->collections, collection);
-    }
-    return results->collections.count;
-}
-
+#define PROFILE_FIELDS FIELDS(PROFILE_COUNTS(PROFILE_FIELD) {0})
+#define SIDE_FIELDS(number, side) FIELDS( \
+    FIELD("side", number), FIELD("jit", side.jit), FIELD("hash", side.content), FIELD("file_hash", side.file))
+#define SETTING_FIELDS(side, setting) FIELDS( \
+    FIELD("side", side), FIELD("name", setting.name), FIELD("value", setting.value), FIELD("forced", setting.forced))
+#define COLLECTION_FIELDS(number, it) FIELDS( \
+    FIELD("collection", number), FIELD("path", it.path), FIELD("identity", it.identity), \
+    FIELD("selected", it.selected), FIELD("taken", it.taken), FIELD("unfit", it.left_out))
 #define COUNT_FIELD_AS(name, column) FIELD(column, totals.name),
 #define COUNT_FIELD(name) COUNT_FIELD_AS(name, #name)
 #define METRIC_FIELDS(metric, name) \
     FIELD("base_" name, totals.metrics[BASE][metric]), FIELD("diff_" name, totals.metrics[DIFF][metric]),
+#define TOTALS_FIELDS(number, min_opts) FIELDS( \
+    FIELD("collection", number), FIELD("min_opts", min_opts), COUNTS(COUNT_FIELD, COUNT_FIELD_AS) \
+    METRICS(METRIC_FIELDS) FIELD("base_instructions", totals.instructions[BASE]), \
+    FIELD("diff_instructions", totals.instructions[DIFF]))
+#define JIT_METRIC_FIELDS(number, min_opts, metric) FIELDS( \
+    FIELD("collection", number), FIELD("min_opts", min_opts), FIELD("name", metric.name), \
+    FIELD("base", metric.sums[BASE]), FIELD("diff", metric.sums[DIFF]))
+// clang-format on
 
-static bool transfer_totals(struct results *results, bool saving)
+// The other tables always get a row, and that creates them.
+static const char tables_that_may_be_empty[] = "CREATE TABLE settings(side, name, value, forced);"
+                                               "CREATE TABLE interface_files(path);"
+                                               "CREATE TABLE reported(collection, min_opts, name, base, diff)";
+
+static void save_tables(struct results *results)
 {
-    struct collection_results *collections = results->collections.items;
-    uint64_t number = 0, count = results->collections.count;
-    bool min_opts = false;
-    struct totals totals = {0};
-    struct metric_total metric = {0};
-    // clang-format off
-    struct table table = open_table(results, saving, "totals", FIELDS(
-        FIELD("collection", number), FIELD("min_opts", min_opts),
-        COUNTS(COUNT_FIELD, COUNT_FIELD_AS) METRICS(METRIC_FIELDS)
-        FIELD("base_instructions", totals.instructions[BASE]), FIELD("diff_instructions", totals.instructions[DIFF])));
-    struct table jit_metrics = open_table(results, saving, "reported", FIELDS(
-        FIELD("collection", number), FIELD("min_opts", min_opts), FIELD("name", metric.name),
-        FIELD("base", metric.sums[BASE]), FIELD("diff", metric.sums[DIFF])));
-    // clang-format on
-    for (size_t i = 0; saving && i < 2 * count; i++) {
-        number = i / 2;
-        min_opts = i % 2;
-        totals = collections[number].totals[min_opts];
-        save(&table);
-        vector_each (item, &collections[number].jit_metrics[min_opts]) {
-            metric = *item;
-            save(&jit_metrics);
+    struct run_description *run = &results->run;
+    database_run(&results->database, tables_that_may_be_empty);
+    results_insert(results, "run", RUN_FIELDS(results, run));
+    results_insert(results, "profile", PROFILE_FIELDS);
+    for (uint64_t side = BASE; side < run->side_count; side++) {
+        results_insert(results, "sides", SIDE_FIELDS(side, run->sides[side]));
+        vector_each (setting, &run->sides[side].settings)
+            results_insert(results, "settings", SETTING_FIELDS(side, (*setting)));
+    }
+    vector_each (path, &run->interface_files)
+        results_insert(results, "interface_files", FIELDS(FIELD("path", *path)));
+    for (uint64_t i = 0; i < results->collections.count; i++) {
+        struct collection_results collection = results->collections.items[i];
+        results_insert(results, "collections", COLLECTION_FIELDS(i, collection));
+        for (uint64_t min_opts = 0; min_opts < COUNT_OF(collection.totals); min_opts++) {
+            struct totals totals = collection.totals[min_opts];
+            results_insert(results, "totals", TOTALS_FIELDS(i, min_opts));
+            vector_each (metric, &collection.jit_metrics[min_opts])
+                results_insert(results, "reported", JIT_METRIC_FIELDS(i, min_opts, (*metric)));
         }
     }
-    while (load(&table) && number < count)
-        collections[number].totals[min_opts] = totals;
-    while (number < count && load(&jit_metrics) && number < count)
-        arena_push(&results->arena, &collections[number].jit_metrics[min_opts], metric);
-    return number < count;
 }
 
-static bool transfer(struct results *results, bool saving)
+// Loads the table's next row, or returns false after the last. `*query` is NULL before the first.
+static bool load_next(struct results *results, sqlite3_stmt **query, const char *table, const struct field *fields)
 {
-    return transfer_run(results, saving) && transfer_sides(results, saving) && transfer_settings(results, saving) &&
-           transfer_interface_files(results, saving) && transfer_collections(results, saving) &&
-           transfer_totals(results, saving);
+    struct arena *arena = &results->arena;
+    if (!*query)
+        *query = database_prepare(&results->database,
+                                  arena_printf(arena, "SELECT %s FROM %s", fields_names(fields, "", arena), table));
+    if (!query_next(&results->database, *query))
+        return false;
+    fields_load(*query, fields, arena);
+    return true;
+}
+
+// This and the next return whether what they loaded makes sense.
+static bool load_run(struct results *results)
+{
+    struct run_description *run = &results->run;
+    sqlite3_stmt *runs = NULL, *profiles = NULL, *sides = NULL, *settings = NULL, *paths = NULL;
+    if (!load_next(results, &runs, "run", RUN_FIELDS(results, run)) ||
+        !load_next(results, &profiles, "profile", PROFILE_FIELDS))
+        return false;
+    uint64_t number = 0;
+    for (struct side_description side = {0}; load_next(results, &sides, "sides", SIDE_FIELDS(number, side));) {
+        if (number != run->side_count || number == SIDES)
+            return false;
+        run->sides[run->side_count++] = side;
+    }
+    for (struct setting setting = {0}; load_next(results, &settings, "settings", SETTING_FIELDS(number, setting));) {
+        if (number >= run->side_count)
+            return false;
+        arena_push(&results->arena, &run->sides[number].settings, setting);
+    }
+    for (const char *path = NULL; load_next(results, &paths, "interface_files", FIELDS(FIELD("path", path)));)
+        arena_push(&results->arena, &run->interface_files, path);
+    return run->shard <= run->shards && !run->shard == !run->shards && run->side_count > run->private_copy;
+}
+
+static bool load_collections(struct results *results)
+{
+    sqlite3_stmt *collections = NULL, *counts = NULL, *metrics = NULL;
+    uint64_t number = 0;
+    bool min_opts = false;
+    struct collection_results collection = {0};
+    while (load_next(results, &collections, "collections", COLLECTION_FIELDS(number, collection))) {
+        if (number != results->collections.count)
+            return false;
+        arena_push(&results->arena, &results->collections, collection);
+    }
+    for (struct totals totals = {0}; load_next(results, &counts, "totals", TOTALS_FIELDS(number, min_opts));) {
+        if (number >= results->collections.count)
+            return false;
+        results->collections.items[number].totals[min_opts] = totals;
+    }
+    struct metric_total metric = {0};
+    while (load_next(results, &metrics, "reported", JIT_METRIC_FIELDS(number, min_opts, metric))) {
+        if (number >= results->collections.count)
+            return false;
+        arena_push(&results->arena, &results->collections.items[number].jit_metrics[min_opts], metric);
+    }
+    return results->collections.count;
 }
 
 // For the standard output, where SQLite cannot write.
@@ -201,7 +147,7 @@ bool results_save(struct results *results, struct error *error)
 {
     if (!results->file.path)
         return true;
-    transfer(results, true);
+    save_tables(results);
     database_run(&results->database,
                  arena_printf(&results->arena, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                               RESULTS_APPLICATION_ID, RESULTS_FORMAT));
@@ -215,14 +161,13 @@ static bool totals_fit_rows(struct results *results)
     struct totals totals = results_totals(results);
     uint64_t expected[] = {totals_tried(&totals), totals_tried(&totals), totals.differing, totals.missed,
                            totals.failed};
-    sqlite3_stmt *counts = database_prepare(
+    LOCAL_STATEMENT(counts) = database_prepare(
         &results->database, "SELECT count(*), sum(collection BETWEEN 0 AND ? - 1), sum(reason_bits != 0),"
                             " sum(result = 'Miss'), sum(result = 'Error') FROM rows");
     fields_bind(counts, FIELDS(NUMBER("collections", results->collections.count)));
     bool fit = database_step(&results->database, counts);
     for (int i = 0; fit && i < (int)COUNT_OF(expected); i++)
         fit = (uint64_t)sqlite3_column_int64(counts, i) == expected[i];
-    sqlite3_finalize(counts);
     vector_each (collection, &results->collections)
         fit &= totals_tried(&collection->totals[false]) + totals_tried(&collection->totals[true]) <= collection->taken;
     return fit;
@@ -247,10 +192,10 @@ bool results_file_open(struct database *database, const char *path, struct error
 
 bool results_load(struct results *results, const char *path, struct error *error)
 {
-    *results = (struct results){0};
+    *results = (struct results){.paths.results = path};
     if (!results_file_open(&results->database, path, error))
         return false;
-    bool sound = transfer(results, false) && totals_fit_rows(results);
+    bool sound = load_run(results) && load_collections(results) && totals_fit_rows(results);
     return database_check(&results->database, error) &&
            (sound || fail(error, "%s is damaged: its tables contradict each other; run it again", path));
 }

@@ -40,7 +40,7 @@ int row_growth_sign(const struct row *row)
 {
     uint32_t base = row->facts.sides[BASE].summary.metrics[METRIC_CODE_BYTES],
              diff = row->facts.sides[DIFF].summary.metrics[METRIC_CODE_BYTES];
-    return (diff > base) - (diff < base);
+    return COMPARE(diff, base);
 }
 
 uint64_t row_example_rank(const struct row *row)
@@ -59,33 +59,20 @@ const char *result_name(enum result result)
 void row_attach(struct row *row, const char *kind, const void *bytes, size_t size, struct arena *arena)
 {
     if (size)
-        arena_push(arena, &row->attachments, (struct attachment){kind, arena_copy(arena, bytes, size), size});
+        arena_push(arena, &row->attachments, (struct attachment){kind, arena_copy(arena, bytes, size), size, false});
 }
 
 const struct attachment *row_attachment(const struct row *row, const char *kind)
 {
-    vector_each (attachment, &row->attachments)
-        if (strcmp(attachment->kind, kind) == 0)
-            return attachment;
-    return NULL;
+    return vector_find(attachment, &row->attachments, strcmp(attachment->kind, kind) == 0);
 }
 
 void row_add_record(struct row *row, const char *table, const struct field *fields, struct arena *arena)
 {
-    struct buffer bytes = {0};
+    LOCAL_BUFFER(bytes);
     fields_write(&bytes, fields);
-    arena_push(arena, &row->records,
-               (struct attachment){table, arena_copy(arena, bytes.bytes, bytes.size), bytes.size});
-    buffer_free(&bytes);
-}
-
-static void write_attachments(const attachment_list *list, struct buffer *out)
-{
-    buffer_varint(out, list->count);
-    vector_each (attachment, list) {
-        buffer_sized_string(out, attachment->kind);
-        buffer_sized(out, attachment->bytes, attachment->size + 1);
-    }
+    row_attach(row, table, bytes.bytes, bytes.size, arena);
+    row->attachments.items[row->attachments.count - 1].is_record = true;
 }
 
 void row_write(const struct row *row, struct buffer *out)
@@ -95,18 +82,11 @@ void row_write(const struct row *row, struct buffer *out)
     buffer_sized_string(out, row->miss.query);
     buffer_sized_string(out, row->miss.kind);
     buffer_sized_string(out, row->miss.callee);
-    write_attachments(&row->attachments, out);
-    write_attachments(&row->records, out);
-}
-
-static void read_attachments(attachment_list *list, struct reader *reader, struct arena *arena)
-{
-    for (uint64_t count = reader_varint(reader); count && !reader->failed; count--) {
-        struct attachment attachment = {.kind = reader_sized_string(reader)};
-        attachment.bytes = reader_sized(reader, &attachment.size);
-        reader->failed |= !attachment.kind || !attachment.size;
-        attachment.size--; // The zero byte.
-        arena_push(arena, list, attachment);
+    buffer_varint(out, row->attachments.count);
+    vector_each (attachment, &row->attachments) {
+        buffer_sized_string(out, attachment->kind);
+        buffer_byte(out, attachment->is_record);
+        buffer_sized(out, attachment->bytes, attachment->size + 1);
     }
 }
 
@@ -118,7 +98,13 @@ bool row_read(struct row *row, struct reader *reader, struct arena *arena)
     row->miss.query = reader_sized_string(reader);
     row->miss.kind = reader_sized_string(reader);
     row->miss.callee = reader_sized_string(reader);
-    read_attachments(&row->attachments, reader, arena);
-    read_attachments(&row->records, reader, arena);
+    for (uint64_t count = reader_varint(reader); count && !reader->failed; count--) {
+        struct attachment attachment = {.kind = reader_sized_string(reader)};
+        attachment.is_record = reader_byte(reader);
+        attachment.bytes = reader_sized(reader, &attachment.size);
+        reader->failed |= !attachment.kind || !attachment.size;
+        attachment.size--; // The zero byte.
+        arena_push(arena, &row->attachments, attachment);
+    }
     return !reader->failed && row_result(row) < RESULT_COUNT && row->facts.tier < TIER_COUNT;
 }

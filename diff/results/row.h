@@ -35,9 +35,8 @@ struct attachment {
     const char *kind;
     const void *bytes; // Followed by a zero byte.
     size_t size;
+    bool is_record; // `kind` is a table, and the bytes are the fields of a record to insert there.
 };
-
-typedef VECTOR(struct attachment) attachment_list;
 
 // These kinds are for the parent process only, and are not stored.
 #define ATTACHMENT_PRINTED(side) ((side) == BASE ? "base printed" : "diff printed")
@@ -70,8 +69,7 @@ struct row {
     struct row_miss {
         const char *query, *kind, *callee; // The callee is the method that the query was about, or NULL.
     } miss;
-    attachment_list attachments;
-    attachment_list records; // For the features' tables. The kind is the table, and the bytes are fields.
+    VECTOR(struct attachment) attachments;
 
     // These do not pass between processes, and only a row that `results_keep` keeps needs them.
     const char *name;
@@ -87,11 +85,12 @@ static inline uint32_t row_findings(const struct row *row)
 
 // The worse of the sides' results.
 enum result row_result(const struct row *row);
-// A JIT that skips a method says nothing of its code, unless it is the one that compiled it when it was recorded.
+// Whether there is an outcome to compare. A skipped method has none, unless the JIT that skips it had compiled it in
+// the recording.
 bool row_is_compared(const struct row *row);
 // Whether it was compared and showed nothing to look into.
 bool row_is_clean(const struct row *row);
-// Whether both sides came to a like end, so that their metrics and instructions count in the totals.
+// Whether both sides made code, or neither did, so that their metrics and instructions count in the totals.
 bool row_is_measured(const struct row *row);
 // Whether every side rejected the method in the recorded way, or met the runtime's exception.
 bool row_is_without_code(const struct row *row);

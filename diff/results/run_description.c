@@ -57,14 +57,12 @@ const char *run_difference(const struct run_description *a, const struct run_des
 
 static void quote_settings(const struct run_description *run, enum side_index side, struct buffer *out)
 {
-    struct buffer pair = {0};
     vector_each (setting, &run->sides[side].settings) {
         buffer_printf(out, " %s%s", side == BASE ? "-jitoption" : "-jit2option", setting->forced ? " force" : "");
-        pair.size = 0;
+        LOCAL_BUFFER(pair);
         buffer_printf(&pair, "%s=%s", setting->name, setting->value);
         quote_word(out, buffer_string(&pair));
     }
-    buffer_free(&pair);
 }
 
 void run_quote_options(const struct run_description *run, struct buffer *out)

@@ -1,6 +1,5 @@
 // What changed between the sides: the largest changes, edits, inlines, and example diffs.
 #include "diff/debug/origins.h"
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 #include "support/map.h"
 
@@ -51,7 +50,7 @@ static uint64_t add_own_inlines(struct row *row, const struct alignment *alignme
     struct map unmatched = {0}; // The counts are from 1, since a map holds no zeroes.
     vector_each (call, &alignment->sides[side == BASE ? DIFF : BASE]->output->inlined_calls)
         map_put(&unmatched, call->inlinee, MAX(map_get(&unmatched, call->inlinee), 1) + 1);
-    size_t start = row->records.count;
+    size_t start = row->attachments.count;
     vector_each (call, &alignment->sides[side]->output->inlined_calls) {
         uint64_t count = map_get(&unmatched, call->inlinee);
         if (count > 1)
@@ -63,7 +62,7 @@ static uint64_t add_own_inlines(struct row *row, const struct alignment *alignme
                            arena);
     }
     map_free(&unmatched);
-    return row->records.count - start;
+    return row->attachments.count - start;
 }
 
 void row_add_edit(struct row *row, const struct alignment *alignment, struct address_namer namer, struct arena *arena)

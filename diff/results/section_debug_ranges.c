@@ -1,5 +1,4 @@
 // What the checks of debug ranges found.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 enum {

@@ -1,5 +1,4 @@
 // `replay determinism`: its findings, in groups by what the output depends on, and how much it could check.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 #include <inttypes.h>
@@ -11,11 +10,12 @@ static const char tables[] = "CREATE TABLE coverage(cause, meaning, checked, dif
 static const char views[] = "CREATE VIEW coverage_by_cause AS SELECT cause, meaning, sum(checked) AS checked,"
                             " sum(differing) AS differing FROM coverage GROUP BY cause ORDER BY min(rowid)";
 
-void results_add_coverage(struct results *results, struct cause_coverage coverage)
+void results_add_coverage(struct results *results, const char *cause, const char *meaning, uint64_t checked,
+                          uint64_t differing)
 {
     results_insert(results, "coverage",
-                   FIELDS(TEXT("cause", coverage.cause), TEXT("meaning", coverage.meaning),
-                          NUMBER("checked", coverage.checked), NUMBER("differing", coverage.differing)));
+                   FIELDS(TEXT("cause", cause), TEXT("meaning", meaning), NUMBER("checked", checked),
+                          NUMBER("differing", differing)));
 }
 
 void results_add_renumbering(struct results *results, uint64_t seed, uint64_t renumbered, uint64_t unchanged)
@@ -30,13 +30,12 @@ static void add_sections(struct sections *sections)
     if (!results_are_of(results, "determinism"))
         return;
     sections_add_groups(sections, "Findings", "diff");
-    uint64_t taken = totals_tried(&sections->totals) + results_not_tried(results);
     sections_add_list(sections, (struct section){"Coverage", .types = "tnnnt"}, UINT8_MAX, UINT8_MAX,
                       arena_printf(sections->arena,
                                    "SELECT cause AS Cause, '' || checked AS Checked, '' || differing AS Differing,"
                                    " '' || (%" PRIu64 " - checked) AS [Not checked], meaning AS Meaning"
                                    " FROM coverage_by_cause",
-                                   taken));
+                                   sections->totals.taken));
     sqlite3_stmt *row = database_prepare(
         &results->database, "SELECT printf('Handles renumbered %d, left as they were and not checked %d (-seed %llu)',"
                             " sum(renumbered), sum(unchanged), seed) FROM renumberings GROUP BY seed");

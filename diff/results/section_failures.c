@@ -1,5 +1,4 @@
 // Failures, in groups by their signature, with the explanation of the smallest context of each.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 enum {

@@ -20,7 +20,7 @@ static double relative_change(const struct metric_total *metric)
 static int by_relative_change(const void *a, const void *b)
 {
     double first = relative_change(a), second = relative_change(b);
-    return first != second ? (first < second) - (first > second) : metric_total_by_name(a, b);
+    return first != second ? COMPARE(second, first) : metric_total_by_name(a, b);
 }
 
 // Ours, and then those of the JITs that are worth a row. The terminal's totals have the code bytes already.
@@ -68,8 +68,8 @@ static void add_sections(struct sections *sections)
     if (!(is_terminal ? sections->totals.differing : sections->totals.compared))
         return;
     metric_totals metrics = gather_metrics(sections);
-    if (is_terminal && metrics.count) {
-        qsort(metrics.items, metrics.count, sizeof *metrics.items, by_relative_change);
+    if (is_terminal) {
+        vector_sort(&metrics, by_relative_change);
         metrics.count = MIN(metrics.count, METRICS_IN_TERMINAL);
     }
     struct section section = {"Metrics", .types = sections->results->has_diff_columns ? "tnnnn" : "tn"};

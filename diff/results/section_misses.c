@@ -1,5 +1,4 @@
 // The contexts that gave no code to compare: misses, by query and by callee, and methods that the JIT gave up on.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 static const char views[] = "CREATE VIEW missed_callees AS SELECT miss_callee AS callee, count(*) AS contexts FROM rows"

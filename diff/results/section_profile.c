@@ -1,5 +1,4 @@
 // Where the samples of -profile fell.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 enum {

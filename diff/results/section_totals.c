@@ -8,7 +8,6 @@ static void add_counts(struct sections *sections)
     const struct results *results = sections->results;
     const struct totals *totals = &sections->totals;
     struct arena *arena = sections->arena;
-    uint64_t taken = totals_tried(totals) + results_not_tried(results);
     bool two = results->has_diff_columns;
     if (sections->audience == FOR_TERMINAL)
         ADD_REMARK(sections, "%s %" PRIu64 ", %s %" PRIu64 ", missed %" PRIu64 ", failed %" PRIu64 ", skipped %" PRIu64,
@@ -16,8 +15,8 @@ static void add_counts(struct sections *sections)
                    two ? totals->differing : totals->matching, totals->missed, totals->failed, totals->skipped);
     else
         ADD_REMARK(sections, "Of %s contexts: compared %s, missed %s (%s), failed %s, skipped %s.",
-                   format_count(arena, taken), format_count(arena, totals->compared),
-                   format_count(arena, totals->missed), format_share(arena, totals->missed, taken),
+                   format_count(arena, totals->taken), format_count(arena, totals->compared),
+                   format_count(arena, totals->missed), format_share(arena, totals->missed, totals->taken),
                    format_count(arena, totals->failed), format_count(arena, totals->skipped));
     if (results->run.shards > 1 && sections->audience == FOR_TERMINAL)
         ADD_REMARK(sections, "This is only shard %" PRIu64 "/%" PRIu64 "; `replay report` merges the -results of all.",
@@ -27,8 +26,8 @@ static void add_counts(struct sections *sections)
         uint64_t count;
         const char *rest;
     } counts[] = {
-        {"INCOMPLETE", results_not_tried(results), " contexts were not tried, because of -failureLimit"},
-        {"Left out", results_left_out(results), " contexts of another release or target"},
+        {"INCOMPLETE", totals->not_tried, " contexts were not tried, because of -failureLimit"},
+        {"Left out", totals->left_out, " contexts of another release or target"},
         {"Not matching the recording", totals->not_matching - totals->mismatched,
          ", as is usual with another JIT or other settings"},
         {"Not matching the recording", totals->mismatched, ", though the JIT and its settings are the same"},

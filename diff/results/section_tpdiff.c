@@ -1,5 +1,4 @@
 // The functions of the JIT whose counts of instructions changed, in `replay tpdiff`.
-#include "diff/results/facts.h"
 #include "diff/results/sections.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
-// Builds the sections of all features, and has the views of contexts that they share.
+// Builds the sections of all subjects, and has the views of contexts that they share.
 #include "diff/results/sections.h"
 
-#include "diff/results/headline.h"
 #include "diff/verdict.h"
 
 #include <ctype.h>

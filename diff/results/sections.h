@@ -2,8 +2,8 @@
 // Markdown, HTML and JSON each render this. All of its text is raw, and each format escapes it.
 #pragma once
 
-#include "diff/results/numbers.h"
-#include "diff/results/results.h"
+#include "diff/results/facts.h"
+#include "diff/results/headline.h"
 
 enum audience {
     FOR_TERMINAL,
@@ -51,8 +51,8 @@ struct sections {
 // The results must be finished, and the sections last as long as they do.
 struct sections sections_build(struct results *results, enum audience audience);
 
-// The rest is for features. A feature is one section_*.c file. It has tables for its facts, defines each of its lists
-// as a view, and adds the sections that show them.
+// The rest is for the section_*.c files. Each has one subject, such as failures. It has tables for its facts, defines
+// each of its lists as a view, and adds the sections that show them.
 struct section_source {
     const char *tables; // SQL to run before the first row, or NULL.
     // SQL to run after the last row, or NULL. Views are stored, so they avoid what an older SQLite cannot parse.
@@ -92,3 +92,12 @@ void sections_add_context_detail(struct sections *sections, const char *heading,
 const char *sections_name_context(const struct sections *sections, uint64_t id);
 // Its file name, or its path where another has that name too. In a report of several, its number from 1 comes first.
 const char *sections_name_collection(const struct sections *sections, size_t collection);
+
+// Numbers as people read them, with thousands separated.
+const char *format_count(struct arena *arena, uint64_t count);
+// With a sign, unless it is 0.
+const char *format_change(struct arena *arena, int64_t change);
+// The change as a share of the base; empty where the base is 0.
+const char *format_growth(struct arena *arena, double base, double diff);
+// The part as a share of the whole, such as "12.50%".
+const char *format_share(struct arena *arena, uint64_t part, uint64_t whole);

@@ -1,6 +1,4 @@
 // Renders the sections for a terminal. Tables fit 100 columns.
-#include "diff/results/summary.h"
-
 #include "diff/results/sections.h"
 #include "support/escape.h"
 

@@ -24,6 +24,9 @@ struct totals {
     // Over the rows for which `row_is_measured` holds.
     uint64_t metrics[SIDES][METRIC_COUNT];
     uint64_t instructions[SIDES];
+    // `slice_totals` sets these, which hold only for a slice of all tiers. A context that was taken is not tried where
+    // -failureLimit cuts the run short.
+    uint64_t taken, not_tried, left_out;
 };
 
 void totals_add_row(struct totals *totals, const struct row *row);
@@ -32,3 +35,29 @@ void totals_add(struct totals *sum, const struct totals *more);
 uint64_t totals_tried(const struct totals *totals);
 // Writes each count as a member of an object.
 void totals_write_counts(const struct totals *totals, struct json *json);
+
+// JIT metrics, which are those that a JIT reports itself, such as PerfScore; and their totals.
+struct metric_total {
+    const char *name;
+    double sums[SIDES];
+};
+
+// In the order first reported.
+typedef VECTOR(struct metric_total) metric_totals;
+
+// Takes the next metric from the bytes of an ATTACHMENT_METRICS, or returns false at their end.
+bool jit_metrics_next(struct reader *reader, struct reported_metric *metric);
+// Most of what a JIT reports for a method is zeroes, which a clean row need not store.
+struct reader jit_metrics_without_zeroes(struct reader metrics, struct arena *arena);
+
+// The sums do not depend on the order in which rows are added.
+void jit_metrics_add(metric_totals *totals, enum side_index side, struct reader metrics, struct arena *arena);
+void jit_metrics_add_totals(metric_totals *totals, const metric_totals *more, struct arena *arena);
+
+// For qsort and bsearch.
+int metric_total_by_name(const void *a, const void *b);
+// Removes those that a side did not measure: a JIT reports every metric that it knows, with 0 for those that only a
+// Checked build works out.
+void jit_metrics_drop_unmeasured(metric_totals *totals, size_t sides);
+// Removes those that have the name of a metric that we measure ourselves.
+void jit_metrics_drop_own(metric_totals *totals);

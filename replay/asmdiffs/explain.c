@@ -3,8 +3,6 @@
 
 #include "diff/debug/origins.h"
 #include "diff/report/attachments.h"
-#include "diff/report/comparison.h"
-#include "diff/report/dasm.h"
 #include "diff/verdict.h"
 #include "replay/triage/triage.h"
 #include "support/escape.h"
@@ -46,10 +44,10 @@ static void attach_dasm(struct explaining *explaining)
         LOCAL_BUFFER(own);
         if (!listings[DIFF]) {
             buffer_text(&own, "; Disassembled by replay: a JIT gave no listing of this code.\n");
-            comparison_side(&own, explaining->alignment, side);
+            render_listing(&own, explaining->alignment->sides[side], false);
         }
         struct dasm_method method = {name, explaining->results[side].side.summary.metrics[METRIC_CODE_BYTES],
-                                     comparison_instructions(explaining->alignment, side)};
+                                     output_instruction_count(explaining->alignment->sides[side]->output)};
         dasm_write(&explaining->explainer->text, &method, listings[DIFF] ? listings[side] : buffer_string(&own));
         attach(explaining, ATTACHMENT_DASM(side), true);
     }
@@ -87,7 +85,7 @@ static void attach_listings(struct explaining *explaining)
     comparison_short_diff(text, explaining->alignment, arena);
     attach(explaining, ATTACHMENT_SHORT_DIFF, false);
     if (explaining->whole) {
-        comparison_whole_diff(text, explaining->alignment, arena);
+        render_diff(text, explaining->alignment, UINT32_MAX, arena);
         attach(explaining, ATTACHMENT_WHOLE_DIFF, false);
     }
 }

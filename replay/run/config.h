@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collections/selection/selection.h"
-#include "diff/results/output_paths.h"
+#include "diff/results/outputs.h"
 #include "replay/engine/config.h"
 
 struct run_config {

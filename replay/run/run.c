@@ -4,7 +4,6 @@
 #include "diff/report/report.h"
 #include "diff/results/log.h"
 #include "diff/results/outputs.h"
-#include "diff/results/summary.h"
 #include "replay/run/reporting.h"
 
 struct running {

@@ -45,10 +45,8 @@ static void add_coverage(void *state, struct run *run)
     const struct coverage *coverage = &((struct determinism *)state)->coverage;
     struct results *results = &run->results;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        results_add_coverage(results, (struct cause_coverage){.cause = cause_name(cause),
-                                                              .meaning = cause_meaning(cause),
-                                                              .checked = coverage->checked[cause],
-                                                              .differing = coverage->differing[cause]});
+        results_add_coverage(results, cause_name(cause), cause_meaning(cause), coverage->checked[cause],
+                             coverage->differing[cause]);
     results_add_renumbering(results, seed, coverage->moved_handles, coverage->pinned_handles);
 }
 

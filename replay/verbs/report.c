@@ -1,8 +1,7 @@
 // `replay report`: merges results files, and writes from them whatever the run itself could have written.
 #include "diff/report/report.h"
-#include "diff/results/merge.h"
 #include "diff/results/outputs.h"
-#include "diff/results/summary.h"
+#include "diff/results/results_file.h"
 #include "replay/cli/verb.h"
 #include "replay/run/reporting.h"
 
