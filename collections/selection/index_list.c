@@ -25,8 +25,7 @@ static bool parse_range(index_list *list, char *word, struct error *error)
 
 static int by_first(const void *a, const void *b)
 {
-    uint32_t first = ((const struct index_range *)a)->first, second = ((const struct index_range *)b)->first;
-    return (first > second) - (first < second);
+    return COMPARE(((const struct index_range *)a)->first, ((const struct index_range *)b)->first);
 }
 
 bool index_list_parse(index_list *list, char *text, struct error *error)
@@ -41,7 +40,7 @@ bool index_list_parse(index_list *list, char *text, struct error *error)
     }
     if (!list->count)
         return fail(error, "it names no context");
-    qsort(list->items, list->count, sizeof *list->items, by_first);
+    vector_sort(list, by_first);
     struct index_range *last = list->items;
     vector_each (range, list) {
         if (range->first > last->last)
@@ -54,13 +53,10 @@ bool index_list_parse(index_list *list, char *text, struct error *error)
 
 bool index_list_read(index_list *list, const char *given, struct error *error)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     bool is_list = !given[strspn(given, "0123456789,- ")];
     if (is_list)
         buffer_text(&text, given);
-    bool read =
-        (is_list || file_read_text(given, MAX_LIST_BYTES, &text, error)) &&
-        (index_list_parse(list, buffer_string(&text), error) || fail_within(error, "%s", is_list ? "-c" : given));
-    buffer_free(&text);
-    return read;
+    return (is_list || file_read_text(given, MAX_LIST_BYTES, &text, error)) &&
+           (index_list_parse(list, buffer_string(&text), error) || fail_within(error, "%s", is_list ? "-c" : given));
 }

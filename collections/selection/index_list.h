@@ -10,7 +10,7 @@ struct index_range {
 
 typedef VECTOR(struct index_range) index_list;
 
-// Cuts the text up. The ranges come out sorted, and apart.
+// Modifies the text. The ranges come out sorted, and do not overlap.
 bool index_list_parse(index_list *list, char *text, struct error *error);
 // `given` is a list itself, or the path of a file.
 bool index_list_read(index_list *list, const char *given, struct error *error);

@@ -1,4 +1,4 @@
-// Indexes the marks in a process's packs.
+// Indexes the bad-inlinee marks (CORINFO_FLG_BAD_INLINEE) that a process's compiles set.
 #include "collections/selection/markers.h"
 
 static uint64_t key_of(const struct process *process, uint64_t method)
@@ -6,29 +6,16 @@ static uint64_t key_of(const struct process *process, uint64_t method)
     return hash_bytes((uint64_t[]){as_word(process), method}, 2 * sizeof method).low;
 }
 
-static bool decode(struct markers *markers, struct store *store, const struct stored_pack *stored, struct error *error)
-{
-    if (markers->stored != stored)
-        markers->stored = store_read_pack(store, stored, &markers->pack, error) ? stored : NULL;
-    return markers->stored != NULL;
-}
-
-const struct context *markers_read(struct markers *markers, struct store *store, uint32_t index, struct error *error)
-{
-    const struct stored_pack *stored = store_pack_of(store, index);
-    return decode(markers, store, stored, error) ? &markers->pack.contexts.items[index - stored->first] : NULL;
-}
-
 static void index_pack(struct markers *markers, const struct stored_pack *stored)
 {
     const struct process *process = stored->process;
-    vector_each (entry, &markers->pack.entries) {
+    vector_each (entry, &markers->decoded.pack.entries) {
         uint64_t method = entry_marked_method(process->interface, *entry);
         if (method)
             map_put(&markers->marked, key_of(process, method), true);
     }
     uint32_t index = stored->first;
-    vector_each (context, &markers->pack.contexts) {
+    vector_each (context, &markers->decoded.pack.contexts) {
         for (uint32_t i = 0; i < context->own_count; i++) {
             uint64_t method = entry_marked_method(process->interface, context->entries[i]);
             if (method && !map_get(&markers->contexts, key_of(process, method)) &&
@@ -45,10 +32,11 @@ bool markers_find(struct markers *markers, struct store *store, const struct pro
     size_t next = map_get(&markers->packs_read, as_word(process));
     while (!(*index = (uint32_t)map_get(&markers->contexts, key_of(process, method))) && next < store->packs.count) {
         const struct stored_pack *stored = &store->packs.items[next++];
-        if (stored->process == process && !decode(markers, store, stored, error))
-            return false;
-        if (stored->process == process)
+        if (stored->process == process) {
+            if (!store_decode(store, stored, &markers->decoded, error))
+                return false;
             index_pack(markers, stored);
+        }
         map_put(&markers->packs_read, as_word(process), next);
     }
     return true;
@@ -95,6 +83,6 @@ void markers_free(struct markers *markers)
     map_free(&markers->contexts);
     map_free(&markers->marked);
     map_free(&markers->packs_read);
-    pack_free(&markers->pack);
+    pack_free(&markers->decoded.pack);
     *markers = (struct markers){0};
 }

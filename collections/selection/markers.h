@@ -1,4 +1,4 @@
-// Finds the context whose compile marked a method as a bad inlinee.
+// Finds a method's "marker": the context whose compile marked it as a bad inlinee.
 #pragma once
 
 #include "collections/store/store.h"
@@ -6,25 +6,22 @@
 
 // All zeroes is a new one. It reads a process's packs only as far as it must.
 struct markers {
-    struct map contexts;   // Their numbers, by the hash of a process and a method.
-    struct map marked;     // By the same hash: any mark that a pack tells of, with or without its context.
-    struct map packs_read; // For each process, how many of its store's packs have been passed.
-    const struct stored_pack *stored;
-    struct pack pack; // The decoded form of that.
+    struct map contexts;         // Their numbers, by the hash of a process and a method.
+    struct map marked;           // By the same hash: any mark that a pack tells of, with or without its context.
+    struct map packs_read;       // For each process, how many of its store's packs have been passed.
+    struct decoded_pack decoded; // Any of these functions may replace it.
 };
 
 // Sets `index` to the number of the process's first such context, or to 0 where the store has none.
 bool markers_find(struct markers *markers, struct store *store, const struct process *process, uint64_t method,
                   uint32_t *index, struct error *error);
-// The marks that a context inherited, all standing. `process` is the stored one whose handles it has.
+// The marks that earlier compiles made and the context saw, none of them lifted. `process` is its process in the store.
 bool markers_inherited(struct markers *markers, struct store *store, const struct process *process,
                        const struct context *context, inherited_marks *marks, struct arena *arena, struct error *error);
 // Adds to a context that cannot list its inherited marks the entries that made them, so that they are still known in a
 // copy that lacks their contexts.
 bool markers_add_to_context(struct markers *markers, struct store *store, struct context *context, struct arena *arena,
                             struct error *error);
-// The context lasts until the next call of any of these. NULL where its pack is damaged.
-const struct context *markers_read(struct markers *markers, struct store *store, uint32_t index, struct error *error);
 void markers_free(struct markers *markers);
 
 // Whether the description is too old for contexts to list their inherited marks.

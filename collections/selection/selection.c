@@ -98,12 +98,8 @@ static bool is_wanted(struct selecting *selecting, struct store *store, uint32_t
     if (*wanted)
         return true;
     arena_reset(&selecting->scratch);
-    if (!store_read_row(store, index, &row, &selecting->scratch, error)) {
-        struct salvage *salvage = selecting->selection->salvage;
-        if (salvage)
-            salvage_note(salvage, error->message);
-        return salvage != NULL;
-    }
+    if (!store_read_row(store, index, &row, &selecting->scratch, error))
+        return salvage_note(selecting->selection->salvage, error->message);
     *wanted = (!selector->name || name_matches(selecting->pattern, row.name, &selecting->scratch)) &&
               (!selector->hash || strncasecmp(hash_text(row.hash).digits, selector->hash, strlen(selector->hash)) == 0);
     return true;
@@ -144,8 +140,8 @@ static bool select_range(struct selecting *selecting, uint32_t number, struct in
     return true;
 }
 
-// Neighbours cost alike, so the contexts are dealt out in short runs. Longer ones would save a shard from decoding
-// every pack, and come into use as the selection grows.
+// Neighbouring contexts take similar time to compile, so shards take turns at short runs of them. Runs get longer as
+// the selection grows, which saves each shard from decoding every pack.
 static void take_shard(struct selection *selection)
 {
     struct shard shard = selection->selector->shard;
@@ -204,9 +200,5 @@ static struct decoded_pack *move_to_front(struct selection *selection, const str
 const struct context *selection_read(struct selection *selection, struct context_id id, struct error *error)
 {
     struct store *store = selection_store(selection, id.collection);
-    const struct stored_pack *stored = store_pack_of(store, id.index);
-    struct decoded_pack *decoded = move_to_front(selection, stored);
-    if (decoded->stored != stored)
-        decoded->stored = store_read_pack(store, stored, &decoded->pack, error) ? stored : NULL;
-    return decoded->stored ? &decoded->pack.contexts.items[id.index - stored->first] : NULL;
+    return store_read_context(store, id.index, move_to_front(selection, store_pack_of(store, id.index)), error);
 }

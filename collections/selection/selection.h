@@ -4,7 +4,7 @@
 #include "collections/store/salvage.h"
 #include "support/text.h"
 
-// Which contexts to take. A text is NULL where it is no criterion.
+// Which contexts to take. A string is NULL where its option was not given.
 struct selector {
     word_list paths;      // Of the collections.
     const char *contexts; // A list of numbers, or the path of one.
@@ -57,10 +57,7 @@ struct selection {
 
     // The packs last read, the latest first. Each takes up to about 20 MB, so only random access keeps more than one.
     bool random_access;
-    struct decoded_pack {
-        const struct stored_pack *stored;
-        struct pack pack;
-    } decoded[8];
+    struct decoded_pack decoded[8];
 };
 
 // Opens each collection. Close the selection even where this fails.

@@ -1,5 +1,5 @@
-// A file holds the size and the bytes of each part, padded to whole words, and then the hash of its key and of the
-// parts.
+// Reads, writes and evicts cache files. A file holds the size and the bytes of each part, padded to whole words, and
+// then the hash of its key and of the parts.
 #include "collections/store/cache_file.h"
 
 #include "support/arena.h"
@@ -38,7 +38,7 @@ static bool make_folder(struct buffer *path)
     return append_folder(path) && make_folders(buffer_string(path), 0700, &error);
 }
 
-// Returns the key as this build uses it.
+// Returns the key mixed with this build's ID, which is what names the file.
 static struct hash append_name(struct buffer *path, struct hash key, enum cache_kind kind)
 {
     key = modules_hash(key, 1); // The program's build ID changes with any change to our code.
@@ -61,23 +61,23 @@ static bool split(struct reader reader, struct hash expected, struct iovec *part
 
 bool cache_file_read(struct hash key, enum cache_kind kind, struct buffer *file, struct iovec *parts, size_t count)
 {
-    struct buffer path = {0};
+    LOCAL_BUFFER(path);
     struct error error;
     file->size = 0;
-    bool intact = append_folder(&path);
+    if (!append_folder(&path))
+        return false;
     key = append_name(&path, key, kind);
-    intact = intact && file_read(buffer_string(&path), MAX_FILE_BYTES, file, &error) &&
-             split(reader_of(file->bytes, file->size), key, parts, count);
-    if (intact)
-        (void)utimensat(AT_FDCWD, buffer_string(&path), NULL, 0);
-    buffer_free(&path);
-    return intact;
+    if (!file_read(buffer_string(&path), MAX_FILE_BYTES, file, &error) ||
+        !split(reader_of(file->bytes, file->size), key, parts, count))
+        return false;
+    (void)utimensat(AT_FDCWD, buffer_string(&path), NULL, 0); // Marks it as just used.
+    return true;
 }
 
 void cache_file_write(struct hash key, enum cache_kind kind, const struct iovec *parts, size_t count)
 {
-    struct buffer path = {0};
-    struct new_file file = {0};
+    LOCAL_BUFFER(path);
+    ON_LEAVING(new_file_discard) struct new_file file = {0};
     struct error error;
     bool written = make_folder(&path);
     struct hash check = append_name(&path, key, kind);
@@ -90,20 +90,17 @@ void cache_file_write(struct hash key, enum cache_kind kind, const struct iovec 
     }
     if (written && write_fully(file.descriptor, &check, sizeof check))
         new_file_commit(&file, &error);
-    new_file_discard(&file);
-    buffer_free(&path);
 }
 
-// One byte of one file stands for each key.
+// All keys share one lock file. Each locks the byte at an offset taken from its hash.
 int cache_file_lock(struct hash key)
 {
-    struct buffer path = {0};
+    LOCAL_BUFFER(path);
     bool has_folder = make_folder(&path);
     buffer_text(&path, "/lock");
     int file = has_folder ? open(buffer_string(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
     if (file >= 0)
         (void)fcntl(file, F_SETLKW, &(struct flock){.l_type = F_WRLCK, .l_start = (off_t)(key.low >> 2), .l_len = 1});
-    buffer_free(&path);
     return file;
 }
 
@@ -116,12 +113,10 @@ struct cache_file {
 
 static int most_valuable_first(const void *a, const void *b)
 {
-    int by_kind = (int)((const struct cache_file *)a)->kind - (int)((const struct cache_file *)b)->kind;
-    if (by_kind)
-        return by_kind;
-    struct timespec first = ((const struct cache_file *)a)->used, second = ((const struct cache_file *)b)->used;
-    int64_t difference = first.tv_sec != second.tv_sec ? second.tv_sec - first.tv_sec : second.tv_nsec - first.tv_nsec;
-    return (difference > 0) - (difference < 0);
+    const struct cache_file *first = a, *second = b;
+    if (first->kind != second->kind)
+        return COMPARE(first->kind, second->kind);
+    return COMPARE(second->used.tv_sec, first->used.tv_sec) ?: COMPARE(second->used.tv_nsec, first->used.tv_nsec);
 }
 
 // The folder may be one that the user chose, so nothing else in it is touched.
@@ -137,12 +132,11 @@ static enum cache_kind kind_of(const char *name)
 
 void cache_files_trim(void)
 {
-    struct buffer path = {0};
+    LOCAL_BUFFER(path);
     DIR *folder = append_folder(&path) ? opendir(buffer_string(&path)) : NULL;
-    buffer_free(&path);
     if (!folder)
         return;
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     VECTOR(struct cache_file) files = {0};
     struct stat status;
     for (struct dirent *item; (item = readdir(folder));)
@@ -150,8 +144,7 @@ void cache_files_trim(void)
             arena_push(&arena, &files,
                        (struct cache_file){arena_string(&arena, item->d_name), kind_of(item->d_name),
                                            (uint64_t)status.st_blocks * 512, status.st_mtim});
-    if (files.count)
-        qsort(files.items, files.count, sizeof *files.items, most_valuable_first);
+    vector_sort(&files, most_valuable_first);
     const char *limit = getenv("REPLAY_CACHE_MB");
     uint64_t megabytes, total = 0;
     if (!limit || !parse_unsigned(limit, 10, &megabytes))
@@ -160,5 +153,4 @@ void cache_files_trim(void)
         if ((total += file->size) >> 20 >= megabytes)
             (void)unlinkat(dirfd(folder), file->name, 0);
     (void)closedir(folder);
-    arena_free(&arena);
 }

@@ -2,7 +2,6 @@
 #include "collections/store/connection.h"
 
 #include "collections/store/schema.h"
-#include "support/memory.h"
 
 #include <endian.h>
 #include <fcntl.h>

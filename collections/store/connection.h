@@ -8,7 +8,7 @@
 // Where a store's bytes are. A reader goes on with the file that it opened, even if that is replaced or deleted.
 struct store_file {
     const char *path;
-    uint64_t number; // Tells its connection from those of others.
+    uint64_t number; // Unique in this process; it finds the file's connection.
     struct stat status;
     void *mapping; // Of the file's first page, which keeps the inode alive and needs no descriptor; or of all of it.
     size_t mapping_size;

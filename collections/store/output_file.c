@@ -98,22 +98,19 @@ int output_open_in_place(const char *path, int flags, struct error *error)
 
 static bool holds_only(const char *path, const struct context *context)
 {
-    struct store store;
-    struct pack pack = {0};
+    ON_LEAVING(store_close) struct store store;
+    ON_LEAVING(pack_free) struct pack pack = {0};
     struct error ignored;
-    bool holds = store_open(&store, path, &ignored) && store.context_count == 1 &&
-                 store_read_pack(&store, store_pack_of(&store, 1), &pack, &ignored) &&
-                 hash_equal(context_hash(&pack.contexts.items[0]), context_hash(context));
-    pack_free(&pack);
-    store_close(&store);
-    return holds;
+    return store_open(&store, path, &ignored) && store.context_count == 1 &&
+           store_read_pack(&store, store_pack_of(&store, 1), &pack, &ignored) &&
+           hash_equal(context_hash(&pack.contexts.items[0]), context_hash(context));
 }
 
 bool output_save_context(const char *path, const struct context *context, struct error *error)
 {
     if (!inputs.force && is_store(path) && holds_only(path, context))
         return true;
-    struct store_writer *writer = store_writer_replace_if(path, check_output_path, error);
+    struct store_writer *writer = store_writer_replace(path, check_output_path, error);
     uint32_t index;
     if (writer && store_writer_add(writer, context, &index, error))
         return store_writer_commit(writer, error);

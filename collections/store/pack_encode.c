@@ -270,7 +270,7 @@ static void compress(ZSTD_CCtx *zstd, const struct buffer *stream, ZSTD_EndDirec
 static void write_pack(const struct pack_encoder *encoder, const struct buffer *const *streams, size_t count,
                        struct buffer *data)
 {
-    struct buffer head = {0};
+    LOCAL_BUFFER(head);
     const uint64_t counts[] = {encoder->list_count, encoder->reference_count, encoder->entries.count,
                                encoder->entry_bytes, encoder->columns.count};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
@@ -294,7 +294,6 @@ static void write_pack(const struct pack_encoder *encoder, const struct buffer *
         compress(zstd, streams[i], i + 1 == count ? ZSTD_e_end : ends_block ? ZSTD_e_flush : ZSTD_e_continue, data);
     }
     ZSTD_freeCCtx(zstd);
-    buffer_free(&head);
 }
 
 void pack_encoder_finish(struct pack_encoder *encoder, struct buffer *data)

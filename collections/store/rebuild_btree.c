@@ -4,10 +4,7 @@
 // top of a growing table towards the end.
 //
 // https://www.sqlite.org/fileformat2.html gives the layout of pages.
-#include "collections/store/rebuild_btree.h"
-
-#include "collections/store/schema.h"
-#include "support/buffer.h"
+#include "collections/store/internal.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -52,7 +49,7 @@ static void put_number(uint8_t *bytes, unsigned size, size_t value)
         bytes[size] = (uint8_t)value;
 }
 
-// Highest bits first, unlike our own.
+// SQLite's varint has its highest bits first, unlike LEB128.
 static uint64_t get_varint(struct reader *reader)
 {
     uint64_t value = 0;
@@ -82,7 +79,8 @@ static int table_of(const uint8_t *page, uint32_t offset, uint32_t *id)
     return -1;
 }
 
-static void sort_leaf(const uint8_t *page, uint32_t number, child_list leaves[])
+// If the page is a leaf, adds it to the list of its table.
+static void classify_page(const uint8_t *page, uint32_t number, child_list leaves[])
 {
     uint32_t cells = page[0] == LEAF_PAGE ? MIN(get_number(page + 3, 2), (PAGE_BYTES - LEAF_HEADER_BYTES) / 2) : 0, id;
     for (size_t cell = cells; cell--;) {
@@ -96,8 +94,7 @@ static void sort_leaf(const uint8_t *page, uint32_t number, child_list leaves[])
 
 static int by_last_id(const void *a, const void *b)
 {
-    uint32_t first = ((const struct child *)a)->last_id, second = ((const struct child *)b)->last_id;
-    return (first > second) - (first < second);
+    return COMPARE(((const struct child *)a)->last_id, ((const struct child *)b)->last_id);
 }
 
 // SQLite wants at least one cell besides the last child, so an only child is named twice.
@@ -130,7 +127,7 @@ static void build_table(uint8_t *bytes, uint32_t root, child_list *level, uint32
     vector_each (leaf, level)
         if (leaf->page == root)
             return;
-    qsort(level->items, level->count, sizeof *level->items, by_last_id);
+    vector_sort(level, by_last_id);
     while (level->count > CHILDREN) {
         size_t count = 0;
         for (size_t i = 0; i < level->count; i += CHILDREN) {
@@ -148,7 +145,7 @@ static uint32_t build_tables(uint8_t *bytes, uint32_t pages)
 {
     child_list leaves[COUNT_OF(tables)] = {0};
     for (uint32_t number = FIRST_ROOT; number <= pages; number++)
-        sort_leaf(page_at(bytes, number), number, leaves);
+        classify_page(page_at(bytes, number), number, leaves);
     pages = MAX(pages, FIRST_ROOT + (uint32_t)COUNT_OF(tables));
     for (uint32_t i = 0; i < COUNT_OF(tables); i++) {
         if (leaves[i].count)
@@ -177,12 +174,11 @@ static uint32_t map_file(struct store_file *view, const char *path)
 
 static bool write_first_page(uint8_t *bytes)
 {
-    struct database database;
+    ON_LEAVING(database_close) struct database database;
     database_open(&database, "", "", SQLITE_OPEN_READWRITE);
     schema_add_checksum(&database);
     database_run(&database, store_schema);
     uint8_t *empty = database.failed ? NULL : sqlite3_serialize(database.handle, "main", NULL, 0);
-    database_close(&database);
     if (!empty)
         return false;
     memcpy(bytes, empty, PAGE_BYTES);

@@ -1,27 +1,23 @@
-// Reads a damaged store. A store says most things twice, so one copy can stand in for the other: a context's hash
-// vouches for its entries, target and settings, and a pack gives its rows again. Rows are looked up one by one, since a
-// scan would end at the first bad page.
+// Reads a damaged store. Most data is held twice: the hash in a context's row confirms its entries, target and
+// settings, and a lost row can be made again from its pack. Rows are looked up one by one, since a scan would end at
+// the first bad page.
 #include "collections/store/salvage.h"
 
-#include "collections/store/rebuild_btree.h"
-#include "collections/store/rows.h"
-#include "collections/store/verify.h"
+#include "collections/store/internal.h"
 #include "jitiface/description/catalog.h"
 
 enum {
-    LONGEST_GAP = 500, // A table ends where this many rows in a row are not there.
+    LONGEST_GAP = 500, // A table ends where this many consecutive rows are missing.
     MAX_DAMAGE_NOTES = 20,
 };
 
 static const struct process lost_process = {.jit_name = ""};
 
-void salvage_note(struct salvage *salvage, const char *message)
+bool salvage_note(struct salvage *salvage, const char *message)
 {
-    bool known = false;
-    vector_each (note, &salvage->damage)
-        known |= strcmp(*note, message) == 0;
-    if (!known && salvage->damage.count < MAX_DAMAGE_NOTES)
+    if (salvage && salvage->damage.count < MAX_DAMAGE_NOTES && !name_list_has(&salvage->damage, message))
         arena_push(&salvage->arena, &salvage->damage, arena_string(&salvage->arena, message));
+    return salvage != NULL;
 }
 
 void salvage_free(struct salvage *salvage)
@@ -34,11 +30,6 @@ void salvage_free(struct salvage *salvage)
 bool salvage_suspects(const struct salvage *salvage, const struct stored_pack *stored)
 {
     return !stored->process->pid || map_get(&salvage->suspect_packs, (uint64_t)stored->id);
-}
-
-static struct database *database_of(struct store *store)
-{
-    return &store_file_connect(&store->file)->database;
 }
 
 static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
@@ -59,31 +50,27 @@ static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
     return false;
 }
 
-static bool row_vouches_for(struct store *store, int64_t id, struct hash hash)
+static bool row_has_hash(struct store *store, int64_t id, struct hash hash)
 {
-    sqlite3_stmt *row =
-        database_prepare(database_of(store), "SELECT 1 FROM descriptions WHERE id = ?1 AND"
-                                             " (hash = ?2 OR checksum = checksum(id, guid, release, ?2))");
-    database_bind(database_of(store), row, "ib", id, &hash, sizeof hash);
-    bool vouches = step_despite_damage(store, row);
-    sqlite3_finalize(row);
-    return vouches;
+    return database_execute(
+        database_of(store),
+        "SELECT 1 FROM descriptions WHERE id = ?1 AND (hash = ?2 OR checksum = checksum(id, guid, release, ?2))", "ib",
+        id, &hash, sizeof hash);
 }
 
 // The stored text, or else the same text among the built-in descriptions.
 static const struct interface *salvage_description(struct store *store, int64_t id)
 {
     struct error error;
-    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT text FROM descriptions WHERE id = ?");
+    LOCAL_STATEMENT(row) = database_prepare(database_of(store), "SELECT text FROM descriptions WHERE id = ?");
     database_bind(database_of(store), row, "i", id);
-    char *text = step_despite_damage(store, row) ? description_in_column(row, 0) : copy_string("");
-    sqlite3_finalize(row);
+    LOCAL_BUFFER(memory);
+    const char *text = step_despite_damage(store, row) ? description_in_column(row, 0, &memory) : "";
     const struct interface *interface =
-        row_vouches_for(store, id, hash_bytes(text, strlen(text))) ? shared_interface(text, &error) : NULL;
-    free(text);
+        row_has_hash(store, id, hash_bytes(text, strlen(text))) ? shared_interface(text, &error) : NULL;
     for (const struct builtin_description *abi = builtin_abis; !interface && abi->file_name; abi++) {
         struct interface *builtin = interface_from_abi(abi->text, &error);
-        if (builtin && row_vouches_for(store, id, builtin->hash))
+        if (builtin && row_has_hash(store, id, builtin->hash))
             interface = shared_interface(builtin->text, &error);
         interface_free(builtin);
     }
@@ -92,20 +79,18 @@ static const struct interface *salvage_description(struct store *store, int64_t 
 
 static void salvage_descriptions(struct store *store)
 {
-    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT id FROM descriptions WHERE id = ?");
-    for (int64_t id = 0; next_row(store, row, &id);)
-        while ((int64_t)store->interfaces.count < id) {
-            const struct interface *found =
-                (int64_t)store->interfaces.count + 1 == id ? salvage_description(store, id) : NULL;
-            vector_push(&store->interfaces, found);
-        }
-    sqlite3_finalize(row);
+    LOCAL_STATEMENT(row) = database_prepare(database_of(store), "SELECT id FROM descriptions WHERE id = ?");
+    for (int64_t id = 0; next_row(store, row, &id);) {
+        while ((int64_t)store->interfaces.count + 1 < id)
+            vector_push(&store->interfaces, NULL);
+        vector_push(&store->interfaces, salvage_description(store, id));
+    }
 }
 
 // A process whose row is damaged gets no pid, which marks its packs as suspect, and an identity of its own.
 static void salvage_processes(struct store *store)
 {
-    sqlite3_stmt *row = select_checked(database_of(store), "processes", PROCESS_COLUMNS, "", "WHERE id = ?");
+    LOCAL_STATEMENT(row) = select_checked(database_of(store), PROCESS_COLUMNS, "FROM processes WHERE id = ?");
     for (int64_t id = 0; next_row(store, row, &id);) {
         while ((int64_t)store->processes.count + 1 < id)
             vector_push(&store->processes, lost_process);
@@ -116,7 +101,6 @@ static void salvage_processes(struct store *store)
         }
         vector_push(&store->processes, process);
     }
-    sqlite3_finalize(row);
 }
 
 static void add_pack(struct store *store, struct stored_pack pack)
@@ -140,16 +124,14 @@ static bool guess_pack(struct salvage *salvage, struct store *store, sqlite3_stm
     }
     stored = (struct stored_pack){id, first.process, .hash = stored.hash};
     map_put(&salvage->suspect_packs, (uint64_t)id, true);
-    struct buffer data = {0};
+    LOCAL_BUFFER(data);
     (void)store_read_pack_data(store, &stored, &data, &error);
-    struct pack pack = {0};
-    bool decoded = pack_decode(&pack, first.process, data.bytes, data.size, &error);
+    ON_LEAVING(pack_free) struct pack pack = {0};
+    if (!pack_decode(&pack, first.process, data.bytes, data.size, &error))
+        return false;
     stored.count = (uint32_t)MIN(MIN(pack.contexts.count, MAX_PACK_CONTEXTS), last - store->context_count);
-    pack_free(&pack);
-    buffer_free(&data);
-    if (decoded)
-        add_pack(store, stored);
-    return decoded;
+    add_pack(store, stored);
+    return true;
 }
 
 // Accounts for the contexts up to `last`, whose packs follow the one with this id and have no intact rows.
@@ -165,28 +147,25 @@ static void fill_gap(struct salvage *salvage, struct store *store, sqlite3_stmt 
 // The number of contexts by the totals, or else by the last intact row.
 static uint32_t salvage_totals(struct store *store)
 {
-    sqlite3_stmt *row = select_checked(database_of(store), "totals", TOTALS_COLUMNS, "", "");
-    bool intact = step_despite_damage(store, row) && sqlite3_column_int(row, 0);
-    int64_t contexts = intact ? sqlite3_column_int64(row, 1) : 0;
-    store->placement_rows = intact ? sqlite3_column_int64(row, 3) : 0;
-    sqlite3_finalize(row);
-    if (intact)
-        return (uint32_t)contexts;
-    row = select_checked(database_of(store), "contexts", CONTEXT_COLUMNS, "", "WHERE id = ?");
-    for (int64_t id = 0; next_row(store, row, &id);)
-        contexts = sqlite3_column_int(row, 0) ? id : contexts;
-    sqlite3_finalize(row);
-    row = database_prepare(database_of(store), "SELECT id FROM placements WHERE id = ?");
-    while (next_row(store, row, &store->placement_rows))
+    LOCAL_STATEMENT(totals) = select_checked(database_of(store), TOTALS_COLUMNS, "FROM totals");
+    if (step_despite_damage(store, totals) && sqlite3_column_int(totals, 0)) {
+        store->placement_rows = sqlite3_column_int64(totals, 3);
+        return (uint32_t)sqlite3_column_int64(totals, 1);
+    }
+    int64_t contexts = 0;
+    LOCAL_STATEMENT(context) = select_checked(database_of(store), CONTEXT_COLUMNS, "FROM contexts WHERE id = ?");
+    for (int64_t id = 0; next_row(store, context, &id);)
+        contexts = sqlite3_column_int(context, 0) ? id : contexts;
+    LOCAL_STATEMENT(placement) = database_prepare(database_of(store), "SELECT id FROM placements WHERE id = ?");
+    while (next_row(store, placement, &store->placement_rows))
         continue;
-    sqlite3_finalize(row);
     return (uint32_t)contexts;
 }
 
 static void salvage_packs(struct salvage *salvage, struct store *store)
 {
     uint32_t total = salvage_totals(store);
-    sqlite3_stmt *row = select_checked(database_of(store), "packs", PACK_COLUMNS, "", "WHERE id = ?");
+    LOCAL_STATEMENT(row) = select_checked(database_of(store), PACK_COLUMNS, "FROM packs WHERE id = ?");
     int64_t last_intact = 0;
     for (int64_t id = 0; next_row(store, row, &id);) {
         struct stored_pack pack = pack_in_row(store, row);
@@ -197,21 +176,18 @@ static void salvage_packs(struct salvage *salvage, struct store *store)
         last_intact = id;
     }
     fill_gap(salvage, store, row, last_intact, INT64_MAX, total);
-    sqlite3_finalize(row);
 }
 
 // One damaged inner page can hide many packs.
 static bool finds_every_pack(struct store *store, struct error *error)
 {
-    sqlite3_stmt *row = database_prepare(database_of(store), "SELECT 1 FROM pack_data WHERE id = ?");
-    bool found = true;
+    LOCAL_STATEMENT(row) = database_prepare(database_of(store), "SELECT 1 FROM pack_data WHERE id = ?");
     vector_each (stored, &store->packs) {
         database_bind(database_of(store), row, "i", stored->id);
-        found = found && (step_despite_damage(store, row) ||
-                          fail(error, "%s is damaged: its table of packs lacks some", store->path));
+        if (!step_despite_damage(store, row))
+            return fail(error, "%s is damaged: its table of packs lacks some", store->path);
     }
-    sqlite3_finalize(row);
-    return found;
+    return true;
 }
 
 bool salvage_open(struct salvage *salvage, struct store *store, const char *path, struct error *error)
@@ -242,11 +218,11 @@ static bool matches_its_row(struct salvage *salvage, struct store *store, const 
            hash_equal(context_hash(context), row.hash);
 }
 
-// Returns whether all of them do.
+// Empties each context that does not match the hash in its row. Returns whether all match.
 static bool keep_those_that_match(struct salvage *salvage, struct store *store, const struct stored_pack *stored,
                                   struct pack *pack, bool data_is_intact)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     bool all = stored->count > 0;
     for (uint32_t i = 0; i < stored->count; i++) {
         struct context *context = &pack->contexts.items[i];
@@ -258,19 +234,17 @@ static bool keep_those_that_match(struct salvage *salvage, struct store *store, 
             context_describe(context);
         }
     }
-    arena_free(&arena);
     return all;
 }
 
 void salvage_pack(struct salvage *salvage, struct store *store, const struct stored_pack *stored, struct pack *pack)
 {
     struct error error;
-    struct buffer data = {0};
+    LOCAL_BUFFER(data);
     bool intact = store_read_pack_data(store, stored, &data, &error), suspect = salvage_suspects(salvage, stored);
     if (!intact)
         salvage_note(salvage, error.message);
     bool decoded = stored->process->interface && pack_decode(pack, stored->process, data.bytes, data.size, &error);
-    buffer_free(&data);
     if (intact && decoded && !suspect && pack->contexts.count == stored->count &&
         pack_check(pack, stored->process, &error))
         return;

@@ -1,22 +1,22 @@
-// Reads what is left of a damaged store. Nothing is handed out that a checksum or a hash does not vouch for.
+// Reads what is left of a damaged store. All that it returns has matched a checksum or a hash.
 #pragma once
 
 #include "collections/store/store.h"
 
-// What is known of a store's damage. All zeroes is a start.
+// What is known of a store's damage. It starts as all zeroes.
 struct salvage {
-    VECTOR(const char *) damage;
+    name_list damage;
     struct map suspect_packs; // By their ids: those whose rows, or whose processes' rows, are damaged.
     struct arena arena;
 };
 
 // As `store_open`, but fails only where there is nothing to save. Contexts keep their numbers. A pack whose process is
-// lost has one with no interface.
+// lost gets a placeholder, whose interface is NULL.
 bool salvage_open(struct salvage *salvage, struct store *store, const char *path, struct error *error);
 void salvage_free(struct salvage *salvage);
 
-// Adds to `damage`, up to a limit.
-void salvage_note(struct salvage *salvage, const char *message);
+// Adds to `damage`, up to a limit. Returns whether reading may go on, which it may not where `salvage` is NULL.
+bool salvage_note(struct salvage *salvage, const char *message);
 // Whether the pack's row cannot be trusted, so that it must be read by `salvage_pack`.
 bool salvage_suspects(const struct salvage *salvage, const struct stored_pack *stored);
 

@@ -2,7 +2,6 @@
 #include "collections/store/schema.h"
 
 #include "support/hash.h"
-#include "support/memory.h"
 #include "support/text.h"
 
 #include <fcntl.h>

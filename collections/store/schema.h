@@ -26,4 +26,5 @@ bool is_store(const char *path);
 // Whether losing the file might lose a store. Damage can leave no sign of what it was, so this is true of any plain
 // file that is neither text nor a results file, or cannot be read.
 bool may_be_store(const char *path);
+// Whether the file begins as an SQLite database does. If not, says what it seems to be.
 bool schema_check_file(const char *path, struct error *error);

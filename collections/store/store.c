@@ -1,8 +1,7 @@
 // Reads a store. Opening reads all the small tables and checks that they agree, so that a missing row is noticed too.
-#include "collections/store/store.h"
+#include "collections/store/internal.h"
 
-#include "collections/store/rows.h"
-#include "collections/store/schema.h"
+#include "support/search.h"
 
 #include <zstd.h>
 
@@ -11,30 +10,29 @@ static bool damaged(const struct store *store, const char *what, struct error *e
     return fail(error, "%s is damaged: %s", store->path, what);
 }
 
-sqlite3_stmt *select_checked(struct database *database, const char *table, const char *columns, const char *more,
-                             const char *clause)
+sqlite3_stmt *select_checked(struct database *database, const char *columns, const char *rest)
 {
-    struct buffer sql = {0};
-    buffer_printf(&sql, "SELECT checksum = checksum(%s), %s%s FROM %s %s", columns, columns, more, table, clause);
-    sqlite3_stmt *statement = database_prepare(database, buffer_string(&sql));
-    buffer_free(&sql);
-    return statement;
+    LOCAL_BUFFER(sql);
+    buffer_printf(&sql, "SELECT checksum = checksum(%s), %s %s", columns, columns, rest);
+    return database_prepare(database, buffer_string(&sql));
 }
 
 typedef bool row_reader(struct store *store, sqlite3_stmt *row, struct error *error);
 
+// `more` adds columns that the checksum does not cover.
 static bool read_table(struct store *store, const char *table, const char *columns, const char *more, row_reader *read,
                        struct error *error)
 {
-    struct database *database = &store_file_connect(&store->file)->database;
-    sqlite3_stmt *row = select_checked(database, table, columns, more, "ORDER BY rowid");
-    bool read_all = schema_check_reads(database, error);
-    while (read_all && database_step(database, row))
-        read_all = (sqlite3_column_int(row, 0) ||
-                    fail(error, "%s is damaged: a row of its %s fails its checksum", store->path, table)) &&
-                   read(store, row, error);
-    sqlite3_finalize(row);
-    return read_all && schema_check_reads(database, error);
+    struct database *database = database_of(store);
+    LOCAL_STATEMENT(row) =
+        select_checked(database, columns, arena_printf(&store->arena, "%s FROM %s ORDER BY rowid", more, table));
+    while (database_step(database, row)) {
+        if (!sqlite3_column_int(row, 0))
+            return fail(error, "%s is damaged: a row of its %s fails its checksum", store->path, table);
+        if (!read(store, row, error))
+            return false;
+    }
+    return schema_check_reads(database, error);
 }
 
 const struct interface *shared_interface(const char *text, struct error *error)
@@ -50,27 +48,27 @@ const struct interface *shared_interface(const char *text, struct error *error)
     return interface;
 }
 
-char *description_in_column(sqlite3_stmt *row, int column)
+const char *description_in_column(sqlite3_stmt *row, int column, struct buffer *text)
 {
     const void *data = sqlite3_column_blob(row, column);
-    char *text = reallocate(NULL, MAX_DESCRIPTION_BYTES + 1, 1);
-    size_t size = ZSTD_decompress(text, MAX_DESCRIPTION_BYTES, data, (size_t)sqlite3_column_bytes(row, column));
-    text[ZSTD_isError(size) ? 0 : size] = '\0';
-    return text;
+    size_t size = ZSTD_decompress(buffer_extend(text, MAX_DESCRIPTION_BYTES), MAX_DESCRIPTION_BYTES, data,
+                                  (size_t)sqlite3_column_bytes(row, column));
+    text->size = ZSTD_isError(size) ? 0 : size;
+    return buffer_string(text);
 }
 
 static bool read_description(struct store *store, sqlite3_stmt *row, struct error *error)
 {
     struct hash hash;
     column_copy(row, 4, &hash, sizeof hash);
-    char *text = description_in_column(row, 5);
-    bool intact = hash_equal(hash, hash_bytes(text, strlen(text))) &&
-                  sqlite3_column_int64(row, 1) == (int64_t)store->interfaces.count + 1;
-    const struct interface *interface = intact ? shared_interface(text, error) : NULL;
-    free(text);
+    LOCAL_BUFFER(memory);
+    const char *text = description_in_column(row, 5, &memory);
+    if (!hash_equal(hash, hash_bytes(text, strlen(text))) ||
+        sqlite3_column_int64(row, 1) != (int64_t)store->interfaces.count + 1)
+        return damaged(store, "a description fails its checksum", error);
+    const struct interface *interface = shared_interface(text, error);
     if (!interface)
-        return intact ? fail_within(error, "%s holds a description that this replay cannot use", store->path)
-                      : damaged(store, "a description fails its checksum", error);
+        return fail_within(error, "%s holds a description that this replay cannot use", store->path);
     vector_push(&store->interfaces, interface);
     return true;
 }
@@ -139,26 +137,21 @@ static struct connection *connect_to(struct store *store)
     if (!connection->select_data)
         connection->select_data = database_prepare(database, "SELECT data FROM pack_data WHERE id = ?");
     if (!connection->select_row)
-        connection->select_row = select_checked(database, "contexts", CONTEXT_COLUMNS, "", "WHERE id = ?");
+        connection->select_row = select_checked(database, CONTEXT_COLUMNS, "FROM contexts WHERE id = ?");
     return connection;
-}
-
-static bool read_small_tables(struct store *store, struct error *error)
-{
-    return read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) &&
-           read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) &&
-           read_table(store, "packs", PACK_COLUMNS, "", read_pack_row, error) &&
-           read_table(store, "totals", TOTALS_COLUMNS, "", read_totals, error);
 }
 
 bool store_open(struct store *store, const char *path, struct error *error)
 {
     *store = (struct store){.path = path, .placement_rows = -1};
     if (!schema_check_file(path, error) || !store_file_open(&store->file, path, error) ||
-        !schema_check(&store_file_connect(&store->file)->database, error))
+        !schema_check(database_of(store), error))
         return false;
     store_lock(store);
-    bool read = read_small_tables(store, error);
+    bool read = read_table(store, "descriptions", "id, guid, release, hash", ", text", read_description, error) &&
+                read_table(store, "processes", PROCESS_COLUMNS, "", read_process, error) &&
+                read_table(store, "packs", PACK_COLUMNS, "", read_pack_row, error) &&
+                read_table(store, "totals", TOTALS_COLUMNS, "", read_totals, error);
     store_unlock(store);
     return read && schema_check_reads(&connect_to(store)->database, error) &&
            (store->placement_rows >= 0 || damaged(store, "its totals are missing", error));
@@ -176,26 +169,18 @@ void store_close(struct store *store)
 // Neither reports a failure: without the lock, each read takes its own.
 void store_lock(struct store *store)
 {
-    database_run(&store_file_connect(&store->file)->database, "BEGIN");
+    database_run(database_of(store), "BEGIN");
 }
 
 void store_unlock(struct store *store)
 {
-    database_run(&store_file_connect(&store->file)->database, "ROLLBACK");
+    database_run(database_of(store), "ROLLBACK");
 }
 
 const struct stored_pack *store_pack_of(const struct store *store, uint32_t index)
 {
-    size_t low = 0, high = store->packs.count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const struct stored_pack *pack = &store->packs.items[middle];
-        if (pack->first + pack->count <= index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &store->packs.items[low];
+    const struct stored_pack *packs = store->packs.items;
+    return &packs[partition_point(i, store->packs.count - 1, packs[i].first + packs[i].count <= index)];
 }
 
 bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error)
@@ -229,13 +214,26 @@ bool store_read_pack_data(struct store *store, const struct stored_pack *stored,
 
 bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error)
 {
-    struct buffer data = {0};
-    bool read = store_read_pack_data(store, stored, &data, error) &&
-                ((pack_decode(pack, stored->process, data.bytes, data.size, error) &&
-                  (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"))) ||
-                 fail_in_pack(store, stored, error));
-    buffer_free(&data);
-    return read;
+    LOCAL_BUFFER(data);
+    return store_read_pack_data(store, stored, &data, error) &&
+           ((pack_decode(pack, stored->process, data.bytes, data.size, error) &&
+             (pack->contexts.count == stored->count || fail(error, "it holds another number of contexts"))) ||
+            fail_in_pack(store, stored, error));
+}
+
+bool store_decode(struct store *store, const struct stored_pack *stored, struct decoded_pack *decoded,
+                  struct error *error)
+{
+    if (decoded->stored != stored)
+        decoded->stored = store_read_pack(store, stored, &decoded->pack, error) ? stored : NULL;
+    return decoded->stored != NULL;
+}
+
+const struct context *store_read_context(struct store *store, uint32_t index, struct decoded_pack *decoded,
+                                         struct error *error)
+{
+    const struct stored_pack *stored = store_pack_of(store, index);
+    return store_decode(store, stored, decoded, error) ? &decoded->pack.contexts.items[index - stored->first] : NULL;
 }
 
 bool store_read_row(struct store *store, uint32_t index, struct context_row *row, struct arena *arena,
@@ -283,8 +281,8 @@ static bool visit_placements(struct store *store, sqlite3_stmt *row, placement_v
 
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error)
 {
-    struct database *database = &store_file_connect(&store->file)->database;
-    sqlite3_stmt *row = select_checked(database, "placements", "id, process, data", "", "WHERE id = ?");
+    struct database *database = database_of(store);
+    LOCAL_STATEMENT(row) = select_checked(database, "id, process, data", "FROM placements WHERE id = ?");
     bool intact = schema_check_reads(database, error);
     for (int64_t id = 1; row && id <= store->placement_rows; id++) {
         database_forget_failure(database);
@@ -294,6 +292,5 @@ bool store_read_placements(struct store *store, placement_visitor *visit, void *
         intact = intact && database_check(database, error) &&
                  (found || damaged(store, "its placements fail their checksums", error));
     }
-    sqlite3_finalize(row);
     return intact;
 }

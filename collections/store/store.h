@@ -31,11 +31,24 @@ void store_close(struct store *store);
 // `index` is from 1 to `context_count`.
 const struct stored_pack *store_pack_of(const struct store *store, uint32_t index);
 bool store_read_pack(struct store *store, const struct stored_pack *stored, struct pack *pack, struct error *error);
+// The same, and checks every entry and context against the description.
+bool store_read_checked_pack(struct store *store, const struct stored_pack *stored, struct pack *pack,
+                             struct error *error);
 // Replaces the content of `data` with the pack as it is stored. Where that fails its checksum, `data` still holds it.
 bool store_read_pack_data(struct store *store, const struct stored_pack *stored, struct buffer *data,
                           struct error *error);
-// Puts the store and the pack's contexts before the message.
-bool fail_in_pack(const struct store *store, const struct stored_pack *stored, struct error *error);
+
+// Holds the pack that was read last, so that it is not decoded again. All zeroes holds none.
+struct decoded_pack {
+    const struct stored_pack *stored;
+    struct pack pack;
+};
+
+bool store_decode(struct store *store, const struct stored_pack *stored, struct decoded_pack *decoded,
+                  struct error *error);
+// The context lasts until another pack is decoded there. NULL where its pack is damaged.
+const struct context *store_read_context(struct store *store, uint32_t index, struct decoded_pack *decoded,
+                                         struct error *error);
 
 // Reads between these two share one lock, which makes many small ones much faster. Writers wait meanwhile.
 void store_lock(struct store *store);
@@ -63,3 +76,6 @@ struct placement {
 typedef void placement_visitor(void *state, const struct process *process, struct placement placement);
 // Visits those of every intact row, even where it fails for another.
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error);
+
+// Checks all of the store. Reports each damage that it finds, and returns how many.
+uint64_t store_verify(struct store *store, void (*report)(void *state, const char *damage), void *state);

@@ -1,8 +1,7 @@
 // Checks what opening a store has not: SQLite's own structure, each pack, each row against the context that it
 // describes, and the placements.
-#include "collections/store/verify.h"
+#include "collections/store/internal.h"
 
-#include "collections/store/schema.h"
 #include "jitiface/context/walk.h"
 
 struct verifier {
@@ -38,26 +37,30 @@ bool pack_check(const struct pack *pack, const struct process *process, struct e
     return true;
 }
 
+bool store_read_checked_pack(struct store *store, const struct stored_pack *stored, struct pack *pack,
+                             struct error *error)
+{
+    return store_read_pack(store, stored, pack, error) &&
+           (pack_check(pack, stored->process, error) || fail_in_pack(store, stored, error));
+}
+
 // Each statement gives a row for each damage, with its description.
 static void verify_by(struct verifier *verifier, const char *sql)
 {
-    struct database *database = &store_file_connect(&verifier->store->file)->database;
-    sqlite3_stmt *row = database_prepare(database, sql);
+    struct database *database = database_of(verifier->store);
+    LOCAL_STATEMENT(row) = database_prepare(database, sql);
     while (database_step(database, row))
         expect(verifier, fail(&verifier->error, "%s is damaged: %s", database->name, column_text(row, 0)));
-    sqlite3_finalize(row);
     expect(verifier, database_check(database, &verifier->error));
 }
 
 // A change that SQLite accepts, as to a column's type, would alter what a later recording stores.
 static void verify_schema(struct verifier *verifier)
 {
-    struct database *database = &store_file_connect(&verifier->store->file)->database;
-    sqlite3_stmt *row = database_prepare(
-        database, "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND instr(?, sql || ';') > 0");
-    database_bind(database, row, "t", store_schema);
-    int64_t intact = database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_finalize(row);
+    struct database *database = database_of(verifier->store);
+    int64_t intact = database_execute(
+        database, "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND instr(?, sql || ';') > 0", "t",
+        store_schema);
     expect(verifier, database_check(database, &verifier->error) &&
                          (intact == STORE_TABLES ||
                           fail(&verifier->error, "%s is damaged: its schema has changed", database->name)));
@@ -107,20 +110,17 @@ static void verify_pack(struct verifier *verifier, const struct stored_pack *sto
 {
     struct store *store = verifier->store;
     struct pack *pack = &verifier->pack;
-    struct error *error = &verifier->error;
     store_lock(store);
-    bool intact =
-        expect(verifier, store_read_pack(store, stored, pack, error) &&
-                             (pack_check(pack, stored->process, error) || fail_in_pack(store, stored, error)));
+    bool intact = expect(verifier, store_read_checked_pack(store, stored, pack, &verifier->error));
     arena_reset(&verifier->arena);
     for (uint32_t i = 0; i < stored->count; i++)
         expect(verifier, verify_row(verifier, stored->first + i, intact ? &pack->contexts.items[i] : NULL));
     store_unlock(store);
 }
 
-static void ignore_placement(void *state, const struct process *process, struct placement placement)
+static void ignore_placement(UNUSED void *state, UNUSED const struct process *process,
+                             UNUSED struct placement placement)
 {
-    (void)state, (void)process, (void)placement;
 }
 
 uint64_t store_verify(struct store *store, void (*report)(void *state, const char *damage), void *state)

@@ -14,7 +14,7 @@ enum {
     PRIVATE = 0600,
     DESCRIPTION_LEVEL = 12,
     PLACEMENT_ROW_BYTES = 64 << 10,
-    BORROWABLE_AT_ONCE = 4096, // Between these, a full pack can end.
+    BORROWABLE_AT_ONCE = 4096, // A full pack can end only between batches of this many answers.
 };
 
 struct known_context {
@@ -43,43 +43,10 @@ struct store_writer {
     struct context_names names;
 };
 
-static void insert(struct store_writer *writer, sqlite3_stmt *statement)
-{
-    database_step(&writer->database, statement);
-    sqlite3_finalize(statement);
-}
-
-static bool create_tables(struct database *database, const char *path, const char *name, struct error *error)
-{
-    database_open(database, path, name, SQLITE_OPEN_READWRITE);
-    schema_add_checksum(database);
-    database_run(database, "PRAGMA journal_mode = OFF; BEGIN");
-    database_run(database, store_schema);
-    return database_check(database, error);
-}
-
-// SQLite would roll the journal of an earlier file of this name back into the new one.
-static bool commit_new_store(struct new_file *file, struct error *error)
-{
-    struct buffer journal = {0};
-    buffer_printf(&journal, "%s-journal", file->path);
-    (void)unlink(buffer_string(&journal));
-    buffer_free(&journal);
-    return new_file_commit(file, error);
-}
-
 static bool create_empty(const char *path, struct error *error)
 {
-    struct new_file file;
-    struct database database = {0};
-    bool created = new_file_open(&file, path, PRIVATE, error) && create_tables(&database, file.temporary, path, error);
-    if (created)
-        database_run(&database, "COMMIT");
-    created = created && database_check(&database, error);
-    database_close(&database);
-    created = created && commit_new_store(&file, error);
-    new_file_discard(&file);
-    return created;
+    struct store_writer *writer = store_writer_replace(path, NULL, error);
+    return writer && store_writer_commit(writer, error);
 }
 
 // Two recordings may get here at once, so each locks the folder first.
@@ -87,14 +54,13 @@ static bool create_if_absent(const char *path, struct error *error)
 {
     if (access(path, F_OK) == 0)
         return schema_check_file(path, error);
-    struct buffer name = {0};
+    LOCAL_BUFFER(name);
     buffer_printf(&name, "%.*s.", (int)(file_name(path) - path), path);
     int folder = open(buffer_string(&name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool created = (folder >= 0 && flock(folder, LOCK_EX) == 0) || fail_errno(error, "cannot create %s", path);
     created = created && (access(path, F_OK) == 0 || create_empty(path, error));
     if (folder >= 0)
         (void)close(folder);
-    buffer_free(&name);
     return created;
 }
 
@@ -114,29 +80,25 @@ static bool read_state(struct store_writer *writer, struct error *error)
     struct database *database = &writer->database;
     writer->pack_count = database_number(database, "SELECT packs FROM totals");
     writer->placement_rows = database_number(database, "SELECT placements FROM totals");
-    int64_t expected =
-        database_number(database,
-                        "SELECT contexts + 1 FROM totals WHERE checksum = checksum(contexts, packs, placements)") -
-        1;
-    sqlite3_stmt *row = database_prepare(database, "SELECT hash, process FROM contexts ORDER BY id");
-    while (database_step(database, row)) {
-        struct hash hash;
-        column_copy(row, 0, &hash, sizeof hash);
-        remember(writer, hash, sqlite3_column_int64(row, 1));
+    // One more than the count, since a missing or damaged row gives 0.
+    int64_t next = database_number(
+        database, "SELECT contexts + 1 FROM totals WHERE checksum = checksum(contexts, packs, placements)");
+    struct hash hash;
+    LOCAL_STATEMENT(context) = database_prepare(database, "SELECT hash, process FROM contexts ORDER BY id");
+    while (database_step(database, context)) {
+        column_copy(context, 0, &hash, sizeof hash);
+        remember(writer, hash, sqlite3_column_int64(context, 1));
     }
-    sqlite3_finalize(row);
-    row = database_prepare(database, "SELECT identity FROM processes ORDER BY id");
-    while (database_step(database, row)) {
-        struct hash identity;
-        column_copy(row, 0, &identity, sizeof identity);
-        map_put(&writer->processes, key_of(identity), (uint64_t)++writer->process_count);
+    LOCAL_STATEMENT(process) = database_prepare(database, "SELECT identity FROM processes ORDER BY id");
+    while (database_step(database, process)) {
+        column_copy(process, 0, &hash, sizeof hash);
+        map_put(&writer->processes, key_of(hash), (uint64_t)++writer->process_count);
     }
-    sqlite3_finalize(row);
     writer->packed = store_writer_count(writer);
     writer->insert_context = database_prepare(
         database, "INSERT INTO contexts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7))");
     return database_check(database, error) &&
-           (expected == writer->packed ||
+           (next - 1 == writer->packed ||
             fail(error, "%s is damaged: its contexts do not match its totals", database->name));
 }
 
@@ -158,39 +120,37 @@ struct store_writer *store_writer_append(const char *path, struct error *error)
     return kept_if(schema_check(&writer->database, error) && read_state(writer, error), writer);
 }
 
-struct store_writer *store_writer_replace(const char *path, struct error *error)
+static bool create_tables(struct store_writer *writer, const char *path, struct error *error)
 {
-    return store_writer_replace_if(path, NULL, error);
+    if (!writer->file.temporary)
+        return fail(error, "cannot write a collection to %s: it is not a plain file", path);
+    database_open(&writer->database, writer->file.temporary, path, SQLITE_OPEN_READWRITE);
+    schema_add_checksum(&writer->database);
+    database_run(&writer->database, "PRAGMA journal_mode = OFF; BEGIN");
+    database_run(&writer->database, store_schema);
+    return read_state(writer, error);
 }
 
-struct store_writer *store_writer_replace_if(const char *path, replace_check *may_replace, struct error *error)
+struct store_writer *store_writer_replace(const char *path, replace_check *may_replace, struct error *error)
 {
     struct store_writer *writer = allocate_zeroed(1, sizeof *writer);
-    return kept_if(
-        new_file_open_if(&writer->file, path, PRIVATE, may_replace, error) &&
-            (writer->file.temporary || fail(error, "cannot write a collection to %s: it is not a plain file", path)) &&
-            create_tables(&writer->database, writer->file.temporary, path, error) && read_state(writer, error),
-        writer);
+    return kept_if(new_file_open_if(&writer->file, path, PRIVATE, may_replace, error) &&
+                       create_tables(writer, path, error),
+                   writer);
 }
 
-static int64_t description_id(struct store_writer *writer, const struct interface *interface)
+static int64_t description_id(struct database *database, const struct interface *interface)
 {
-    struct database *database = &writer->database;
-    sqlite3_stmt *row = database_prepare(database, "SELECT id FROM descriptions WHERE hash = ?");
-    database_bind(database, row, "b", &interface->hash, sizeof interface->hash);
-    int64_t id = database_step(database, row) ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_finalize(row);
+    const struct hash *hash = &interface->hash;
+    int64_t id = database_execute(database, "SELECT id FROM descriptions WHERE hash = ?", "b", hash, sizeof *hash);
     if (id)
         return id;
     id = database_number(database, "SELECT count(*) + 1 FROM descriptions");
     size_t length = strlen(interface->text), room = ZSTD_compressBound(length);
-    void *data = reallocate(NULL, room, 1);
-    size_t size = ZSTD_compress(data, room, interface->text, length, DESCRIPTION_LEVEL);
-    row = database_prepare(database, "INSERT INTO descriptions VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, ?3, ?4), ?5)");
-    database_bind(database, row, "ittbb", id, interface->abi.guid, interface->abi.name, &interface->hash,
-                  sizeof interface->hash, data, size);
-    insert(writer, row);
-    free(data);
+    LOCAL_BUFFER(data);
+    size_t size = ZSTD_compress(buffer_extend(&data, room), room, interface->text, length, DESCRIPTION_LEVEL);
+    database_execute(database, "INSERT INTO descriptions VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, ?3, ?4), ?5)",
+                     "ittbb", id, interface->abi.guid, interface->abi.name, hash, sizeof *hash, data.bytes, size);
     return id;
 }
 
@@ -201,19 +161,18 @@ static int64_t process_id(struct store_writer *writer, const struct process *pro
     int64_t id = (int64_t)map_get(&writer->processes, key);
     if (id)
         return id;
-    int64_t description = description_id(writer, process->interface);
+    int64_t description = description_id(database, process->interface);
     id = ++writer->process_count;
     map_put(&writer->processes, key, (uint64_t)id);
-    struct buffer settings = {0};
+    LOCAL_BUFFER(settings);
     settings_write(&process->settings, &settings);
-    sqlite3_stmt *row = database_prepare(database, "INSERT INTO processes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,"
-                                                   " checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9))");
-    database_bind(database, row, "ibittitbt", id, &process->identity, sizeof process->identity, description,
-                  architecture_name(process->target.architecture), target_os_name(process->target.os),
-                  (int64_t)process->pid, process->jit_name, &process->jit_hash, sizeof process->jit_hash,
-                  buffer_string(&settings));
-    insert(writer, row);
-    buffer_free(&settings);
+    database_execute(database,
+                     "INSERT INTO processes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,"
+                     " checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9))",
+                     "ibittitbt", id, &process->identity, sizeof process->identity, description,
+                     architecture_name(process->target.architecture), target_os_name(process->target.os),
+                     (int64_t)process->pid, process->jit_name, &process->jit_hash, sizeof process->jit_hash,
+                     buffer_string(&settings));
     return id;
 }
 
@@ -221,14 +180,11 @@ static int64_t process_id(struct store_writer *writer, const struct process *pro
 static void insert_pack(struct store_writer *writer, const struct buffer *data, struct hash hash)
 {
     struct database *database = &writer->database;
-    sqlite3_stmt *row =
-        database_prepare(database, "INSERT INTO packs VALUES (?1, ?2, ?3, ?4, ?5, checksum(?1, ?2, ?3, ?4, ?5))");
-    database_bind(database, row, "iiiib", ++writer->pack_count, writer->process, (int64_t)writer->packed + 1,
-                  (int64_t)(store_writer_count(writer) - writer->packed), &hash, sizeof hash);
-    insert(writer, row);
-    row = database_prepare(database, "INSERT INTO pack_data VALUES (?, ?)");
-    database_bind(database, row, "ib", writer->pack_count, data->bytes, data->size);
-    insert(writer, row);
+    database_execute(database, "INSERT INTO packs VALUES (?1, ?2, ?3, ?4, ?5, checksum(?1, ?2, ?3, ?4, ?5))", "iiiib",
+                     ++writer->pack_count, writer->process, (int64_t)writer->packed + 1,
+                     (int64_t)(store_writer_count(writer) - writer->packed), &hash, sizeof hash);
+    database_execute(database, "INSERT INTO pack_data VALUES (?, ?)", "ib", writer->pack_count, data->bytes,
+                     data->size);
     writer->packed = store_writer_count(writer);
 }
 
@@ -236,22 +192,18 @@ static void write_pack(struct store_writer *writer)
 {
     if (!writer->pack)
         return;
-    struct buffer data = {0};
+    LOCAL_BUFFER(data);
     pack_encoder_finish(writer->pack, &data);
     writer->pack = NULL;
     insert_pack(writer, &data, hash_bytes(data.bytes, data.size));
-    buffer_free(&data);
 }
 
 static void write_placements(struct store_writer *writer)
 {
     if (!writer->placements.size)
         return;
-    sqlite3_stmt *row =
-        database_prepare(&writer->database, "INSERT INTO placements VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))");
-    database_bind(&writer->database, row, "iib", ++writer->placement_rows, writer->process, writer->placements.bytes,
-                  writer->placements.size);
-    insert(writer, row);
+    database_execute(&writer->database, "INSERT INTO placements VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))", "iib",
+                     ++writer->placement_rows, writer->process, writer->placements.bytes, writer->placements.size);
     writer->placements.size = 0;
     writer->last_placement = (struct placement){0};
 }
@@ -380,22 +332,22 @@ static bool replace_store(struct new_file *file, struct error *error)
 {
     if (file->may_replace && !file->may_replace(file->path, error))
         return false;
-    struct database old;
+    ON_LEAVING(database_close) struct database old;
     database_open(&old, file->path, "", SQLITE_OPEN_READWRITE);
     database_run(&old, "BEGIN IMMEDIATE");
-    bool replaced = commit_new_store(file, error);
-    database_close(&old);
-    return replaced;
+    LOCAL_BUFFER(journal);
+    buffer_printf(&journal, "%s-journal", file->path);
+    (void)unlink(buffer_string(&journal)); // SQLite would roll it back into the new file.
+    return new_file_commit(file, error);
 }
 
 bool store_writer_commit(struct store_writer *writer, struct error *error)
 {
     struct database *database = &writer->database;
     store_writer_flush(writer);
-    sqlite3_stmt *row = database_prepare(
-        database, "UPDATE totals SET contexts = ?1, packs = ?2, placements = ?3, checksum = checksum(?1, ?2, ?3)");
-    database_bind(database, row, "iii", (int64_t)writer->packed, writer->pack_count, writer->placement_rows);
-    insert(writer, row);
+    database_execute(database,
+                     "UPDATE totals SET contexts = ?1, packs = ?2, placements = ?3, checksum = checksum(?1, ?2, ?3)",
+                     "iii", (int64_t)writer->packed, writer->pack_count, writer->placement_rows);
     database_run(database, "COMMIT");
     bool committed = database_check(&writer->database, error);
     database_close(database);

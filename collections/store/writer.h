@@ -4,14 +4,10 @@
 #include "collections/store/store.h"
 #include "support/file.h"
 
-struct store_writer;
-
 // Adds to the store, which is created if it is not there. Other writers wait.
 struct store_writer *store_writer_append(const char *path, struct error *error);
-// Starts a new store, which replaces whatever is at the path.
-struct store_writer *store_writer_replace(const char *path, struct error *error);
-// The same, if the check allows it both now and at the commit.
-struct store_writer *store_writer_replace_if(const char *path, replace_check *may_replace, struct error *error);
+// Starts a new store, which replaces whatever is at the path. The check, if not NULL, must pass now and at the commit.
+struct store_writer *store_writer_replace(const char *path, replace_check *may_replace, struct error *error);
 
 // Adds a well-formed context unless the store has one with the same hash, and gives its index either way. Adding each
 // process's contexts together makes the store smaller. The process must last until the commit.
@@ -25,7 +21,7 @@ bool store_writer_place(struct store_writer *writer, const struct process *proce
 // nothing, where only part of it is new. A failure to write shows in the next call that takes an error.
 bool store_writer_copy_pack(struct store_writer *writer, const struct stored_pack *stored, const struct buffer *data,
                             const struct context_row *rows, uint32_t *indices);
-// Writes what has been gathered, after which the processes given so far need last no longer.
+// Writes the pending pack and placements. The processes that were passed in so far may then be freed.
 void store_writer_flush(struct store_writer *writer);
 
 // Whether the context of that index, which may be 0 for none, came from this process and not from an equal one in

@@ -6,7 +6,7 @@
 #include "collections/selection/markers.h"
 #include "collections/selection/selection.h"
 #include "collections/store/output_file.h"
-#include "collections/store/verify.h"
+#include "collections/store/store.h"
 #include "collections/store/writer.h"
 #include "support/print.h"
 
@@ -68,11 +68,10 @@ static bool choose(struct transfer *transfer, struct selection *selection)
 // Whether the transfer goes on after this failure to read.
 static bool survives(struct transfer *transfer, const struct error *failure)
 {
-    if (transfer->salvage)
-        salvage_note(transfer->salvage, failure->message);
-    else
-        *transfer->error = *failure;
-    return transfer->salvage != NULL;
+    if (salvage_note(transfer->salvage, failure->message))
+        return true;
+    *transfer->error = *failure;
+    return false;
 }
 
 // Where this cannot be done, decoding the pack will show why, or make its rows again.
@@ -93,20 +92,10 @@ static bool copy_whole(struct transfer *transfer, const struct stored_pack *stor
     for (uint32_t i = 0; intact && i < stored->count; i++)
         intact = store_read_row(store, stored->first + i, &rows[i], &transfer->scratch, &failure);
     store_unlock(store);
-    if (!intact && transfer->salvage)
+    if (!intact)
         salvage_note(transfer->salvage, failure.message);
     return intact &&
            store_writer_copy_pack(transfer->writer, stored, &transfer->data, rows, transfer->indices + stored->first);
-}
-
-static bool read_pack(struct transfer *transfer, const struct stored_pack *stored)
-{
-    struct store *store = transfer->store;
-    if (transfer->salvage)
-        salvage_pack(transfer->salvage, store, stored, &transfer->pack);
-    return transfer->salvage || (store_read_pack(store, stored, &transfer->pack, transfer->error) &&
-                                 (pack_check(&transfer->pack, stored->process, transfer->error) ||
-                                  fail_in_pack(store, stored, transfer->error)));
 }
 
 static void note_lost(struct transfer *transfer, uint32_t index)
@@ -173,7 +162,11 @@ static bool transfer_pack(struct transfer *transfer, const struct stored_pack *s
     if (count == stored->count && !may_lose_marks && copy_whole(transfer, stored))
         return true;
     plan->changes = true;
-    return read_pack(transfer, stored) && add_wanted(transfer, stored);
+    if (transfer->salvage)
+        salvage_pack(transfer->salvage, transfer->store, stored, &transfer->pack);
+    else if (!store_read_checked_pack(transfer->store, stored, &transfer->pack, transfer->error))
+        return false;
+    return add_wanted(transfer, stored);
 }
 
 static bool transfer_packs(struct transfer *transfer, struct arena *arena)
@@ -333,7 +326,7 @@ static bool transfer_all(struct transfer *transfer)
 bool transfer_contexts(const struct transfer_config *config, struct error *error)
 {
     struct transfer transfer = {config, .error = error};
-    transfer.writer = store_writer_replace_if(config->output, check_output_path, error);
+    transfer.writer = store_writer_replace(config->output, check_output_path, error);
     bool done = transfer.writer && transfer_all(&transfer);
     vector_free(&transfer.with_gone_code);
     vector_free(&transfer.lost);

@@ -79,7 +79,8 @@ static bool compile_marker(struct engine *engine, const struct compile_request *
                            uint64_t method)
 {
     struct error error;
-    const struct context *stored = markers_read(&engine->markers, store_of(engine, request), index, &error);
+    const struct context *stored =
+        store_read_context(store_of(engine, request), index, &engine->markers.decoded, &error);
     if (!stored) {
         engine_fail(engine, &error);
         return false;

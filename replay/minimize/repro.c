@@ -100,7 +100,7 @@ struct repro repro_pruned(struct repro repro, const struct usage *usage, struct 
 
 bool repro_save(const struct repro *repro, struct selection *selection, const char *path, struct error *error)
 {
-    struct store_writer *writer = store_writer_replace_if(path, check_output_path, error);
+    struct store_writer *writer = store_writer_replace(path, check_output_path, error);
     bool added = writer != NULL;
     uint32_t index;
     for (size_t i = 0; added && i <= repro->earlier.count; i++) {

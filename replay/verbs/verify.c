@@ -1,5 +1,5 @@
 // `replay verify`: reads all of each collection, and names any damage.
-#include "collections/store/verify.h"
+#include "collections/store/store.h"
 #include "replay/cli/verb.h"
 #include "support/escape.h"
 

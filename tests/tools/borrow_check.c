@@ -42,7 +42,7 @@ static void place(void *writer, const struct process *process, struct placement 
 
 static void hide(const char *path)
 {
-    struct store_writer *writer = store_writer_replace(path, &error);
+    struct store_writer *writer = store_writer_replace(path, NULL, &error);
     need(writer);
     vector_each (stored, &truth.packs) {
         need(store_read_pack(&truth, stored, &pack, &error));

@@ -5,7 +5,7 @@
 // - Where any read fails, verify finds damage.
 // - What is saved is as it was, and includes every context that could be read.
 #include "collections/store/salvage.h"
-#include "collections/store/verify.h"
+#include "collections/store/store.h"
 #include "support/file.h"
 #include "support/random.h"
 #include "support/text.h"

@@ -47,7 +47,7 @@ int main(int count, char **arguments)
 {
     uint64_t wanted = 0;
     bool sound = count == 4 && parse_unsigned(arguments[3], 10, &wanted) && store_open(&store, arguments[1], &error) &&
-                 store.context_count && (writer = store_writer_replace(arguments[2], &error));
+                 store.context_count && (writer = store_writer_replace(arguments[2], NULL, &error));
     indices = allocate_zeroed(store.context_count + (size_t)2, sizeof *indices);
     store_lock(&store);
     for (uint32_t round = 0; sound && store_writer_count(writer) < wanted; round++) {

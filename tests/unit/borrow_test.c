@@ -94,7 +94,7 @@ static bool is_kept(void *kept, uint32_t index)
 // `from` is the store of which this is a part, or NULL.
 static void save(struct store *store, const char *path, uint64_t kept, struct store *from)
 {
-    struct store_writer *writer = store_writer_replace(path, &world.error);
+    struct store_writer *writer = store_writer_replace(path, NULL, &world.error);
     const struct process *process = from ? from->processes.items : &world.process;
     for (uint32_t index = 1, stored; index <= CONTEXTS; index++) {
         struct context context = world.contexts[index];

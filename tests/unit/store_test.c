@@ -1,7 +1,7 @@
 // The writer, and what verify and salvage make of stores whose checksums are in order but whose content is not.
 #include "collections/store/salvage.h"
 #include "collections/store/schema.h"
-#include "collections/store/verify.h"
+#include "collections/store/store.h"
 #include "collections/store/writer.h"
 #include "support/file.h"
 #include "tests/unit/helpers/random_context.h"
@@ -25,7 +25,7 @@ static struct context_maker maker;
 
 static bool save(const char *path, const struct context *first, size_t count)
 {
-    struct store_writer *writer = store_writer_replace(path, &error);
+    struct store_writer *writer = store_writer_replace(path, NULL, &error);
     uint32_t index;
     for (size_t i = 0; writer && i < count; i++)
         assert_true(store_writer_add(writer, &first[i], &index, &error));
@@ -137,7 +137,8 @@ TEST(an_abandoned_write_changes_nothing)
     struct hash before, after;
     assert_true(file_hash("a.db", &before, &error));
     for (int replace = 0; replace < 2; replace++) {
-        struct store_writer *writer = (replace ? store_writer_replace : store_writer_append)("a.db", &error);
+        struct store_writer *writer =
+            replace ? store_writer_replace("a.db", NULL, &error) : store_writer_append("a.db", &error);
         struct context context = random_context(&maker, &processes[0]);
         uint32_t index;
         assert_true(store_writer_add(writer, &context, &index, &error));

@@ -35,7 +35,7 @@ void toy_open(struct toy *toy, const char *const *bodies)
     struct error error;
     script_open(&script);
     script.process.jit_name = "toy";
-    struct store_writer *writer = store_writer_replace(toy->store, &error);
+    struct store_writer *writer = store_writer_replace(toy->store, NULL, &error);
     assert_non_null(writer);
     for (uint32_t index = 0; bodies[index];) {
         set_method(&script, 0x10000 + 8 * (uint64_t)index, bodies[index]);
