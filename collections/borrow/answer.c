@@ -1,7 +1,6 @@
 // Finds or derives the answer to one query, as it was at the time of the borrowing compile.
 #include "collections/borrow/internal.h"
 
-#include "jitiface/context/marshal.h"
 #include "jitiface/context/walk.h"
 
 enum {
@@ -157,15 +156,15 @@ static bool derive_hint(struct borrowing *borrowing, const uint64_t *key, uint64
 
 static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer)
 {
-    const struct borrow_index *index = borrowing->index;
+    const struct known_queries *known = &borrowing->interface->known;
     const struct {
         const struct query *query;
         uint32_t key_words;
         bool (*derive)(struct borrowing *borrowing, const uint64_t *key, uint64_t *answer);
-    } ways[] = {{index->interface->known.canInline, 2, derive_can_inline},
-                {index->interface->known.haveSameMethodDefinition, 2, derive_same_definition},
-                {index->interface->known.initClass, 3, derive_init_class},
-                {index->interface->known.getRelocTypeHint, 1, derive_hint}};
+    } ways[] = {{known->canInline, 2, derive_can_inline},
+                {known->haveSameMethodDefinition, 2, derive_same_definition},
+                {known->initClass, 3, derive_init_class},
+                {known->getRelocTypeHint, 1, derive_hint}};
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (ways[i].query->index == key.query && ways[i].query->plain_answer && ways[i].key_words == key.count)
             return ways[i].derive(borrowing, key.words, answer);
@@ -175,12 +174,9 @@ static bool derive(struct borrowing *borrowing, struct key key, uint64_t *answer
 struct borrowed_answer borrow_index_answer(const struct borrow_index *index, const struct context *context,
                                            uint32_t context_number, struct key key, struct arena *arena)
 {
-    struct borrowing borrowing = {index,
-                                  index->interface,
-                                  context,
-                                  map_get(&index->times, context_number),
-                                  context_is_collectible(context),
-                                  .arena = arena};
+    struct borrowing borrowing = {index, index->interface, context, .arena = arena};
+    borrowing.time = map_get(&index->times, context_number);
+    borrowing.is_collectible = context_is_collectible(context);
     const struct entry *asked = entry_of_words(key, NULL, 0, arena);
     struct key explicit_form =
         entry_key(with_explicit_context(&index->rules[key.query], asked, explicit_context(context), arena));

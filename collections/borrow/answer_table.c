@@ -113,9 +113,9 @@ uint32_t answer_table_add(struct answer_table *table, struct hash reduced, uint6
                           uint64_t time)
 {
     uint32_t number = find_or_add(table, reduced, entry->query);
-    struct fact *fact = number ? &table->facts.items[number - 1] : NULL;
-    if (!fact)
+    if (!number)
         return 0;
+    struct fact *fact = &table->facts.items[number - 1];
     if (fact->example && fact->answer != answer)
         return answer_table_add_conflict(table, reduced, entry);
     if (!fact->example || (time != NO_TIME && time < fact->first))

@@ -1,10 +1,10 @@
-// A hash table of what the runtime told one process. For each reduced key it holds the one answer and when that was
-// seen, or else that there was more than one.
+// A hash table of what the runtime told one process. For each reduced key (see rules.h) it holds a "fact": the one
+// answer and when that was seen, or else that there was more than one.
 #pragma once
 
 #include "jitiface/context/entry.h"
 
-// A context's time is that of its placement. This stands for an unknown one.
+// A context's time is when its code was placed in the recorded process. This stands for an unknown one.
 #define NO_TIME 0
 
 struct fact {

@@ -5,34 +5,16 @@
 #include "collections/store/writer.h"
 #include "jitiface/context/marks.h"
 
-#include <sys/uio.h>
-
-struct borrow_index;
-
-// Reads all of the process's packs. The store must outlive the result.
-struct borrow_index *borrow_index_load(struct store *store, const struct process *process, struct error *error);
-
-// The same in steps, for a caller that caches the index. A new index holds no answers until it is filled or adopts
-// some.
-struct borrow_index *borrow_index_new(struct store *store, const struct process *process, struct error *error);
-bool borrow_index_fill(struct borrow_index *index, struct store *store, const struct process *process,
-                       struct error *error);
-// The hash of all that filling the index would read.
-struct hash borrow_index_source_hash(const struct borrow_index *index, const struct store *store,
-                                     const struct process *process);
-
-enum {
-    BORROW_INDEX_PARTS = 4,
+// Holds the indexes of recorded processes, in memory and in the cache folder. All zeroes is a new one.
+struct borrow_cache {
+    bool only_in_memory;
+    VECTOR(struct borrow_index) indexes;
 };
 
-// The memory of a filled index, in a form that only this build can read.
-void borrow_index_parts(const struct borrow_index *index, struct iovec parts[BORROW_INDEX_PARTS]);
-// Takes over the buffer that the parts lie in.
-void borrow_index_adopt(struct borrow_index *index, struct buffer *memory,
-                        const struct iovec parts[BORROW_INDEX_PARTS]);
-
-size_t borrow_index_size(const struct borrow_index *index);
-void borrow_index_free(struct borrow_index *index);
+// Reads all of the process's packs the first time. NULL where one is damaged. The index lasts until the next call.
+const struct borrow_index *borrow_cache_get(struct borrow_cache *cache, struct store *store,
+                                            const struct process *process, struct error *error);
+void borrow_cache_free(struct borrow_cache *cache);
 
 // Whether it is worth loading anything for this context.
 bool context_can_borrow(const struct context *context);
@@ -48,7 +30,7 @@ struct borrowed_answer borrow_index_answer(const struct borrow_index *index, con
 
 typedef bool context_filter(void *state, uint32_t index);
 
-// Gives a new store the borrowable answers with which the kept contexts of a process borrow, and are refused, just as
-// in the old one. Call it once for each process. The kept contexts need their placements too.
+// Writes the answers of a process's dropped contexts to a new store, so that the kept ones can borrow there exactly
+// what they could in the old one. Call it once for each process. The kept contexts need their placements too.
 bool borrow_index_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
                         struct store_writer *writer, struct error *error);

@@ -7,8 +7,8 @@ static bool is_timed(const struct borrow_index *index, const struct fact *fact)
     return rules->count && rules->items[rules->count - 1]->timing;
 }
 
-static bool carry_fact(const struct borrow_index *index, const struct fact *fact, const struct process *process,
-                       struct store_writer *writer, struct arena *arena, struct error *error)
+static bool carry_fact(const struct borrow_index *index, const struct fact *fact, struct store_writer *writer,
+                       struct arena *arena, struct error *error)
 {
     const struct {
         uint32_t offset;
@@ -25,20 +25,20 @@ static bool carry_fact(const struct borrow_index *index, const struct fact *fact
         entry->from_ask = STAMP | sightings[i].time;
         entries[count++] = entry;
     }
-    return store_writer_add_borrowable(writer, process, entries, count, error);
+    return store_writer_add_borrowable(writer, index->process, entries, count, error);
 }
 
 bool borrow_index_carry(struct store *store, const struct process *process, context_filter *is_kept, void *state,
                         struct store_writer *writer, struct error *error)
 {
-    struct borrow_index *index = borrow_index_new(store, process, error);
-    bool carried = index && borrow_index_scan(index, store, process, is_kept, state, error);
-    struct arena arena = {0};
-    for (size_t i = 0; carried && i < index->table.facts.count; i++) {
+    ON_LEAVING(borrow_index_free) struct borrow_index index;
+    if (!borrow_index_begin(&index, store, process, error) || !borrow_index_scan(&index, store, is_kept, state, error))
+        return false;
+    LOCAL_ARENA(arena);
+    vector_each (fact, &index.table.facts) {
         arena_reset(&arena);
-        carried = carry_fact(index, &index->table.facts.items[i], process, writer, &arena, error);
+        if (!carry_fact(&index, fact, writer, &arena, error))
+            return false;
     }
-    arena_free(&arena);
-    borrow_index_free(index);
-    return carried;
+    return true;
 }

@@ -1,6 +1,6 @@
 // Finds the answers that an entry implies. They are indexed like recorded ones, so a recorded answer that differs stops
 // both from being borrowed.
-#include "collections/borrow/implied.h"
+#include "collections/borrow/internal.h"
 
 #include "jitiface/context/walk.h"
 

@@ -10,9 +10,8 @@ enum {
     ELEMENT_TYPE_MVAR = 0x1e,
 };
 
-static enum timing between(const struct interface *interface, const struct entry *entry)
+static enum timing between(UNUSED const struct interface *interface, UNUSED const struct entry *entry)
 {
-    (void)interface, (void)entry;
     return TIMING_BETWEEN;
 }
 

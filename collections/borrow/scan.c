@@ -4,7 +4,6 @@
 // answer has no context to show that, so it is used only if `borrow_index_carry` has stamped it.
 #include "collections/borrow/internal.h"
 
-#include "collections/borrow/implied.h"
 #include "jitiface/context/walk.h"
 
 struct scan {
@@ -14,6 +13,36 @@ struct scan {
     struct buffer scratch;
     struct arena arena;
 };
+
+static void note_time(void *state, const struct process *process, struct placement placement)
+{
+    struct borrow_index *index = state;
+    if (process == index->process && placement.time % STAMP && !map_get(&index->times, placement.context))
+        map_put(&index->times, placement.context, placement.time % STAMP);
+}
+
+bool borrow_index_begin(struct borrow_index *index, struct store *store, const struct process *process,
+                        struct error *error)
+{
+    *index = (struct borrow_index){.process = process, .interface = process->interface};
+    index->rules = rules_prepare(process->interface, &index->arena);
+    return store_read_placements(store, note_time, index, error);
+}
+
+void borrow_index_free(struct borrow_index *index)
+{
+    if (!index->file.bytes)
+        answer_table_free(&index->table);
+    buffer_free(&index->file);
+    map_free(&index->times);
+    arena_free(&index->arena);
+}
+
+// An ahead-of-time compiler's handles belong to one of its threads, and a context does not say which.
+bool context_can_borrow(const struct context *context)
+{
+    return !(context->flags & CONTEXT_AHEAD_OF_TIME) && interface_supports(context->process->interface, FOR_BORROWING);
+}
 
 static uint64_t answer_hash(struct scan *scan, const struct entry *entry, const struct entry_traits *traits)
 {
@@ -159,8 +188,7 @@ static void note_pack(struct scan *scan, const struct stored_pack *stored, conte
 
 static int compare_ranges(const void *a, const void *b)
 {
-    uint64_t first = ((const struct hint_range *)a)->low, second = ((const struct hint_range *)b)->low;
-    return (first > second) - (first < second);
+    return COMPARE(((const struct hint_range *)a)->low, ((const struct hint_range *)b)->low);
 }
 
 static void find_hint_ranges(struct borrow_index *index, struct arena *arena)
@@ -174,8 +202,7 @@ static void find_hint_ranges(struct borrow_index *index, struct arena *arena)
             return;
         arena_push(arena, &points, (struct hint_range){entry->words[0], entry->words[0], entry->words[1]});
     }
-    if (points.count)
-        qsort(points.items, points.count, sizeof *points.items, compare_ranges);
+    vector_sort(&points, compare_ranges);
     unsigned count = 0;
     vector_each (point, &points) {
         if (count && index->hint_ranges[count - 1].hint == point->hint)
@@ -188,13 +215,13 @@ static void find_hint_ranges(struct borrow_index *index, struct arena *arena)
     index->hint_range_count = count;
 }
 
-bool borrow_index_scan(struct borrow_index *index, struct store *store, const struct process *process,
-                       context_filter *skips, void *state, struct error *error)
+bool borrow_index_scan(struct borrow_index *index, struct store *store, context_filter *skips, void *state,
+                       struct error *error)
 {
     struct scan scan = {.index = index};
     bool read = true;
     vector_each (stored, &store->packs)
-        if (read && stored->process == process && (read = store_read_pack(store, stored, &scan.pack, error)))
+        if (read && stored->process == index->process && (read = store_read_pack(store, stored, &scan.pack, error)))
             note_pack(&scan, stored, skips, state);
     find_hint_ranges(index, &scan.arena);
     pack_free(&scan.pack);

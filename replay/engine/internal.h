@@ -1,7 +1,7 @@
 // What the engine's files share.
 #pragma once
 
-#include "collections/borrow/borrow_cache.h"
+#include "collections/borrow/borrow_index.h"
 #include "collections/selection/markers.h"
 #include "replay/engine/engine.h"
 

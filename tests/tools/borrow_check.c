@@ -57,7 +57,7 @@ static void hide(const char *path)
 }
 
 static struct {
-    struct borrow_index *borrowable;
+    const struct borrow_index *borrowable;
     struct answers truths;
     struct markers markers;
     uint32_t index;
@@ -203,11 +203,11 @@ static void compare(const char *jit_path, char **words)
     }
     need(jit_open(&jit, jit_path, false, &error));
     const struct process *loaded = NULL;
+    static struct borrow_cache cache = {.only_in_memory = true};
     vector_each (stored, &truth.packs) {
         const struct process *process = store_pack_of(&hidden, stored->first)->process;
         if (process != loaded) {
-            borrow_index_free(checking.borrowable);
-            need((checking.borrowable = borrow_index_load(&hidden, loaded = process, &error)));
+            need((checking.borrowable = borrow_cache_get(&cache, &hidden, loaded = process, &error)));
         }
         need(store_read_pack(&truth, stored, &pack, &error));
         for (uint32_t i = 0; i < stored->count; i++) {

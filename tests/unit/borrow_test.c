@@ -110,11 +110,12 @@ static void save(struct store *store, const char *path, uint64_t kept, struct st
 
 static uint64_t borrowed_from(struct store *store, uint32_t index, uint32_t stored_index, struct key key)
 {
-    struct borrow_index *borrowable = borrow_index_load(store, store->processes.items, &world.error);
+    struct borrow_cache cache = {.only_in_memory = true};
+    const struct borrow_index *borrowable = borrow_cache_get(&cache, store, store->processes.items, &world.error);
     assert_non_null(borrowable);
     const struct entry *entry =
         borrow_index_answer(borrowable, &world.contexts[index], stored_index, key, &world.arena).entry;
-    borrow_index_free(borrowable);
+    borrow_cache_free(&cache);
     assert_true(!entry || entry_has_key(entry, key));
     return entry ? *entry_answer(entry) : REFUSED;
 }
