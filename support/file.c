@@ -1,6 +1,7 @@
 // Reads, hashes and atomically replaces files, and works out their modes.
 #include "support/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -93,6 +94,19 @@ bool make_folders(const char *path, mode_t mode, struct error *error)
     struct stat status;
     return mkdir(path, mode) == 0 || (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
            fail_errno(error, "cannot create the folder %s", path);
+}
+
+word_list folder_names(const char *path, struct arena *arena)
+{
+    word_list names = {0};
+    struct dirent **items = NULL;
+    int count = scandir(path, &items, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        arena_push(arena, &names, arena_string(arena, items[i]->d_name));
+        free(items[i]);
+    }
+    free((void *)items);
+    return names;
 }
 
 static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *walk)

@@ -1,8 +1,9 @@
 // Whole files: reading them, and replacing them so that a reader sees the old content or the new, never a part.
 #pragma once
 
-#include "support/buffer.h"
+#include "support/arena.h"
 #include "support/hash.h"
+#include "support/text.h"
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -25,6 +26,8 @@ bool same_file(const char *a, const char *b);
 const char *file_name(const char *path);
 bool make_folders(const char *path, mode_t mode, struct error *error);
 void remove_tree(const char *path);
+// The names in a folder, in the order of `ls -v`. None where it cannot be read.
+word_list folder_names(const char *path, struct arena *arena);
 
 // Who may read and write a file.
 struct file_access {

@@ -1,4 +1,4 @@
-// Joins the spool's reader to the store's writer.
+// Reads the contexts in a spool and adds them to a store.
 #include "collections/record/ingest.h"
 
 #include "collections/record/losses.h"
@@ -23,7 +23,7 @@ static const char *method_name(struct ingesting *ingesting, const struct context
     return context_names_method(&ingesting->names, context_method(context));
 }
 
-// It may have ended the process itself, in a way that a replay does not repeat.
+// The compile may itself have ended the process, in a way that a replay does not repeat.
 static void note_unfinished(struct ingesting *ingesting, const struct context *context)
 {
     const char *warning = arena_printf(&ingesting->arena, "process %u ended while it compiled %s, which is not stored",
@@ -41,8 +41,7 @@ static void note_failure(struct ingesting *ingesting, const struct spooled *spoo
     escape_shell(&text, spooled->jit_path);
     buffer_printf(&text, " -c %u ", index);
     escape_shell(&text, ingesting->counts.store_path);
-    arena_push(&ingesting->arena, &ingesting->warnings, arena_string(&ingesting->arena, buffer_string(&text)));
-    buffer_free(&text);
+    arena_push(&ingesting->arena, &ingesting->warnings, arena_take(&ingesting->arena, &text));
 }
 
 // An exception that no query threw comes from the JIT or its host, as when the JIT runs out of memory.

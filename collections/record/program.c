@@ -1,12 +1,11 @@
-// The program gets our streams, signal mask and dispositions, and two more environment variables.
+// Starts the recorded program and waits for it. It gets our streams, signal mask and dispositions, and two more
+// environment variables.
 #include "collections/record/program.h"
 
-#include "collections/record/relay.h"
 #include "collections/spool/status.h"
 #include "support/file.h"
 #include "support/process/host_x64.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -24,10 +23,9 @@ enum {
 // Appends the value for LD_AUDIT.
 static bool find_audit_module(struct buffer *value, struct error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (self)
+    char self[PATH_MAX];
+    if (realpath("/proc/self/exe", self))
         buffer_printf(value, "%.*s../lib/replay/", (int)(file_name(self) - self), self);
-    free(self);
     size_t folder_size = value->size;
     buffer_text(value, "audit-" HOST_PLATFORM ".so");
     if (access(buffer_string(value), R_OK) != 0)
@@ -84,16 +82,16 @@ static int spawn(struct program *program, char *const *command, const char *audi
 static void release_inherited_descriptors(void)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    DIR *listing = null < 0 ? NULL : opendir("/proc/self/fd");
-    for (struct dirent *item; listing && (item = readdir(listing));) {
-        int descriptor = *item->d_name == '.' ? -1 : (int)strtol(item->d_name, NULL, 10);
+    if (null < 0)
+        return;
+    LOCAL_ARENA(arena);
+    word_list names = folder_names("/proc/self/fd", &arena);
+    vector_each (name, &names) {
+        int descriptor = **name == '.' ? -1 : (int)strtol(*name, NULL, 10);
         if (descriptor != STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0)
             (void)dup2(null, descriptor);
     }
-    if (listing)
-        (void)closedir(listing);
-    if (null >= 0)
-        (void)close(null);
+    (void)close(null);
 }
 
 static void *relay(void *state)
@@ -106,19 +104,16 @@ static void *relay(void *state)
 bool program_start(struct program *program, char *const *command, const char *spool, struct error *error)
 {
     *program = (struct program){.status = W_EXITCODE(255, 0)};
+    LOCAL_BUFFER(audit);
+    if (!find_audit_module(&audit, error))
+        return false;
     sigset_t all;
     sigfillset(&all);
-    struct buffer audit = {0};
-    bool started = find_audit_module(&audit, error);
-    if (started) {
-        sigprocmask(SIG_BLOCK, &all, &program->old_mask);
-        errno = spawn(program, command, buffer_string(&audit), spool);
-        program->status = W_EXITCODE(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE, 0);
-        started = !errno || fail_errno(error, "cannot run %s", command[0]);
-    }
-    buffer_free(&audit);
-    if (!started)
-        return false;
+    sigprocmask(SIG_BLOCK, &all, &program->old_mask);
+    errno = spawn(program, command, buffer_string(&audit), spool);
+    program->status = W_EXITCODE(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE, 0);
+    if (errno)
+        return fail_errno(error, "cannot run %s", command[0]);
     release_inherited_descriptors();
     // On a thread of its own, it passes signals on while we store contexts.
     program->has_relay = pthread_create(&program->relay, NULL, relay, program) == 0;

@@ -1,7 +1,7 @@
 // Runs the recorded program as a child that behaves as if it had been run directly.
 #pragma once
 
-#include "collections/record/witness.h"
+#include "collections/record/relay.h"
 #include "support/error.h"
 
 #include <pthread.h>

@@ -4,7 +4,6 @@
 #include "jitiface/description/catalog.h"
 #include "support/file.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -16,19 +15,18 @@
 
 static bool lock(struct spool_folder *folder, const char *path, struct arena *arena)
 {
-    char *absolute = realpath(path, NULL);
-    *folder = (struct spool_folder){0};
-    folder->lock = absolute ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    folder->path = absolute ? arena_string(arena, absolute) : NULL;
-    free(absolute);
-    if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+    char absolute[PATH_MAX];
+    int descriptor = realpath(path, absolute) ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    *folder = (struct spool_folder){arena_string(arena, absolute), .lock = descriptor};
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
         return true;
-    if (folder->lock >= 0)
-        (void)close(folder->lock);
+    (void)close(descriptor);
     return false;
 }
 
-// Takes over the interface, which may be NULL after a failure.
+// Writes the description for recorders to load. Frees the interface, which may be NULL after a failure.
 static bool offer(const struct spool_folder *folder, struct interface *interface, struct arena *arena,
                   struct error *error)
 {
@@ -91,37 +89,34 @@ bool spool_folder_create(struct spool_folder *folder, const char *store_path, co
 
 // An adopted folder gets removed, so its name is not proof enough. A spool gets its descriptions once it is locked, so
 // one that is still being made does not pass either.
-static bool is_our_spool(const char *path)
+static bool is_our_spool(const char *path, struct arena *arena)
 {
     struct stat status;
-    bool ours = lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-                (status.st_mode & ACCESSPERMS) == S_IRWXU;
-    DIR *listing = ours ? opendir(path) : NULL;
-    bool described = false;
-    for (struct dirent *item; listing && !described && (item = readdir(listing));)
-        described = strcmp(item->d_name + strnlen(item->d_name, GUID_TEXT_SIZE - 1), ".description") == 0;
-    if (listing)
-        (void)closedir(listing);
-    return described;
+    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+        (status.st_mode & ACCESSPERMS) != S_IRWXU)
+        return false;
+    word_list names = folder_names(path, arena);
+    vector_each (name, &names)
+        if (strcmp(*name + strnlen(*name, GUID_TEXT_SIZE - 1), ".description") == 0)
+            return true;
+    return false;
 }
 
 bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena)
 {
     const char *prefix = arena_printf(arena, "%s" INFIX, file_name(store_path));
     const char *parent = arena_printf(arena, "%.*s.", (int)(file_name(store_path) - store_path), store_path);
-    DIR *listing = opendir(parent);
-    bool adopted = false;
-    for (struct dirent *item; listing && !adopted && (item = readdir(listing));) {
-        if (!starts_with(item->d_name, prefix) || strlen(item->d_name + strlen(prefix)) != strlen("XXXXXX"))
+    word_list names = folder_names(parent, arena);
+    vector_each (name, &names) {
+        if (!starts_with(*name, prefix) || strlen(*name + strlen(prefix)) != strlen("XXXXXX"))
             continue;
-        const char *path = arena_printf(arena, "%s/%s", parent, item->d_name);
-        adopted = is_our_spool(path) && lock(folder, path, arena);
+        const char *path = arena_printf(arena, "%s/%s", parent, *name);
+        if (is_our_spool(path, arena) && lock(folder, path, arena)) {
+            folder->status = status_map_file(folder->path);
+            return true;
+        }
     }
-    if (listing)
-        (void)closedir(listing);
-    if (adopted)
-        folder->status = status_map_file(folder->path);
-    return adopted;
+    return false;
 }
 
 void spool_folder_remove(struct spool_folder *folder)

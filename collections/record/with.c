@@ -1,4 +1,4 @@
-// Turns the options into a plan for the recorder, and its events into warnings.
+// Turns -with and -with-option into a plan for the recorder, and the recorder's notes on them into warnings.
 #include "collections/record/with.h"
 
 #include "collections/record/losses.h"
@@ -8,7 +8,6 @@
 #include "support/print.h"
 #include "support/process/worker.h"
 
-#include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -43,9 +42,8 @@ static bool parse_jit(const char *text, struct planned_extra *extra, struct aren
     for (char *comma; access(path, F_OK) != 0 && (comma = strrchr(path, ','));)
         *comma = '\0';
     const char *rest = text + strlen(path);
-    char *absolute = realpath(path, NULL);
-    extra->jit = arena_string(arena, absolute ? absolute : path);
-    free(absolute);
+    char absolute[PATH_MAX];
+    extra->jit = realpath(path, absolute) ? arena_string(arena, absolute) : path;
     return parse_settings(*rest ? rest + 1 : NULL, &extra->settings, arena, error);
 }
 
@@ -80,9 +78,8 @@ struct extra_check {
     struct planned_extra *extra;
 };
 
-static bool start_and_check(void *state, struct task task, struct buffer *reply, struct error *error)
+static bool start_and_check(void *state, UNUSED struct task task, UNUSED struct buffer *reply, struct error *error)
 {
-    (void)task, (void)reply;
     static struct jit jit;
     const struct extra_check *check = state;
     const struct crash *crash = step_begin(STEP_FOREIGN, 0);
@@ -153,19 +150,16 @@ bool with_report(const struct with_config *config, const struct extra_plan *plan
     for (uint32_t extra = 0; extra < plan->extras.count; extra++)
         all_ran &= count_of(status, extra, NOTE_STARTED, "") != 0;
     struct note note;
-    struct buffer text = {0};
     for (uint32_t i = 0; i < MAX_NOTES; i++) {
         if (!status_read_note(status, i, &note) || note.kind >= NOTE_KIND_COUNT || !remarks[note.kind].before ||
             note.extra >= plan->extras.count)
             continue;
-        text.size = 0;
-        note_describe(status, i, &note, &text);
-        print_warning("%s %s %" PRIu64 " %s%s", option_text(config, note.extra), remarks[note.kind].before, note.count,
-                      remarks[note.kind].after, buffer_string(&text));
+        const char *before =
+            arena_printf(config->arena, "%s %s ", option_text(config, note.extra), remarks[note.kind].before);
+        print_note(status, i, &note, before, remarks[note.kind].after);
         all_ran &= note.kind != NOTE_BAD_SETTING || count_of(status, note.extra, NOTE_BAD_SETTING, note.cause) <
                                                         count_of(status, note.extra, NOTE_STARTED, "");
     }
-    buffer_free(&text);
     if (status->totals[NOTE_AHEAD_OF_TIME])
         print_warning("throw away the image that this run compiled ahead of time: the extra questions have changed it");
     return all_ran;

@@ -1,7 +1,7 @@
 // Plans the extra compiles that -with and -with-option ask for, and reports on them.
 #pragma once
 
-#include "collections/spool/extras.h"
+#include "collections/spool/format.h"
 #include "collections/spool/status.h"
 #include "support/process/pool.h"
 #include "support/text.h"

@@ -3,7 +3,7 @@
 
 #include "collections/recorder/entry.h"
 #include "collections/recorder/marks.h"
-#include "collections/spool/extras.h"
+#include "collections/spool/format.h"
 #include "collections/spool/writer.h"
 #include "jitiface/jit/host.h"
 

@@ -1,5 +1,5 @@
 // Writes and reads the plan of extra compiles.
-#include "collections/spool/extras.h"
+#include "collections/spool/format.h"
 
 #include "support/file.h"
 
@@ -11,26 +11,23 @@ enum {
 
 bool extra_plan_write(const struct extra_plan *plan, const char *folder, struct error *error)
 {
-    struct buffer path = {0}, content = {0}, settings = {0};
+    LOCAL_BUFFER(path);
+    LOCAL_BUFFER(content);
     buffer_printf(&path, PLAN_FILE, folder);
     buffer_append(&content, &plan->limits, sizeof plan->limits);
     vector_each (extra, &plan->extras) {
-        settings.size = 0;
+        LOCAL_BUFFER(settings);
         settings_write(&extra->settings, &settings);
         buffer_sized_string(&content, extra->jit);
         buffer_sized_string(&content, buffer_string(&settings));
     }
-    bool written = file_replace(buffer_string(&path), content.bytes, content.size, error);
-    buffer_free(&path);
-    buffer_free(&content);
-    buffer_free(&settings);
-    return written;
+    return file_replace(buffer_string(&path), content.bytes, content.size, error);
 }
 
 bool extra_plan_read(struct extra_plan *plan, const char *folder, struct arena *arena, struct error *error)
 {
     *plan = (struct extra_plan){0};
-    struct buffer content = {0};
+    LOCAL_BUFFER(content);
     bool read = file_read(arena_printf(arena, PLAN_FILE, folder), MAX_FILE_BYTES, &content, error);
     struct reader reader = reader_of(arena_copy(arena, content.bytes, content.size), content.size);
     reader_copy(&reader, &plan->limits, sizeof plan->limits);
@@ -42,6 +39,5 @@ bool extra_plan_read(struct extra_plan *plan, const char *folder, struct arena *
         settings_read(&extra.settings, settings, arena);
         arena_push(arena, &plan->extras, extra);
     }
-    buffer_free(&content);
     return read;
 }

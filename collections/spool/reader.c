@@ -6,7 +6,6 @@
 #include "support/file.h"
 #include "support/map.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,17 +31,15 @@ static bool same_process(const struct spool_file *a, const struct spool_file *b)
 static spool_files list_files(const char *folder, struct arena *arena)
 {
     spool_files files = {0};
-    struct dirent **names;
-    int count = scandir(folder, &names, NULL, versionsort);
+    word_list names = folder_names(folder, arena);
     size_t last_segment = SIZE_MAX;
-    for (int i = 0; i < count; i++) {
-        const char *path = arena_printf(arena, "%s/%s", folder, names[i]->d_name);
-        free(names[i]);
+    vector_each (name, &names) {
+        const char *path = arena_printf(arena, "%s/%s", folder, *name);
         struct stat status;
-        if (strstr(file_name(path), ".part-") || stat(path, &status) != 0)
+        if (strstr(*name, ".part-") || stat(path, &status) != 0)
             continue;
         uint64_t time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-        arena_push(arena, &files, (struct spool_file){file_name(path), path, (uint64_t)status.st_size, time, false});
+        arena_push(arena, &files, (struct spool_file){*name, path, (uint64_t)status.st_size, time, false});
         if (!ends_with(path, ".contexts"))
             continue;
         if (last_segment != SIZE_MAX)
@@ -50,19 +47,16 @@ static spool_files list_files(const char *folder, struct arena *arena)
                 same_process(&files.items[last_segment], &files.items[files.count - 1]);
         last_segment = files.count - 1;
     }
-    if (count >= 0)
-        free((void *)names);
     return files;
 }
 
 uint64_t spool_backlog(const char *folder)
 {
-    struct arena arena = {0};
+    LOCAL_ARENA(arena);
     spool_files files = list_files(folder, &arena);
     uint64_t bytes = 0;
     vector_each (file, &files)
         bytes += file->complete ? file->size : 0;
-    arena_free(&arena);
     return bytes;
 }
 
@@ -71,11 +65,10 @@ static const struct interface *interface_for(struct spool_reader *reader, const 
     vector_each (known, &reader->interfaces)
         if (strcmp((*known)->abi.guid, guid) == 0)
             return *known;
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     const char *path = arena_printf(&reader->arena, "%s/%s.description", reader->folder, guid);
     struct interface *interface =
         file_read_text(path, MAX_DESCRIPTION_BYTES, &text, error) ? interface_load(buffer_string(&text), error) : NULL;
-    buffer_free(&text);
     if (interface)
         arena_push(&reader->arena, &reader->interfaces, interface);
     return interface;
@@ -208,41 +201,33 @@ static bool read_file(struct reading *reading, const struct spool_file *file, st
     return file_read(file->path, MAX_FILE_BYTES, &reading->content, error);
 }
 
-static void note_problem(struct spool_reader *reader, const char *problem)
-{
-    vector_each (known, &reader->problems)
-        if (strcmp(*known, problem) == 0)
-            return;
-    arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, problem));
-}
-
 // A running process still has its journals mapped.
 static bool note_if_running(struct spool_reader *reader, const struct process *process, const struct spool_file *file)
 {
     vector_each (pid, &reader->running)
         if (*pid == process->pid)
             return true;
-    struct buffer maps = {0};
+    LOCAL_BUFFER(maps);
     struct error error;
     bool running =
         file_read(arena_printf(&reader->arena, "/proc/%u/maps", process->pid), MAX_FILE_BYTES, &maps, &error) &&
         strstr(buffer_string(&maps), arena_copy(&reader->arena, file->name, ID_LENGTH));
     if (running)
         arena_push(&reader->arena, &reader->running, process->pid);
-    buffer_free(&maps);
     return running;
 }
 
 // Fails only where the file cannot be read.
 static bool load_process(struct reading *reading, const struct spool_file *file, struct error *error)
 {
-    struct process *process = arena_new(&reading->reader->arena, struct process, 1);
+    struct spool_reader *reader = reading->reader;
+    struct process *process = arena_new(&reader->arena, struct process, 1);
     if (!read_file(reading, file, error))
         return false;
-    if (parse_process(reading->reader, &reading->content, process, &reading->jit_path, error))
+    if (parse_process(reader, &reading->content, process, &reading->jit_path, error))
         reading->process = process;
-    else
-        note_problem(reading->reader, error->message);
+    else if (!name_list_has(&reader->problems, error->message))
+        arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, error->message));
     return true;
 }
 
@@ -273,9 +258,8 @@ static bool read_process(struct reading *reading, const spool_files *files, cons
 
 static int by_time(const void *a, const void *b)
 {
-    uint64_t first = (*(const struct spool_file *const *)a)->time,
-             second = (*(const struct spool_file *const *)b)->time;
-    return (first > second) - (first < second);
+    const struct spool_file *const *first = a, *const *second = b;
+    return COMPARE((*first)->time, (*second)->time);
 }
 
 bool spool_read(struct spool_reader *reader, bool everything, struct error *error)
@@ -285,8 +269,7 @@ bool spool_read(struct spool_reader *reader, bool everything, struct error *erro
     vector_each (file, &files)
         if (file + 1 == files.items + files.count || !same_process(file, file + 1))
             arena_push(&reader->arena, &processes, file);
-    if (processes.count)
-        qsort((void *)processes.items, processes.count, sizeof(const struct spool_file *), by_time);
+    vector_sort(&processes, by_time);
     struct reading reading = {.reader = reader};
     bool read = true;
     vector_each (process, &processes)

@@ -15,11 +15,11 @@ struct spool_reader {
     bool (*take)(void *state, const struct spooled *spooled, struct error *error);
     void *state;
 
-    // A context that a segment ends within is in neither count. If it was ever written whole, the status counts it.
-    uint64_t found;                // Contexts in the segments, sound or not.
-    uint64_t lost;                 // Contexts that were damaged.
-    VECTOR(const char *) problems; // Why some JIT was not recorded.
-    VECTOR(uint32_t) running;      // The processes that have not ended.
+    // Neither counts a context that is cut off by the end of its segment. The status does, if it was written whole.
+    uint64_t found;           // Contexts in the segments, sound or not.
+    uint64_t lost;            // Contexts that were damaged.
+    name_list problems;       // Why some JIT was not recorded.
+    VECTOR(uint32_t) running; // The processes that have not ended.
     VECTOR(const char *) finished_files;
     VECTOR(struct interface *) interfaces;
     struct arena arena;

@@ -27,23 +27,22 @@ void append_collection_prefix(struct buffer *out, const struct selection *select
 // A pack that cannot be read fails whatever needs its contexts, and nothing else.
 static bool holds_spare_answers(struct store *store, const struct map *wanted)
 {
-    struct buffer data = {0};
+    LOCAL_BUFFER(data);
     struct error ignored;
-    bool found = false;
-    for (size_t i = 0; !found && i < store->packs.count; i++) {
+    for (size_t i = 0; i < store->packs.count; i++) {
         const struct stored_pack *pack = &store->packs.items[i];
         bool ends_process = i + 1 == store->packs.count || pack[1].process != pack->process;
-        found = !pack->count || ((ends_process || map_get(wanted, as_word(pack))) &&
-                                 store_read_pack_data(store, pack, &data, &ignored) &&
-                                 pack_has_borrowable_answers(data.bytes, data.size, pack->count));
+        if (!pack->count ||
+            ((ends_process || map_get(wanted, as_word(pack))) && store_read_pack_data(store, pack, &data, &ignored) &&
+             pack_has_borrowable_answers(data.bytes, data.size, pack->count)))
+            return true;
     }
-    buffer_free(&data);
-    return found;
+    return false;
 }
 
 void append_spare_answer_notes(struct buffer *out, struct selection *selection)
 {
-    struct map wanted = {0};
+    LOCAL_MAP(wanted);
     vector_each (selected, &selection->packs)
         map_put(&wanted, as_word(selected->pack), true);
     vector_each (collection, &selection->collections) {
@@ -53,21 +52,17 @@ void append_spare_answer_notes(struct buffer *out, struct selection *selection)
         buffer_text(out, " also holds answers to borrow from, with IL, strings and values of contexts that are not in "
                          "it; `replay copy` leaves them out\n");
     }
-    map_free(&wanted);
 }
 
 bool browse_contexts(const struct selector *selector, browser *browse, struct error *error)
 {
     (void)signal(SIGPIPE, SIG_DFL); // A closed pipe ends us quietly, even under a parent that ignores the signal.
-    struct selection selection;
-    struct buffer out = {0};
-    bool done = selection_open(&selection, selector, error) && selection_select(&selection, NULL, NULL, error);
-    if (done)
-        selection_warn(&selection, NAMING_FEATURES | FOR_IL_DUMPS);
-    done = done && browse(&selection, &out, error);
+    ON_LEAVING(selection_close) struct selection selection;
+    LOCAL_BUFFER(out);
+    if (!selection_open(&selection, selector, error) || !selection_select(&selection, NULL, NULL, error))
+        return false;
+    selection_warn(&selection, NAMING_FEATURES | FOR_IL_DUMPS);
+    bool done = browse(&selection, &out, error);
     struct error later;
-    done &= print_buffer(&out, done ? error : &later);
-    buffer_free(&out);
-    selection_close(&selection);
-    return done;
+    return print_buffer(&out, done ? error : &later) && done;
 }

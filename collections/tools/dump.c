@@ -4,9 +4,11 @@
 #include "jitiface/context/print.h"
 #include "jitiface/context/walk.h"
 #include "support/escape.h"
-#include "support/text.h"
 
 #include <inttypes.h>
+
+// Begins a line of the summary. It takes the label.
+#define LINE "\n  %-18s"
 
 enum {
     MAX_NAMED_HANDLES = 3, // On one line.
@@ -17,14 +19,9 @@ void append_target(struct buffer *out, struct target target)
     buffer_printf(out, "%s-%s", target_os_name(target.os), architecture_name(target.architecture));
 }
 
-static void begin_line(struct buffer *out, const char *label)
-{
-    buffer_printf(out, "\n  %-18s", label);
-}
-
 static void dump_flags(struct buffer *out, const struct interface *interface, uint64_t flags)
 {
-    begin_line(out, "JIT flags");
+    buffer_printf(out, LINE, "JIT flags");
     for (unsigned bit = 0; bit < 64; bit++) {
         const char *name = flags >> bit & 1 ? abi_constant_name(&interface->abi, "CorJitFlag", bit) : "";
         if (!name)
@@ -44,31 +41,27 @@ static void dump_instruction_sets(struct buffer *out, const struct context *cont
 {
     const struct interface *interface = context->process->interface;
     const struct entry *flags = context_find(context, interface->known.getJitFlags);
-    struct buffer bits = {0};
+    LOCAL_BUFFER(bits);
     if (flags)
         entry_walk(interface, flags, PART_ANSWER, keep_instruction_sets, &bits);
-    begin_line(out, "Instruction sets");
+    buffer_printf(out, LINE, "Instruction sets");
     vector_each (set, &interface->abi.instruction_sets)
         if (set->architecture == context->process->target.architecture && set->bit / 8 < bits.size &&
             bits.bytes[set->bit / 8] >> set->bit % 8 & 1)
             buffer_printf(out, " %s", set->name);
-    buffer_free(&bits);
 }
 
 static void dump_process(struct buffer *out, const struct process *process)
 {
-    begin_line(out, "Target");
-    buffer_byte(out, ' ');
+    buffer_printf(out, LINE " ", "Target");
     append_target(out, process->target);
-    begin_line(out, "Interface");
-    buffer_byte(out, ' ');
+    buffer_printf(out, LINE " ", "Interface");
     escape_line(out, process->interface->abi.name);
     buffer_printf(out, ", %s", process->interface->abi.guid);
-    begin_line(out, "Process");
-    buffer_printf(out, " pid %u, with ", process->pid);
+    buffer_printf(out, LINE " pid %u, with ", "Process", process->pid);
     escape_line(out, process->jit_name);
     buffer_printf(out, " (%s)", hash_text(process->jit_hash).digits);
-    begin_line(out, "Settings");
+    buffer_printf(out, LINE, "Settings");
     vector_each (setting, &process->settings) {
         buffer_byte(out, ' ');
         escape_line(out, setting->name);
@@ -93,25 +86,20 @@ static void dump_recorded(struct buffer *out, const struct context *context)
                    {CONTEXT_UNDESCRIBED, "the JIT called a method that has no description"},
                    {CONTEXT_LATE_SETTINGS, "the JIT read a setting during the compile"}};
     const struct summary *recorded = &context->recorded;
-    begin_line(out, "Recorded result");
-    buffer_printf(out, " %s", outcomes[recorded->outcome]);
+    buffer_printf(out, LINE " %s", "Recorded result", outcomes[recorded->outcome]);
     if (recorded->outcome == OUTCOME_REJECTED)
         buffer_printf(out, ", 0x%x", recorded->result);
     for (enum metric metric = 0; recorded->outcome == OUTCOME_CODE && metric < METRIC_COUNT; metric++)
         buffer_printf(out, ", %s %u", metric_name(metric), recorded->metrics[metric]);
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
-        if (context->flags & remarks[i].flag) {
-            begin_line(out, "Note");
-            buffer_printf(out, " %s", remarks[i].text);
-        }
+        if (context->flags & remarks[i].flag)
+            buffer_printf(out, LINE " %s", "Note", remarks[i].text);
 }
 
 static void dump_summary(struct buffer *out, const struct context *context)
 {
-    begin_line(out, "Hash");
-    buffer_printf(out, " %s", hash_text(context_hash(context)).digits);
-    begin_line(out, "Tier");
-    buffer_printf(out, " %s", tier_name(context->tier));
+    buffer_printf(out, LINE " %s", "Hash", hash_text(context_hash(context)).digits);
+    buffer_printf(out, LINE " %s", "Tier", tier_name(context->tier));
     dump_flags(out, context->process->interface, context_jit_flags(context->process->interface, context));
     dump_instruction_sets(out, context);
     dump_process(out, context->process);
@@ -120,11 +108,10 @@ static void dump_summary(struct buffer *out, const struct context *context)
 
 bool dump_handle_name(struct dump *dump, enum value_kind kind, uint64_t handle, struct buffer *out)
 {
-    struct buffer name = {0};
+    LOCAL_BUFFER(name);
     bool named = kind == VALUE_METHOD && (name_method(&dump->own.namer, handle, true, &name) ||
                                           name_method(&dump->own.namer, handle, false, &name));
     escape_line(out, buffer_string(&name));
-    buffer_free(&name);
     return named || handle_names_append(&dump->nearby, handle, out);
 }
 

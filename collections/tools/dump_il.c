@@ -4,7 +4,6 @@
 #include "jitiface/context/walk.h"
 #include "jitiface/il/print.h"
 #include "support/escape.h"
-#include "support/text.h"
 
 #include <inttypes.h>
 
@@ -51,12 +50,11 @@ static void index_entry(struct body_dump *body, const struct entry *entry)
 static void append_literal(const struct interface *interface, const struct entry *entry, struct buffer *out)
 {
     struct visit units = entry_find(interface, entry, PART_ANSWER, "buffer");
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     append_utf16_as_utf8(&text, (const uint16_t *)units.bytes, units.size / 2);
     buffer_byte(out, '"');
     escape_line(out, buffer_string(&text));
     buffer_text(out, entry_value(interface, entry, PART_ANSWER, "return") > units.size / 2 ? "...\"" : "\"");
-    buffer_free(&text);
 }
 
 static void append_token(void *state, uint32_t token, struct buffer *out)
@@ -120,7 +118,7 @@ void dump_il(struct dump *dump)
     struct body_dump body = {.dump = dump, .interface = interface};
     for (uint32_t i = 0; i < context->count; i++)
         index_entry(&body, context->entries[i]);
-    struct map shown = {0};
+    LOCAL_MAP(shown);
     for (uint32_t i = 0; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
         if (i && !answers(entry, interface->known.getMethodInfo))
@@ -135,7 +133,6 @@ void dump_il(struct dump *dump)
             buffer_printf(dump->out, "0x%" PRIx64, body.method);
         dump_body(&body, entry, code);
     }
-    map_free(&shown);
     map_free(&body.tokens);
     map_free(&body.clauses);
 }

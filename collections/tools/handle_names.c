@@ -1,5 +1,6 @@
-// A context names only what its JIT or its code needed, so this takes any part of a name that it can get.
-#include "collections/tools/handle_names.h"
+// Finds names for handles. A context holds only the names that its JIT asked for, so a name is put together from
+// whichever parts there are.
+#include "collections/tools/dump.h"
 
 #include "jitiface/context/walk.h"
 #include "support/escape.h"
@@ -61,7 +62,8 @@ static void learn(struct handle_names *names, const struct interface *interface,
 void handle_names_learn(struct handle_names *names, const struct interface *interface,
                         const struct entry *const *entries, size_t count)
 {
-    uint8_t *facts = allocate_zeroed(interface->queries.count, 1);
+    LOCAL_ARENA(arena);
+    uint8_t *facts = arena_new(&arena, uint8_t, interface->queries.count);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const struct query *query = known_query(interface, sources[i].query);
         if (!query->problem)
@@ -72,14 +74,12 @@ void handle_names_learn(struct handle_names *names, const struct interface *inte
         const struct entry *entry = entries[i];
         enum fact fact = entry->key_words && entry->answer_words ? facts[entry->query] : FACT_NONE;
         if (fact == FACT_SHORT_NAME)
-            vector_push(&last_resorts, entry);
+            arena_push(&arena, &last_resorts, entry);
         else if (fact != FACT_NONE)
             learn(names, interface, entry, fact);
     }
     vector_each (entry, &last_resorts)
         learn(names, interface, *entry, FACT_SHORT_NAME);
-    vector_free(&last_resorts);
-    free(facts);
 }
 
 static void append_part(const struct handle_names *names, uint64_t handle, unsigned depth, struct buffer *out)

@@ -4,9 +4,7 @@
 #include "collections/borrow/borrow_index.h"
 #include "collections/selection/index_list.h"
 #include "collections/selection/markers.h"
-#include "collections/selection/selection.h"
 #include "collections/store/output_file.h"
-#include "collections/store/store.h"
 #include "collections/store/writer.h"
 #include "support/print.h"
 
@@ -74,7 +72,7 @@ static bool survives(struct transfer *transfer, const struct error *failure)
     return false;
 }
 
-// Where this cannot be done, decoding the pack will show why, or make its rows again.
+// Copies a pack without decoding it. Where that fails, the caller decodes it, which reports or repairs the damage.
 static bool copy_whole(struct transfer *transfer, const struct stored_pack *stored)
 {
     struct store *store = transfer->store;
@@ -134,7 +132,7 @@ static bool is_kept(void *state, uint32_t index)
                                  store_pack_of(transfer->store, index)->process);
 }
 
-// Were it the writer that failed, the commit would too.
+// A failure may be taken for damage: if it was the writer's, the commit fails too.
 static bool carry_answers(struct transfer *transfer, const struct process *process)
 {
     struct error failure;
@@ -172,7 +170,7 @@ static bool transfer_pack(struct transfer *transfer, const struct stored_pack *s
 static bool transfer_packs(struct transfer *transfer, struct arena *arena)
 {
     const struct store *store = transfer->store;
-    struct map plans = {0};
+    LOCAL_MAP(plans);
     vector_each (stored, &store->packs) {
         struct process_plan *plan = as_pointer(map_get(&plans, as_word(stored->process)));
         plan = plan ? plan : arena_new(arena, struct process_plan, 1);
@@ -180,20 +178,19 @@ static bool transfer_packs(struct transfer *transfer, struct arena *arena)
         *plan = (struct process_plan){stored, plan->keeps_some || count, plan->changes || count < stored->count};
         map_put(&plans, as_word(stored->process), as_word(plan));
     }
-    bool done = true;
     vector_each (stored, &store->packs) {
         struct process_plan *plan = as_pointer(map_get(&plans, as_word(stored->process)));
-        done = done && (!plan->keeps_some ||
-                        (transfer_pack(transfer, stored, plan) &&
-                         (stored != plan->last_pack || !plan->changes || carry_answers(transfer, stored->process))));
+        if (plan->keeps_some && !transfer_pack(transfer, stored, plan))
+            return false;
+        if (plan->keeps_some && plan->changes && stored == plan->last_pack && !carry_answers(transfer, stored->process))
+            return false;
     }
-    map_free(&plans);
-    return done;
+    return true;
 }
 
-// A copy places only the code of its own contexts. Older ones placed all, so two parts of one recording can have the
-// same placements. A merge keeps each once, and where one part has its context, with that: so code that is gone comes
-// last.
+// A copy keeps only the placements of its own contexts. Copies by older releases kept all, with context 0 for "gone"
+// code, so two parts of one recording can hold the same placement. A merge keeps each once, and prefers the one that
+// has its context: so gone code is placed in a second pass.
 static void place(void *state, const struct process *process, struct placement placement)
 {
     struct transfer *transfer = state;
@@ -269,25 +266,22 @@ static bool transfer_from(struct transfer *transfer, const char *path)
 // The ranges can be given to -c. A warning has a limit on its length, so there may be several.
 static void tell_lost(const struct transfer *transfer)
 {
-    enum {
-        LINE_BYTES = 1000
-    };
-    struct buffer list = {0};
+    const size_t line_bytes = 1000;
+    LOCAL_BUFFER(list);
     vector_each (range, &transfer->lost) {
         buffer_printf(&list, "%s%u", list.size ? "," : "", range->first);
         if (range->last > range->first)
             buffer_printf(&list, "-%u", range->last);
-        if (list.size > LINE_BYTES || range + 1 == transfer->lost.items + transfer->lost.count) {
+        if (list.size > line_bytes || range + 1 == transfer->lost.items + transfer->lost.count) {
             print_warning("lost these contexts: %s", buffer_string(&list));
             list.size = 0;
         }
     }
-    buffer_free(&list);
 }
 
 static void tell(const struct transfer *transfer, uint32_t written)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     uint64_t duplicates = transfer->taken - transfer->lost_count - written;
     buffer_printf(&text, "wrote %u contexts to %s", written, transfer->config->output);
     if (duplicates)
@@ -298,7 +292,6 @@ static void tell(const struct transfer *transfer, uint32_t written)
         buffer_printf(&text, "; %u can be replayed, but not checked against their recording", transfer->unchecked);
     tell_lost(transfer);
     print_warning("%s", buffer_string(&text));
-    buffer_free(&text);
 }
 
 static bool transfer_all(struct transfer *transfer)
