@@ -226,7 +226,7 @@ static bool load_process(struct reading *reading, const struct spool_file *file,
         return false;
     if (parse_process(reader, &reading->content, process, &reading->jit_path, error))
         reading->process = process;
-    else if (!name_list_has(&reader->problems, error->message))
+    else if (!word_list_has(&reader->problems, error->message))
         arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, error->message));
     return true;
 }

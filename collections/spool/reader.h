@@ -18,7 +18,7 @@ struct spool_reader {
     // Neither counts a context that is cut off by the end of its segment. The status does, if it was written whole.
     uint64_t found;           // Contexts in the segments, sound or not.
     uint64_t lost;            // Contexts that were damaged.
-    name_list problems;       // Why some JIT was not recorded.
+    word_list problems;       // Why some JIT was not recorded.
     VECTOR(uint32_t) running; // The processes that have not ended.
     VECTOR(const char *) finished_files;
     VECTOR(struct interface *) interfaces;

@@ -15,7 +15,7 @@ static const struct process lost_process = {.jit_name = ""};
 
 bool salvage_note(struct salvage *salvage, const char *message)
 {
-    if (salvage && salvage->damage.count < MAX_DAMAGE_NOTES && !name_list_has(&salvage->damage, message))
+    if (salvage && salvage->damage.count < MAX_DAMAGE_NOTES && !word_list_has(&salvage->damage, message))
         arena_push(&salvage->arena, &salvage->damage, arena_string(&salvage->arena, message));
     return salvage != NULL;
 }

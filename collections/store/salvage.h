@@ -5,7 +5,7 @@
 
 // What is known of a store's damage. It starts as all zeroes.
 struct salvage {
-    name_list damage;
+    word_list damage;
     struct map suspect_packs; // By their ids: those whose rows, or whose processes' rows, are damaged.
     struct arena arena;
 };
