@@ -72,85 +72,65 @@ static void put_blocks(struct form *form, bool data)
     }
 }
 
-static void put_code(struct form *form)
+// All of a part but its notifications.
+static void put_content(struct form *form, enum output_part part)
 {
-    put_number(form, target_info_of(form->output->target)->pe_machine);
-    put_sites(form, sites_in_block(form->sites, UINT32_MAX));
-    put_blocks(form, false);
-}
-
-static void put_data(struct form *form)
-{
-    put_blocks(form, true);
-}
-
-static void put_gc(struct form *form)
-{
-    put_array(form, form->output->gc_info, form->output->gc_info_size, 1);
-}
-
-static void put_eh(struct form *form)
-{
-    put_vector(form, &form->output->eh_clauses);
-}
-
-static void put_unwind(struct form *form)
-{
-    vector_each (info, &form->output->unwind_infos) {
-        put(form, info, offsetof(struct unwind_info, size));
-        put_array(form, info->bytes, info->size, 1);
+    const struct output *output = form->output;
+    if (part == OUTPUT_CODE) {
+        put_number(form, target_info_of(output->target)->pe_machine);
+        put_sites(form, sites_in_block(form->sites, UINT32_MAX));
+        put_blocks(form, false);
+    } else if (part == OUTPUT_DATA) {
+        put_blocks(form, true);
+    } else if (part == OUTPUT_GC) {
+        put_array(form, output->gc_info, output->gc_info_size, 1);
+    } else if (part == OUTPUT_EH) {
+        put_vector(form, &output->eh_clauses);
+    } else if (part == OUTPUT_UNWIND) {
+        vector_each (info, &output->unwind_infos) {
+            put(form, info, offsetof(struct unwind_info, size));
+            put_array(form, info->bytes, info->size, 1);
+        }
+    } else if (part == OUTPUT_DEBUG) {
+        put_vector(form, &output->boundaries);
+        put_vector(form, &output->variables);
+        put_vector(form, &output->inline_tree);
+        put_vector(form, &output->rich_mappings);
+        put_vector(form, &output->other_reports);
     }
 }
 
-static void put_debug(struct form *form)
+static int compare_notifications(const void *left, const void *right)
 {
-    put_vector(form, &form->output->boundaries);
-    put_vector(form, &form->output->variables);
-    put_vector(form, &form->output->inline_tree);
-    put_vector(form, &form->output->rich_mappings);
-    put_vector(form, &form->output->other_reports);
-}
-
-static int compare_notifications(const struct notification *a, const struct notification *b)
-{
+    const struct notification *a = *(const struct notification *const *)left,
+                              *b = *(const struct notification *const *)right;
     if (a->part != b->part)
-        return compare_numbers(a->part, b->part);
+        return COMPARE(a->part, b->part);
     if (a->unordered != b->unordered)
-        return compare_numbers(a->unordered, b->unordered);
+        return COMPARE(a->unordered, b->unordered);
     if (!a->unordered)
-        return (a > b) - (a < b);
+        return COMPARE(a, b);
     if (a->name != b->name || a->count != b->count)
-        return a->name != b->name ? strcmp(a->name, b->name) : compare_numbers(a->count, b->count);
+        return a->name != b->name ? strcmp(a->name, b->name) : COMPARE(a->count, b->count);
     for (uint32_t i = 0; i < a->count; i++)
         if (a->words[i] != b->words[i])
-            return compare_numbers(a->words[i], b->words[i]);
+            return COMPARE(a->words[i], b->words[i]);
     return 0;
 }
 
-static int compare_pointed_to(const void *a, const void *b)
-{
-    return compare_notifications(*(const struct notification *const *)a, *(const struct notification *const *)b);
-}
-
-// `parts` is a set of `enum diff_reason`.
-static struct notifications sorted_notifications(const struct output *output, unsigned parts, struct arena *arena)
+struct notifications notifications_of(const struct output *output, unsigned parts, struct arena *arena)
 {
     struct notifications sorted = {arena_new(arena, const struct notification *, output->notifications.count), 0};
     vector_each (notification, &output->notifications)
         if (parts >> notification->part & 1)
             sorted.items[sorted.count++] = notification;
-    qsort((void *)sorted.items, sorted.count, sizeof(const struct notification *), compare_pointed_to);
+    vector_sort(&sorted, compare_notifications);
     size_t kept = 0;
     vector_each (notification, &sorted)
-        if (!kept || compare_notifications(sorted.items[kept - 1], *notification) != 0)
+        if (!kept || compare_notifications(&sorted.items[kept - 1], notification) != 0)
             sorted.items[kept++] = *notification;
     sorted.count = kept;
     return sorted;
-}
-
-struct notifications notifications_of(const struct output *output, enum output_part part, struct arena *arena)
-{
-    return sorted_notifications(output, 1U << part, arena);
 }
 
 static void put_notification(struct form *form, const struct notification *notification)
@@ -162,13 +142,9 @@ static void put_notification(struct form *form, const struct notification *notif
 
 static void put_parts(struct form *form)
 {
-    static void (*const own_content[PART_COUNT])(struct form *) = {
-        [OUTPUT_CODE] = put_code, [OUTPUT_DATA] = put_data,     [OUTPUT_GC] = put_gc,
-        [OUTPUT_EH] = put_eh,     [OUTPUT_UNWIND] = put_unwind, [OUTPUT_DEBUG] = put_debug};
     form->size = 0;
     for (size_t part = 0, next = 0; part < (form->version_1 ? VERSION_1_PARTS : PART_COUNT); part++) {
-        if (own_content[part])
-            own_content[part](form);
+        put_content(form, part);
         for (; next < form->notifications.count && form->notifications.items[next]->part == part; next++)
             put_notification(form, form->notifications.items[next]);
         put_number(form, form->size - form->starts[part]);
@@ -179,7 +155,7 @@ static void put_parts(struct form *form)
 static struct form form_of(const struct output *output, bool version_1, struct arena *arena)
 {
     struct form form = {output, version_1, output_sites(output, arena),
-                        .notifications = sorted_notifications(output, version_1 ? 0 : ~0U, arena)};
+                        .notifications = notifications_of(output, version_1 ? 0 : ~0U, arena)};
     put_parts(&form);
     form.bytes = arena_allocate(arena, form.size, 1);
     put_parts(&form);

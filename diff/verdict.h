@@ -4,8 +4,6 @@
 #pragma once
 
 #include "jitiface/context/context.h"
-#include "support/buffer.h"
-#include "support/hash.h"
 
 // DIFF_OUTCOME is that only one side made code; the caller sets it.
 enum diff_reason {
@@ -20,13 +18,13 @@ unsigned outputs_compare(const struct output *base, const struct output *diff, s
 // Equal for two outputs exactly when `outputs_compare` gives 0.
 struct hash output_digest(const struct output *output, struct arena *arena);
 
-// The notifications of one part as they are compared: those whose order counts, and then the others, sorted and each
-// once.
+// The notifications of some parts (a set of `enum diff_reason`) as they are compared: in each part those whose order
+// counts, and then the others, sorted and each once.
 struct notifications {
     const struct notification **items;
     size_t count;
 };
-struct notifications notifications_of(const struct output *output, enum output_part part, struct arena *arena);
+struct notifications notifications_of(const struct output *output, unsigned parts, struct arena *arena);
 
 // Whether the recorded digest covers all that the verdict compares, so that it can stand in for a compile.
 static inline bool context_digest_is_current(const struct context *context)

@@ -2,7 +2,6 @@
 // describe. docs/analyses.md gives the rules.
 #pragma once
 
-#include "diff/debug/endpoints.h"
 #include "diff/listing/alignment.h"
 
 struct debug_finding {

@@ -1,10 +1,8 @@
 // Lists and describes endpoints. An inline node is identified by the chain of calls that leads to it, since its number
 // changes with any other inline.
-#include "diff/debug/endpoints.h"
+#include "diff/debug/internal.h"
 
-#include "diff/listing/tables.h"
 #include "support/escape.h"
-#include "support/hash.h"
 
 #include <inttypes.h>
 

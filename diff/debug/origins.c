@@ -2,6 +2,7 @@
 // boundaries mark prologs and epilogs; elsewhere, where both lie at one instruction, the last rich mapping wins.
 #include "diff/debug/origins.h"
 
+#include "diff/debug/internal.h"
 #include "support/map.h"
 
 struct origin {
@@ -39,8 +40,7 @@ static void set_note(struct listing *listing, size_t index, struct origin origin
         return;
     struct buffer text = {0};
     il_offset_describe(&text, listing->output, origin.il_offset, origin.node, namer);
-    listing->code.items[index].note = arena_string(arena, buffer_string(&text));
-    buffer_free(&text);
+    listing->code.items[index].note = arena_take(arena, &text);
 }
 
 static const struct origin *annotate(struct listing *listing, struct address_namer namer, struct arena *arena)
@@ -69,29 +69,26 @@ void annotate_alignment(struct alignment *alignment, struct address_namer namer,
     }
 }
 
-struct inlinee_totals {
-    struct inlinee_changes changes;
-    struct map positions; // By method: 1 + its index in `changes`.
-    struct arena *arena;
-};
-
-static void add_change(struct inlinee_totals *totals, uint64_t method, uint32_t gained, uint32_t lost)
+// `positions` has, by method, 1 + its index in `changes`.
+static void add_change(inlinee_change_list *changes, struct map *positions, uint64_t method, uint32_t gained,
+                       uint32_t lost, struct arena *arena)
 {
     if (gained == lost)
         return;
-    if (!totals->changes.items || !map_get(&totals->positions, method)) {
-        arena_push(totals->arena, &totals->changes, (struct inlinee_change){.method = method});
-        map_put(&totals->positions, method, totals->changes.count);
+    if (!changes->items || !map_get(positions, method)) {
+        arena_push(arena, changes, (struct inlinee_change){.method = method});
+        map_put(positions, method, changes->count);
     }
-    struct inlinee_change *change = &totals->changes.items[map_get(&totals->positions, method) - 1];
+    struct inlinee_change *change = &changes->items[map_get(positions, method) - 1];
     change->gained += gained - MIN(gained, lost);
     change->lost += lost - MIN(gained, lost);
 }
 
-struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct arena *arena)
+inlinee_change_list inlinee_changes(const struct alignment *alignment, struct arena *arena)
 {
     const struct origin *origins[2] = {origins_of(alignment->base, arena), origins_of(alignment->diff, arena)};
-    struct inlinee_totals totals = {.arena = arena};
+    inlinee_change_list changes = {0};
+    LOCAL_MAP(positions);
     vector_each (row, &alignment->code) {
         uint64_t methods[2] = {0};
         uint32_t sizes[2] = {0};
@@ -103,9 +100,8 @@ struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct
             sizes[side] = instruction ? instruction->size : 0;
         }
         bool same = methods[0] == methods[1];
-        add_change(&totals, methods[0], same ? sizes[1] : 0, sizes[0]);
-        add_change(&totals, methods[1], same ? 0 : sizes[1], 0);
+        add_change(&changes, &positions, methods[0], same ? sizes[1] : 0, sizes[0], arena);
+        add_change(&changes, &positions, methods[1], same ? 0 : sizes[1], 0, arena);
     }
-    map_free(&totals.positions);
-    return totals.changes;
+    return changes;
 }

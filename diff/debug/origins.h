@@ -2,7 +2,6 @@
 // mappings, which the JIT reports under RichDebugInfo=1; without them, all code belongs to the method itself.
 #pragma once
 
-#include "diff/debug/endpoints.h"
 #include "diff/listing/alignment.h"
 
 // Adds a note, on both sides, to each instruction whose origin differs from that of the one before it, and to the first
@@ -15,10 +14,7 @@ struct inlinee_change {
     uint32_t gained, lost;
 };
 
-struct inlinee_changes {
-    struct inlinee_change *items;
-    size_t count, capacity;
-};
+typedef VECTOR(struct inlinee_change) inlinee_change_list;
 
 // Those that gained or lost any bytes, in the order of the code. All gains less all losses is the change in code size.
-struct inlinee_changes inlinee_changes(const struct alignment *alignment, struct arena *arena);
+inlinee_change_list inlinee_changes(const struct alignment *alignment, struct arena *arena);

@@ -3,7 +3,7 @@
 // A row is *stable* where its instruction is unchanged and no other pairing is as good. An endpoint's *rank* is the
 // number of stable rows before it, so two endpoints of one rank have the same unchanged instructions around them. An
 // endpoint whose counterpart has the same rank has moved with its code; otherwise it has crossed an instruction.
-#include "diff/debug/validity.h"
+#include "diff/debug/internal.h"
 
 enum {
     MOST_CROSSED = 16,
@@ -39,9 +39,8 @@ static int compare_aligned(const void *left, const void *right)
     const struct aligned_endpoint *a = left;
     const struct aligned_endpoint *b = right;
     if (a->endpoint->identity != b->endpoint->identity)
-        return compare_numbers(a->endpoint->identity, b->endpoint->identity);
-    return a->row != b->row ? compare_numbers(a->row, b->row)
-                            : (a->endpoint > b->endpoint) - (a->endpoint < b->endpoint);
+        return COMPARE(a->endpoint->identity, b->endpoint->identity);
+    return a->row != b->row ? COMPARE(a->row, b->row) : COMPARE(a->endpoint, b->endpoint);
 }
 
 // By identity and then by row. Leaves out those that lie on no instruction.
@@ -51,14 +50,14 @@ static struct aligned_endpoints align_endpoints(const struct comparison *compari
     struct aligned_endpoints aligned = {arena_new(side->check->arena, struct aligned_endpoint, side->endpoints.count),
                                         0};
     vector_each (endpoint, &side->endpoints) {
-        if (!starts_instruction(side, endpoint->offset))
+        if (endpoint->offset > side->code_size || !side->starts[endpoint->offset])
             continue;
         uint32_t row = endpoint->offset == side->code_size
                            ? (uint32_t)alignment->code.count
                            : alignment->row_of[side->number][side->starts[endpoint->offset] - 1];
         aligned.items[aligned.count++] = (struct aligned_endpoint){endpoint, row, comparison->ranks[row]};
     }
-    qsort(aligned.items, aligned.count, sizeof *aligned.items, compare_aligned);
+    vector_sort(&aligned, compare_aligned);
     return aligned;
 }
 
@@ -109,8 +108,8 @@ static bool has_stale_shift(const struct aligned_rows *rows, const struct aligne
     return false;
 }
 
-// An endpoint that has gone past its neighbour for no such reason is a choice of the JIT's: another variable now holds
-// the value, or another statement does the work.
+// Reports a pair whose diff endpoint has crossed one unchanged instruction, or several by a stale shift. Any other move
+// is a choice of the JIT's: another variable now holds the value, or another statement does the work.
 static void check_pair(struct comparison *comparison, const struct aligned_endpoint *base,
                        const struct aligned_endpoint *diff)
 {

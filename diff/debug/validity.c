@@ -1,8 +1,7 @@
 // The rules for one output: endpoints lie between instructions, tables are in order, and regions nest.
-#include "diff/debug/validity.h"
+#include "diff/debug/internal.h"
 
 #include "diff/listing/machine.h"
-#include "diff/listing/render.h"
 
 enum {
     CONTEXT_LINES = 3,
@@ -28,9 +27,9 @@ static void append_excerpt(struct buffer *out, struct checked_side *side, uint32
     size_t first = at - MIN(at, CONTEXT_LINES);
     size_t end = (size_t)at + rows_after + CONTEXT_LINES;
     if (side->alignment)
-        render_rows(out, side->alignment, first, end);
+        render_rows(out, side->alignment, first, end, side->check->arena);
     else
-        render_instructions(out, listing, first, end);
+        render_code(out, listing, first, end, true);
 }
 
 void report_endpoint(struct checked_side *side, const struct endpoint *endpoint, const char *problem, uint32_t offset,
@@ -43,9 +42,7 @@ void report_endpoint(struct checked_side *side, const struct endpoint *endpoint,
     text.size = 0;
     if (check->findings.count < MOST_EXCERPTS)
         append_excerpt(&text, side, offset, rows_after);
-    arena_push(check->arena, &check->findings,
-               (struct debug_finding){line, arena_string(check->arena, buffer_string(&text))});
-    buffer_free(&text);
+    arena_push(check->arena, &check->findings, (struct debug_finding){line, arena_take(check->arena, &text)});
 }
 
 static const char *which_side(const struct checked_side *side)
@@ -125,20 +122,19 @@ static int compare_regions(const void *left, const void *right)
     const struct endpoint *a = ((const struct region *)left)->start;
     const struct endpoint *b = ((const struct region *)right)->start;
     if (a[0].offset != b[0].offset)
-        return compare_numbers(a[0].offset, b[0].offset);
+        return COMPARE(a[0].offset, b[0].offset);
     if (a[1].offset != b[1].offset)
-        return compare_numbers(b[1].offset, a[1].offset);
-    return (a > b) - (a < b);
+        return COMPARE(b[1].offset, a[1].offset);
+    return COMPARE(a, b);
 }
 
 static void report_overlap(struct checked_side *side, const struct endpoint *start, const struct endpoint *outer)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     buffer_text(&text, "comes before ");
     endpoint_describe(&text, side->output, outer + 1, side->check->methods);
     buffer_text(&text, start->kind == RANGE_UNWIND ? ", so they overlap" : ", so they do not nest");
     report_invalid(side, start, buffer_string(&text));
-    buffer_free(&text);
 }
 
 // Regions of EH nest or lie apart. Those of unwind information lie apart.
@@ -149,8 +145,7 @@ static void check_regions(struct checked_side *side, bool unwind)
         if (endpoint->kind >= RANGE_TRY && (endpoint->kind == RANGE_UNWIND) == unwind && !endpoint->is_end &&
             endpoint[0].offset < endpoint[1].offset)
             arena_push(side->check->arena, &regions, (struct region){endpoint, 0});
-    if (regions.count > 1)
-        qsort(regions.items, regions.count, sizeof *regions.items, compare_regions);
+    vector_sort(&regions, compare_regions);
     for (size_t i = 0, open = 0; i < regions.count; open = ++i) {
         const struct endpoint *start = regions.items[i].start;
         while (open && regions.items[open - 1].start[1].offset <= start->offset)

@@ -1,38 +1,31 @@
 // Aligns two listings. Instructions are matched without regard to the offsets of their labels and data. A later pass
 // over the rows checks that matched branches lead to the same point.
-#include "diff/listing/alignment.h"
-
-#include "diff/listing/hunks.h"
-#include "diff/listing/lister.h"
-#include "diff/listing/sequence.h"
-#include "diff/verdict.h"
+#include "diff/listing/internal.h"
 
 enum {
     LEVELS = 3,
 };
 
-static void gather_keys(const struct instructions *lines, const uint64_t *keys[LEVELS], struct arena *arena)
+// All the keys of one level, and then those of the next.
+static const uint64_t *keys_of(const struct instructions *lines, struct arena *arena)
 {
-    uint64_t *all = arena_new(arena, uint64_t, LEVELS * lines->count);
+    uint64_t *keys = arena_new(arena, uint64_t, LEVELS * lines->count);
     for (size_t i = 0; i < lines->count; i++) {
         const struct fuzzy_hashes *hashes = &lines->items[i].hashes;
-        all[i] = hashes->exact;
-        all[lines->count + i] = hashes->without_registers;
-        all[2 * lines->count + i] = hashes->mnemonic;
+        keys[i] = hashes->exact;
+        keys[lines->count + i] = hashes->without_registers;
+        keys[2 * lines->count + i] = hashes->mnemonic;
     }
-    for (size_t level = 0; level < LEVELS; level++)
-        keys[level] = all + level * lines->count;
+    return keys;
 }
 
 static const uint32_t *match_lines(const struct instructions *base, const struct instructions *diff,
                                    struct arena *arena)
 {
-    const uint64_t *keys[2][LEVELS];
-    gather_keys(base, keys[0], arena);
-    gather_keys(diff, keys[1], arena);
+    const uint64_t *base_keys = keys_of(base, arena), *diff_keys = keys_of(diff, arena);
     struct key_pair levels[LEVELS];
     for (size_t level = 0; level < LEVELS; level++)
-        levels[level] = (struct key_pair){keys[0][level], keys[1][level]};
+        levels[level] = (struct key_pair){base_keys + level * base->count, diff_keys + level * diff->count};
     return match_sequences(levels, LEVELS, (uint32_t)base->count, (uint32_t)diff->count, arena);
 }
 
@@ -72,13 +65,14 @@ static bool is_exact(const struct aligned_row *row)
     return is_paired(row) && row->base->hashes.exact == row->diff->hashes.exact;
 }
 
+// 1 where a pair also agrees in having a label, and in what it branches to.
 static int agreement(const struct aligned_row *row)
 {
     return is_paired(row) && row->base->hashes.surroundings == row->diff->hashes.surroundings;
 }
 
-// Slides a run of added or removed rows by one, where the matched row at one end has the same instruction as the other
-// end.
+// Slides a run of added or removed rows by one. `from` is the matched row beside the run, and `to` the run's far end,
+// which takes over its partner where both hold the same instruction.
 static bool give_partner(struct aligned_row *from, struct aligned_row *to, unsigned side, int *score)
 {
     if (!is_exact(from) || from->sides[side]->hashes.exact != to->sides[side]->hashes.exact)

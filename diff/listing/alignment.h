@@ -2,7 +2,6 @@
 #pragma once
 
 #include "diff/listing/listing.h"
-#include "support/hash.h"
 
 enum aligned_kind {
     ALIGNED_SAME, // The text may still differ in a data offset, and a branch in its size.

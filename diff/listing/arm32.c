@@ -1,8 +1,6 @@
 // Listings of Thumb-2 code. Capstone follows IT blocks, and gives each instruction in one its condition.
 #include "diff/listing/machine.h"
 
-#include "support/text.h"
-
 static uint32_t length(const uint8_t *bytes, uint32_t room)
 {
     return MIN(room >= 2 && bytes[1] >= 0xe8 ? 4 : 2, room);

@@ -1,13 +1,10 @@
 // Listings of arm64 code. Capstone prints aliases, so instructions are recognised by their bits.
 #include "diff/listing/machine.h"
 
-#include "support/text.h"
-
 #include <stdio.h>
 
-static uint32_t length(const uint8_t *bytes, uint32_t room)
+static uint32_t length(UNUSED const uint8_t *bytes, uint32_t room)
 {
-    (void)bytes;
     return MIN(4, room);
 }
 

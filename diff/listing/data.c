@@ -1,9 +1,8 @@
 // Lists read-only data. It is cut into lines by how the code uses it, and a reference to it is identified by the
 // constant's content, so that a constant that has only moved is no change.
-#include "diff/listing/lister.h"
+#include "diff/listing/internal.h"
 
 #include "diff/relocation/field.h"
-#include "support/hash.h"
 
 #include <inttypes.h>
 
@@ -45,7 +44,7 @@ const char *data_pattern(struct lister *lister, const uint8_t *bytes, uint32_t s
 {
     static const char *const directives[] = {[1] = ".byte", [2] = ".short", [4] = ".long", [8] = ".quad"};
     uint32_t unit = MIN(8, size & (0 - size));
-    struct buffer *out = &lister->scratch;
+    struct buffer *out = lister->scratch;
     out->size = 0;
     buffer_text(out, directives[unit]);
     for (uint32_t at = 0; at < size; at += unit) {

@@ -1,8 +1,6 @@
-// A direct-mapped cache from instruction bytes to text. The text follows from the bytes alone, except in a Thumb IT
-// block, whose state capstone keeps.
-#include "diff/listing/decoder.h"
-
-#include "support/hash.h"
+// Capstone with a direct-mapped cache from instruction bytes to text: most instructions repeat, and capstone is slow to
+// start and to print. The text follows from the bytes alone, except in a Thumb IT block, whose state capstone keeps.
+#include "diff/listing/internal.h"
 
 enum {
     CACHE_ENTRIES = 1 << 14,

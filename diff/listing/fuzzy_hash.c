@@ -1,8 +1,5 @@
 // Computes the fuzzy hashes of an instruction from the tokens of its pattern.
-#include "diff/listing/lister.h"
-
-#include "support/hash.h"
-#include "support/text.h"
+#include "diff/listing/internal.h"
 
 #include <ctype.h>
 

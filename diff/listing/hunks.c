@@ -1,7 +1,5 @@
 // Classifies code changes, and computes the signatures by which equal edits in different methods are grouped.
-#include "diff/listing/hunks.h"
-
-#include "support/hash.h"
+#include "diff/listing/internal.h"
 
 const char *code_change_name(enum code_change change)
 {

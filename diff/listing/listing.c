@@ -1,7 +1,6 @@
 // Builds a listing: decodes the code in one linear sweep, labels what is referred to, and formats the lines.
-#include "diff/listing/lister.h"
+#include "diff/listing/internal.h"
 
-#include "diff/listing/decoder.h"
 #include "diff/relocation/field.h"
 #include "support/search.h"
 
@@ -212,7 +211,7 @@ static void append_reference(struct buffer *out, const struct listing *listing, 
 
 static void format_lines(const struct listing *listing, struct instructions *lines, struct arena *arena)
 {
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     vector_each (line, lines) {
         const char *mark = strchr(line->pattern, *PLACEHOLDER);
         line->text = line->pattern;
@@ -226,7 +225,6 @@ static void format_lines(const struct listing *listing, struct instructions *lin
             buffer_printf(&text, "L%u", listing->code.items[listing_find(listing, line->reference.origin)].label);
         line->text = arena_copy(arena, text.bytes, text.size);
     }
-    buffer_free(&text);
 }
 
 void listing_format(struct listing *listing, struct arena *arena)
@@ -235,31 +233,26 @@ void listing_format(struct listing *listing, struct arena *arena)
     format_lines(listing, &listing->data, arena);
 }
 
-static bool list_all(struct lister *lister, struct error *error)
-{
-    struct listing *listing = lister->listing;
-    lay_out(lister);
-    for (uint32_t i = 0; i < listing->output->blocks.count; i++)
-        if (listing->output->blocks.items[i].role != BLOCK_DATA && !list_block(lister, i, error))
-            return false;
-    list_data(lister);
-    link_lines(lister, &listing->code);
-    link_lines(lister, &listing->data);
-    number_labels(listing);
-    listing_format(listing, lister->arena);
-    return true;
-}
-
 struct listing *listing_of(const struct output *output, struct address_namer namer, struct arena *arena,
                            struct error *error)
 {
-    struct lister lister = {.listing = arena_new(arena, struct listing, 1),
-                            .machine = machine_of(output->target.architecture),
-                            .namer = namer,
-                            .arena = arena};
-    lister.listing->output = output;
-    bool listed =
-        lister.machine ? list_all(&lister, error) : fail(error, "cannot list code for an unknown architecture");
-    buffer_free(&lister.scratch);
-    return listed ? lister.listing : NULL;
+    const struct machine *machine = machine_of(output->target.architecture);
+    if (!machine) {
+        fail(error, "cannot list code for an unknown architecture");
+        return NULL;
+    }
+    struct listing *listing = arena_new(arena, struct listing, 1);
+    listing->output = output;
+    LOCAL_BUFFER(scratch);
+    struct lister lister = {listing, machine, namer, arena, .scratch = &scratch};
+    lay_out(&lister);
+    for (uint32_t i = 0; i < output->blocks.count; i++)
+        if (output->blocks.items[i].role != BLOCK_DATA && !list_block(&lister, i, error))
+            return NULL;
+    list_data(&lister);
+    link_lines(&lister, &listing->code);
+    link_lines(&lister, &listing->data);
+    number_labels(listing);
+    listing_format(listing, arena);
+    return listing;
 }

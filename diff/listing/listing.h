@@ -3,6 +3,7 @@
 #pragma once
 
 #include "diff/relocation/site.h"
+#include "support/hash.h"
 
 #define NO_INSTRUCTION UINT32_MAX
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diff/listing/listing.h"
-#include "support/buffer.h"
+#include "support/text.h"
 
 #include <capstone.h>
 

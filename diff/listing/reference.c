@@ -1,5 +1,5 @@
 // Finds what an instruction refers to: the method's own code or data, or an address or handle that may have a name.
-#include "diff/listing/lister.h"
+#include "diff/listing/internal.h"
 
 #include "support/escape.h"
 
@@ -10,9 +10,9 @@ static const char *name_of(struct lister *lister, uint64_t value)
     const char *name = lister->namer.name_of ? lister->namer.name_of(lister->namer.state, value) : NULL;
     if (!name)
         return NULL;
-    lister->scratch.size = 0;
-    escape_line(&lister->scratch, name);
-    return arena_string(lister->arena, buffer_string(&lister->scratch));
+    lister->scratch->size = 0;
+    escape_line(lister->scratch, name);
+    return arena_string(lister->arena, buffer_string(lister->scratch));
 }
 
 static struct reference outside(struct lister *lister, const char *name, uint64_t value, int64_t offset)

@@ -1,8 +1,6 @@
 // Prints listings and unified diffs. A line of a diff has a sign, the base's offset, the diff's offset and the text.
-#include "diff/listing/render.h"
+#include "diff/listing/internal.h"
 
-#include "diff/listing/sequence.h"
-#include "diff/listing/tables.h"
 #include "support/escape.h"
 
 #include <inttypes.h>
@@ -24,7 +22,7 @@ static void render_line(struct buffer *out, const struct instruction *line, bool
     end_with_note(out, line);
 }
 
-static void render_code(struct buffer *out, const struct listing *listing, size_t first, size_t end, bool offsets)
+void render_code(struct buffer *out, const struct listing *listing, size_t first, size_t end, bool offsets)
 {
     for (size_t i = first; i < MIN(end, listing->code.count); i++) {
         const struct instruction *instruction = &listing->code.items[i];
@@ -34,11 +32,6 @@ static void render_code(struct buffer *out, const struct listing *listing, size_
             buffer_printf(out, "L%u:\n", instruction->label);
         render_line(out, instruction, offsets);
     }
-}
-
-void render_instructions(struct buffer *out, const struct listing *listing, size_t first, size_t end)
-{
-    render_code(out, listing, first, end, true);
 }
 
 void render_listing(struct buffer *out, const struct listing *listing, bool offsets)
@@ -132,12 +125,10 @@ static bool is_worth_showing(const struct printer *printer, const struct aligned
 {
     if (row->kind != ALIGNED_SAME)
         return true;
-    uint32_t base = row->base->label;
-    uint32_t diff = row->diff->label;
-    return printer->label_sides[base] == 1 || printer->label_sides[diff] == 2;
+    return printer->label_sides[row->base->label] == 1 || printer->label_sides[row->diff->label] == 2;
 }
 
-// Returns whether there were any.
+// Prints each run of changed rows with `context` rows around it. Returns whether there were any.
 static bool print_changes(struct printer *printer, const struct aligned_rows *rows, const char *title, uint32_t context)
 {
     size_t printed = 0;
@@ -184,10 +175,10 @@ static void print_data(struct printer *printer, uint32_t context)
         buffer_text(printer->out, "  only padding, or offsets that moved with the code\n");
 }
 
-// `label_sides` is zeroed, and has room for every label.
 static struct printer printer_of(struct buffer *out, const struct alignment *alignment, size_t first, size_t end,
-                                 uint8_t *label_sides)
+                                 struct arena *arena)
 {
+    uint8_t *label_sides = arena_new(arena, uint8_t, 2 * end + 1);
     for (size_t i = first; i < end; i++)
         for (unsigned side = 0; side < 2; side++)
             if (alignment->code.items[i].sides[side])
@@ -196,18 +187,16 @@ static struct printer printer_of(struct buffer *out, const struct alignment *ali
     return (struct printer){out, alignment, label_sides};
 }
 
-void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end)
+void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end, struct arena *arena)
 {
     end = MIN(end, alignment->code.count);
-    struct printer printer = printer_of(out, alignment, first, end, allocate_zeroed(2 * end + 1, 1));
+    struct printer printer = printer_of(out, alignment, first, end, arena);
     print_rows(&printer, alignment->code.items + first, alignment->code.items + end);
-    free(printer.label_sides);
 }
 
 void render_diff(struct buffer *out, const struct alignment *alignment, uint32_t context, struct arena *arena)
 {
-    size_t count = alignment->code.count;
-    struct printer printer = printer_of(out, alignment, 0, count, arena_new(arena, uint8_t, 2 * count + 1));
+    struct printer printer = printer_of(out, alignment, 0, alignment->code.count, arena);
     if (alignment->reasons & DIFF_CODE || alignment->hunks.count)
         print_code(&printer, context);
     print_data(&printer, context);

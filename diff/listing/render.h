@@ -2,7 +2,6 @@
 #pragma once
 
 #include "diff/listing/alignment.h"
-#include "support/buffer.h"
 
 // The code, then the data. Without offsets, an edit changes few lines, which suits tools that compare text.
 void render_listing(struct buffer *out, const struct listing *listing, bool offsets);
@@ -15,5 +14,10 @@ void render_diff(struct buffer *out, const struct alignment *alignment, uint32_t
 void render_table_diffs(struct buffer *out, const struct alignment *alignment, struct arena *arena);
 
 // The instructions, or the rows of code, from index `first` up to `end`, which may lie past the last.
-void render_instructions(struct buffer *out, const struct listing *listing, size_t first, size_t end);
-void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end);
+void render_code(struct buffer *out, const struct listing *listing, size_t first, size_t end, bool offsets);
+void render_rows(struct buffer *out, const struct alignment *alignment, size_t first, size_t end, struct arena *arena);
+
+// "IL_001a", "prolog", "epilog" or "no IL".
+void append_il_offset(struct buffer *out, uint32_t offset);
+// "variable 2", or a hidden argument such as "the return buffer".
+void append_variable_name(struct buffer *out, uint32_t number);

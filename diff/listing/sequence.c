@@ -2,9 +2,8 @@
 // cut off. A range that is too different is split at anchors: runs of keys that occur once on each side, of which the
 // longest chain in order is kept. Where there are none, the search's furthest point is taken, and it starts again from
 // there.
-#include "diff/listing/sequence.h"
+#include "diff/listing/internal.h"
 
-#include "diff/listing/lister.h"
 #include "support/map.h"
 #include "support/search.h"
 
@@ -21,10 +20,7 @@ struct range {
     int32_t base, diff, base_count, diff_count;
 };
 
-struct ranges {
-    struct range *items;
-    size_t count, capacity;
-};
+typedef VECTOR(struct range) range_list;
 
 struct matcher {
     struct key_pair keys;
@@ -141,10 +137,10 @@ static void extend_chains(struct anchor *anchor, const struct anchor **ends, siz
     *longest = MAX(*longest, low + 1);
 }
 
-static void split_at_anchors(struct matcher *matcher, struct range range, int32_t length, struct ranges *pieces)
+static void split_at_anchors(struct matcher *matcher, struct range range, int32_t length, range_list *pieces)
 {
-    struct map base_runs = index_runs(matcher->keys.base, range.base, range.base_count, length);
-    struct map diff_runs = index_runs(matcher->keys.diff, range.diff, range.diff_count, length);
+    ON_LEAVING(map_free) struct map base_runs = index_runs(matcher->keys.base, range.base, range.base_count, length);
+    ON_LEAVING(map_free) struct map diff_runs = index_runs(matcher->keys.diff, range.diff, range.diff_count, length);
     struct anchor *anchors = allocate_zeroed((size_t)range.base_count, sizeof *anchors);
     const struct anchor **ends = allocate_zeroed((size_t)range.base_count, sizeof(struct anchor *));
     size_t longest = 0;
@@ -166,8 +162,6 @@ static void split_at_anchors(struct matcher *matcher, struct range range, int32_
     vector_push(pieces, range);
     free(ends);
     free(anchors);
-    map_free(&base_runs);
-    map_free(&diff_runs);
 }
 
 static void match_end(struct matcher *matcher, struct range *range)
@@ -182,10 +176,10 @@ static void match_end(struct matcher *matcher, struct range *range)
 }
 
 // Frees the ranges.
-static void match_ranges(struct matcher *matcher, struct ranges ranges)
+static void match_ranges(struct matcher *matcher, range_list ranges)
 {
     for (size_t round = 0; round < COUNT_OF(anchor_lengths); round++) {
-        struct ranges pieces = {0};
+        range_list pieces = {0};
         vector_each (range, &ranges) {
             match_end(matcher, range);
             if (!search(matcher, range))
@@ -200,9 +194,9 @@ static void match_ranges(struct matcher *matcher, struct ranges ranges)
     vector_free(&ranges);
 }
 
-static struct ranges gaps_of(const uint32_t *matches, int32_t base_count, int32_t diff_count)
+static range_list gaps_of(const uint32_t *matches, int32_t base_count, int32_t diff_count)
 {
-    struct ranges gaps = {0};
+    range_list gaps = {0};
     struct range gap = {0};
     for (int32_t i = 0; i <= base_count; i++) {
         if (i < base_count && matches[i] == NO_MATCH)

@@ -1,8 +1,7 @@
 // Formats GC, EH, unwind and debug information. Every bit that the verdict compares shows in some line. A line's key is
-// its text, with each native offset replaced by its point in the alignment.
-#include "diff/listing/tables.h"
+// its text, with each native offset replaced by its `point` in the alignment, so that lines which only moved match.
+#include "diff/listing/internal.h"
 
-#include "diff/listing/machine.h"
 #include "jitiface/context/print.h"
 
 #include <inttypes.h>
@@ -293,15 +292,6 @@ static void write_debug(struct writer *writer)
     }
 }
 
-static void write_notifications(struct writer *writer, enum output_part part)
-{
-    struct notifications notifications = notifications_of(writer->output, part, writer->arena);
-    vector_each (notification, &notifications) {
-        notification_print(&writer->line, *notification);
-        end_line(writer);
-    }
-}
-
 struct table table_of(const struct alignment *alignment, unsigned side, enum output_part part, struct arena *arena)
 {
     static void (*const writers[OUTPUT_OUTCOME])(struct writer *) = {
@@ -314,7 +304,11 @@ struct table table_of(const struct alignment *alignment, unsigned side, enum out
                             .arena = arena};
     if (writers[part])
         writers[part](&writer);
-    write_notifications(&writer, part);
+    struct notifications notifications = notifications_of(output, 1U << part, arena);
+    vector_each (notification, &notifications) {
+        notification_print(&writer.line, *notification);
+        end_line(&writer);
+    }
     buffer_free(&writer.line);
     return writer.table;
 }

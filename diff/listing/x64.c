@@ -2,7 +2,6 @@
 #include "diff/listing/machine.h"
 
 #include "diff/listing/x64_length.h"
-#include "support/text.h"
 
 #include <ctype.h>
 

@@ -18,24 +18,19 @@ void code_map_add(struct code_map *map, struct placed_code placement)
     map->latest_time = MAX(map->latest_time, placement.time);
 }
 
-bool code_map_has_process(const struct code_map *map, uint32_t process)
-{
-    return map_get(&map->processes, process) != 0;
-}
-
 static int by_value(const void *a, const void *b)
 {
-    return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static int by_process_and_time(const void *left, const void *right)
 {
     const struct placed_code *a = left, *b = right;
     if (a->process != b->process)
-        return compare_numbers(a->process, b->process);
+        return COMPARE(a->process, b->process);
     if (a->time != b->time)
-        return compare_numbers(a->time, b->time);
-    return a->address != b->address ? compare_numbers(a->address, b->address) : compare_numbers(a->method, b->method);
+        return COMPARE(a->time, b->time);
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->method, b->method);
 }
 
 static void collect_bounds(struct code_map *map)
@@ -45,7 +40,7 @@ static void collect_bounds(struct code_map *map)
         vector_push(&map->bounds, placement->address);
         vector_push(&map->bounds, placement->address + placement->size);
     }
-    qsort(map->bounds.items, map->bounds.count, sizeof(uint64_t), by_value);
+    vector_sort(&map->bounds, by_value);
     size_t kept = 1;
     vector_each (bound, &map->bounds)
         if (*bound != map->bounds.items[kept - 1])
@@ -87,7 +82,7 @@ void code_map_index(struct code_map *map)
 {
     if (!map->placements.count)
         return;
-    qsort(map->placements.items, map->placements.count, sizeof(struct placed_code), by_process_and_time);
+    vector_sort(&map->placements, by_process_and_time);
     collect_bounds(map);
     free(map->node_starts);
     free(map->entries);

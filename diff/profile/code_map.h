@@ -3,7 +3,6 @@
 #pragma once
 
 #include "support/map.h"
-#include "support/memory.h"
 
 #include <stdbool.h>
 
@@ -23,7 +22,7 @@ struct placed_code {
 // All zeroes is an empty map.
 struct code_map {
     VECTOR(struct placed_code) placements;
-    struct map processes;
+    struct map processes; // The set of those with placements.
     uint64_t latest_time;
     // The index, which code_map.c explains.
     VECTOR(uint64_t) bounds;
@@ -41,7 +40,6 @@ struct code_location {
 void code_map_add(struct code_map *map, struct placed_code placement);
 // Call this after the last addition and before the first look-up.
 void code_map_index(struct code_map *map);
-bool code_map_has_process(const struct code_map *map, uint32_t process);
 // The code placed last before `time`. Clocks differ, so where nothing was there yet it is the code placed first.
 // Without a time it is the code placed last. `process` may be ANY_PROCESS.
 struct code_location code_map_find(const struct code_map *map, uint32_t process, uint64_t address, uint64_t time);

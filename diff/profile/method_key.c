@@ -3,7 +3,7 @@
 // A perf map:  instance void [System.Private.CoreLib] System.Collections.Generic.List`1[System.Int32]::Add(!0)
 // The JIT:     System.Collections.Generic.List`1[int]:Add(int):this
 // A perf map gives parameters as they are declared, and no type arguments of the method, so keys hold neither.
-#include "diff/profile/method_key.h"
+#include "diff/profile/perf_map.h"
 
 // Types that some release of the JIT prints alike share one name.
 static const struct {

@@ -2,9 +2,51 @@
 // Nodes are numbered from 1. A histogram's key is a method's root and an offset.
 #include "diff/profile/profile.h"
 
-#include "diff/profile/histogram.h"
+#include "support/search.h"
 
 #include <inttypes.h>
+
+// A hash table while it counts, and an array of prefix sums afterwards.
+struct histogram {
+    struct map counts;
+    VECTOR(struct map_cell) sums; // In order of key; a value is the sum of the counts up to and including its key.
+};
+
+static void histogram_add(struct histogram *histogram, uint64_t key)
+{
+    map_put(&histogram->counts, key, map_get(&histogram->counts, key) + 1);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct map_cell *a = left, *b = right;
+    return COMPARE(a->key, b->key);
+}
+
+// Ends the counting.
+static void histogram_close(struct histogram *histogram)
+{
+    for (size_t i = 0; i < histogram->counts.capacity; i++)
+        if (histogram->counts.cells[i].value)
+            vector_push(&histogram->sums, histogram->counts.cells[i]);
+    map_free(&histogram->counts);
+    vector_sort(&histogram->sums, by_key);
+    for (size_t i = 1; i < histogram->sums.count; i++)
+        histogram->sums.items[i].value += histogram->sums.items[i - 1].value;
+}
+
+// The sum of the counts of all lower keys.
+static uint64_t histogram_below(const struct histogram *histogram, uint64_t key)
+{
+    size_t below = partition_point(i, histogram->sums.count, histogram->sums.items[i].key < key);
+    return below ? histogram->sums.items[below - 1].value : 0;
+}
+
+static void histogram_free(struct histogram *histogram)
+{
+    map_free(&histogram->counts);
+    vector_free(&histogram->sums);
+}
 
 struct node {
     uint64_t method;
@@ -127,8 +169,7 @@ struct profile *profile_read(const char *path, struct code_map *code, struct err
     struct profile *profile = allocate_zeroed(1, sizeof *profile);
     add_node(profile, (struct node){0});
     profile->walker = (struct branch_walker){.take = take_range, .state = profile};
-    if (!script_read(path, code, (struct sample_sink){take_sample, profile}, error) ||
-        !check_not_empty(profile, path, error)) {
+    if (!script_read(path, code, take_sample, profile, error) || !check_not_empty(profile, path, error)) {
         profile_free(profile);
         return NULL;
     }
@@ -206,8 +247,8 @@ static struct profile_weight list_paths(struct path_walk *walk, uint32_t node, s
 static int hottest_path_first(const void *left, const void *right)
 {
     const struct call_path *a = left, *b = right;
-    int order = compare_numbers(b->weight.samples, a->weight.samples);
-    order = order ? order : compare_numbers(b->weight.ranges, a->weight.ranges);
+    int order = COMPARE(b->weight.samples, a->weight.samples);
+    order = order ? order : COMPARE(b->weight.ranges, a->weight.ranges);
     return order ? order : memcmp(a->callers, b->callers, sizeof a->callers);
 }
 
@@ -216,8 +257,7 @@ size_t profile_call_paths(const struct profile *profile, uint64_t method, size_t
 {
     struct path_walk walk = {.nodes = profile->nodes.items, .depth = depth};
     list_paths(&walk, (uint32_t)map_get(&profile->roots, method), 0);
-    if (walk.found.count)
-        qsort(walk.found.items, walk.found.count, sizeof *paths, hottest_path_first);
+    vector_sort(&walk.found, hottest_path_first);
     size_t count = MIN(limit, walk.found.count);
     copy_bytes(paths, walk.found.items, count * sizeof *paths);
     vector_free(&walk.found);

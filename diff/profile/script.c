@@ -1,10 +1,6 @@
 // Cuts the input into lines and gathers the lines into samples. A sample is one line, or with a call chain: a first
 // line, a line for each frame, a line with any branch stack, and a blank line. Under "-F ip" the first line is empty.
-#include "diff/profile/script.h"
-
-#include "diff/profile/script_line.h"
-#include "diff/profile/threads.h"
-#include "support/buffer.h"
+#include "diff/profile/internal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,20 +17,15 @@ struct pending {
 };
 
 struct parser {
-    const char *name;
     const struct code_map *code;
-    struct sample_sink sink;
+    sample_taker *take;
+    void *state;
     struct error *error;
-    uint64_t line_number;
+    uint64_t line_number; // After a failure, of the line at fault.
     struct threads threads;
     struct pending pending;
     struct trace_sample sample;
 };
-
-static bool fail_at_line(const struct parser *parser, uint64_t number)
-{
-    return fail_within(parser->error, "%s:%" PRIu64, parser->name, number);
-}
 
 static void locate(struct parser *parser, struct trace_address *address, uint64_t back)
 {
@@ -63,12 +54,12 @@ static bool finish_sample(struct parser *parser)
         return true;
     bool is_empty_chain = pending->has_fields && pending->ended_by_blank;
     if (!parser->sample.frames.count && !parser->sample.branches.count && !is_empty_chain) {
-        fail(parser->error,
-             "found no address; expected a sample as perf script prints it, with the field ip or brstack");
-        return fail_at_line(parser, pending->line_number);
+        parser->line_number = pending->line_number;
+        return fail(parser->error,
+                    "found no address; expected a sample as perf script prints it, with the field ip or brstack");
     }
     locate_sample(parser);
-    parser->sink.take(parser->sink.state, &parser->sample);
+    parser->take(parser->state, &parser->sample);
     parser->sample.frames.count = parser->sample.branches.count = 0;
     parser->pending = (struct pending){0};
     return true;
@@ -106,11 +97,9 @@ static bool add_frame(struct parser *parser, const struct script_line *line)
     }
     uint64_t address = line->address;
     if (line->double_mapped && !threads_translate(&parser->threads, at->process, &address, parser->error))
-        return fail_at_line(parser, parser->line_number);
-    if (parser->sample.frames.count == SCRIPT_FRAME_LIMIT) {
-        fail(parser->error, "the call chain is longer than the limit of %d frames", SCRIPT_FRAME_LIMIT);
-        return fail_at_line(parser, parser->line_number);
-    }
+        return false;
+    if (parser->sample.frames.count == SCRIPT_FRAME_LIMIT)
+        return fail(parser->error, "the call chain is longer than the limit of %d frames", SCRIPT_FRAME_LIMIT);
     vector_push(&parser->sample.frames, (struct trace_address){.address = address});
     return true;
 }
@@ -120,7 +109,7 @@ static bool add_branches(struct parser *parser, const char *text)
     while (text) {
         struct trace_branch branch = {0};
         if (!script_branch_parse(&text, &branch.from.address, &branch.to.address, parser->error))
-            return fail_at_line(parser, parser->line_number);
+            return false;
         vector_push(&parser->sample.branches, branch);
     }
     return true;
@@ -157,12 +146,6 @@ static bool add_line(struct parser *parser, const struct script_line *line)
     }
 }
 
-static bool refuse_line(const struct parser *parser, const char *problem)
-{
-    fail(parser->error, "%s", problem);
-    return fail_at_line(parser, parser->line_number);
-}
-
 // Takes the whole lines of `input`, and leaves the rest there. At the end of the input, the rest is a line too.
 static bool take_lines(struct parser *parser, struct buffer *input, bool at_end)
 {
@@ -174,9 +157,9 @@ static bool take_lines(struct parser *parser, struct buffer *input, bool at_end)
             break;
         parser->line_number++;
         if (end - text > SCRIPT_LINE_LIMIT)
-            return refuse_line(parser, "the line is longer than the limit of 1 MB");
+            return fail(parser->error, "the line is longer than the limit of 1 MB");
         if (end < limit && !*end)
-            return refuse_line(parser, "the line holds a zero byte; expected the text of perf script, in UTF-8");
+            return fail(parser->error, "the line holds a zero byte; expected the text of perf script, in UTF-8");
         char *next = MIN(limit, end + 1 + (end[0] == '\r' && end[1] == '\n'));
         while (end > text && (end[-1] == ' ' || end[-1] == '\t'))
             end--;
@@ -184,9 +167,8 @@ static bool take_lines(struct parser *parser, struct buffer *input, bool at_end)
         if (*text == '\xef' && strncmp(text, "\xef\xbb\xbf", 3) == 0)
             text += 3;
         struct script_line line;
-        if (!script_line_parse(text, end, in_chain(parser), &line, parser->error))
-            return fail_at_line(parser, parser->line_number);
-        if (!add_line(parser, &line) || !add_branches(parser, line.branches))
+        if (!script_line_parse(text, end, in_chain(parser), &line, parser->error) || !add_line(parser, &line) ||
+            !add_branches(parser, line.branches))
             return false;
         text = next;
     }
@@ -195,7 +177,7 @@ static bool take_lines(struct parser *parser, struct buffer *input, bool at_end)
     return true;
 }
 
-static bool check_is_text(const struct parser *parser, const struct buffer *input)
+static bool check_is_text(const char *name, const struct buffer *input, struct error *error)
 {
     static const struct {
         const char *magic, *problem;
@@ -209,30 +191,37 @@ static bool check_is_text(const struct parser *parser, const struct buffer *inpu
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         size_t length = strlen(formats[i].magic);
         if (input->size >= length && same_bytes(input->bytes, formats[i].magic, length))
-            return fail(parser->error, "%s %s", parser->name, formats[i].problem);
+            return fail(error, "%s %s", name, formats[i].problem);
     }
     return true;
 }
 
-bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error)
+static bool read_file(struct parser *parser, FILE *file, const char *name, struct error *error)
+{
+    LOCAL_BUFFER(input);
+    for (bool at_end = false; !at_end;) {
+        size_t got = fread(buffer_extend(&input, CHUNK), 1, CHUNK, file);
+        input.size -= CHUNK - got;
+        at_end = got < CHUNK;
+        if (ferror(file))
+            return fail_errno(error, "cannot read %s", name);
+        if (!parser->line_number && !check_is_text(name, &input, error))
+            return false;
+        if (!take_lines(parser, &input, at_end) || (at_end && !finish_sample(parser)))
+            return fail_within(error, "%s:%" PRIu64, name, parser->line_number);
+    }
+    return true;
+}
+
+bool script_read(const char *path, const struct code_map *code, sample_taker *take, void *state, struct error *error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (!file)
         return fail_errno(error, "cannot read %s", path);
-    struct parser parser = {
-        .name = file == stdin ? "standard input" : path, .code = code, .sink = sink, .error = error};
-    struct buffer input = {0};
-    bool ok = true;
-    for (size_t got = CHUNK; ok && got == CHUNK;) {
-        got = fread(buffer_extend(&input, CHUNK), 1, CHUNK, file);
-        input.size -= CHUNK - got;
-        ok = (!ferror(file) || fail_errno(error, "cannot read %s", parser.name)) &&
-             (parser.line_number || check_is_text(&parser, &input)) && take_lines(&parser, &input, got < CHUNK);
-    }
-    ok = ok && finish_sample(&parser);
+    struct parser parser = {.code = code, .take = take, .state = state, .error = error};
+    bool ok = read_file(&parser, file, file == stdin ? "standard input" : path, error);
     if (file != stdin)
         (void)fclose(file);
-    buffer_free(&input);
     threads_free(&parser.threads);
     vector_free(&parser.sample.frames);
     vector_free(&parser.sample.branches);

@@ -25,11 +25,8 @@ struct trace_sample {
     VECTOR(struct trace_branch) branches;
 };
 
-struct sample_sink {
-    // The sample is valid during the call only.
-    void (*take)(void *state, const struct trace_sample *sample);
-    void *state;
-};
+// The sample is valid during the call only.
+typedef void sample_taker(void *state, const struct trace_sample *sample);
 
 // `path` may be a pipe, or "-" for standard input. `code` must be indexed.
-bool script_read(const char *path, const struct code_map *code, struct sample_sink sink, struct error *error);
+bool script_read(const char *path, const struct code_map *code, sample_taker *take, void *state, struct error *error);

@@ -4,9 +4,7 @@
 //
 // COMM and SYMBOL are free text. Bare numbers differ in the width that perf pads them to: 16 columns for an address, 10
 // for a period, 5 or 7 for an id. With a call chain, IP, SYMBOL and FILE move to one line for each frame, after a tab.
-#include "diff/profile/script_line.h"
-
-#include "support/text.h"
+#include "diff/profile/internal.h"
 
 enum {
     ADDRESS_WIDTH = 17, // With the blank before it.

@@ -1,5 +1,5 @@
 // Finds the process behind a thread, and the address behind an offset in the runtime's file of code.
-#include "diff/profile/threads.h"
+#include "diff/profile/internal.h"
 
 #include "support/search.h"
 
@@ -24,7 +24,7 @@ uint32_t threads_process_of(const struct threads *threads, const struct code_map
 {
     uint32_t process = (uint32_t)map_get(&threads->processes, thread);
     // A main thread has its process's id.
-    return process == ANY_PROCESS && code_map_has_process(code, thread) ? thread : process;
+    return process == ANY_PROCESS && map_get(&code->processes, thread) ? thread : process;
 }
 
 struct code_location threads_locate(struct threads *threads, const struct code_map *code, struct sample_source at,

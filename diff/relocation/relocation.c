@@ -98,7 +98,7 @@ static bool apply(struct relocator *relocator, const struct relocation *relocati
     return true;
 }
 
-bool output_relocate_listing_stubs(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error)
+bool output_relocate(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error)
 {
     struct relocator relocator = {output, arena_new(arena, struct area, output->blocks.count),
                                   arena_new(arena, struct area *, output->blocks.count)};
@@ -110,9 +110,4 @@ bool output_relocate_listing_stubs(struct output *output, uint64_t *stubs, struc
             stubs[i] = stub;
     }
     return true;
-}
-
-bool output_relocate(struct output *output, struct arena *arena, struct error *error)
-{
-    return output_relocate_listing_stubs(output, NULL, arena, error);
 }

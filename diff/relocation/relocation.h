@@ -7,8 +7,5 @@
 // call) or slot (for data): an address close to the code, outside every block, that stands for that destination alone.
 // Fails on a kind that is unknown or foreign to the target, on a site outside its block, and where no stub or slot
 // helps.
-bool output_relocate(struct output *output, struct arena *arena, struct error *error);
-
-// The same, and also tells where each relocation's stub or slot lies, or 0 where it needed none. `stubs` has an
-// item for each relocation, or is NULL.
-bool output_relocate_listing_stubs(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error);
+// `stubs` is NULL, or gets for each relocation the address of its stub or slot, or 0 where it needed none.
+bool output_relocate(struct output *output, uint64_t *stubs, struct arena *arena, struct error *error);

@@ -71,9 +71,9 @@ static int compare_reported(const void *left, const void *right)
     const struct reported_site *a = left;
     const struct reported_site *b = right;
     if (sort_key(&a->site) != sort_key(&b->site))
-        return compare_numbers(sort_key(&a->site), sort_key(&b->site));
+        return COMPARE(sort_key(&a->site), sort_key(&b->site));
     if (same_label_reference(&a->site, &b->site))
-        return compare_numbers(a->order, b->order);
+        return COMPARE(a->order, b->order);
     return memcmp(&a->site, &b->site, sizeof a->site);
 }
 

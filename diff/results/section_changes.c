@@ -80,7 +80,7 @@ void row_add_edit(struct row *row, const struct alignment *alignment, struct add
         NUMBER("diff_count", output_instruction_count(alignment->diff->output)),
         NUMBER("inlines_gained", gained), NUMBER("inlines_lost", lost)), arena);
     // clang-format on
-    struct inlinee_changes changes = inlinee_changes(alignment, arena);
+    inlinee_change_list changes = inlinee_changes(alignment, arena);
     vector_each (change, &changes)
         if (change->method)
             row_add_record(row, "inlinee_changes",

@@ -1,6 +1,6 @@
 // Lays out a code cache: the data, and then the unwind information and the code. These start on a new page, since a
 // store near running code is very slow.
-#include "diff/throughput/code_cache.h"
+#include "diff/throughput/internal.h"
 
 #include <dwarf.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Redirects a library's code to its translation, and keeps the counts.
 #include "diff/throughput/instruction_count.h"
 
-#include "diff/throughput/translator.h"
+#include "diff/throughput/internal.h"
 #include "support/file.h"
 #include "support/process/host_x64.h"
 #include "support/symbols.h"
@@ -135,27 +135,24 @@ static const char **name_functions(const struct loaded_library *library, const s
     return names;
 }
 
-struct function_counts instruction_counter_list(const struct instruction_counter *counter, struct arena *arena)
+function_count_list instruction_counter_list(const struct instruction_counter *counter, struct arena *arena)
 {
     const struct loaded_library *library = &counter->translator.library;
     struct symbols symbols = symbols_open(counter->path);
     const char **names = name_functions(library, &symbols, arena);
-    struct function_counts counts = {0};
-    struct buffer name = {0};
+    function_count_list counts = {0};
     for (size_t i = 0; i < library->functions.count; i++) {
         if (!counter->kept[i])
             continue;
-        name.size = 0;
+        struct buffer name = {0};
         if (names[i])
             append_demangled(&name, names[i]);
         else
             buffer_printf(&name, "%s+0x%tx", file_name(counter->path),
                           library->code - library->base + library->functions.items[i]);
-        arena_push(
-            arena, &counts,
-            (struct function_count){arena_string(arena, buffer_string(&name)), counter->kept[i], names[i] != NULL});
+        arena_push(arena, &counts,
+                   (struct function_count){arena_take(arena, &name), counter->kept[i], names[i] != NULL});
     }
-    buffer_free(&name);
     symbols_close(&symbols);
     return counts;
 }

@@ -28,10 +28,7 @@ struct function_count {
     bool has_symbol;
 };
 
-struct function_counts {
-    struct function_count *items;
-    size_t count, capacity;
-};
+typedef VECTOR(struct function_count) function_count_list;
 
 // The functions with kept counts, by address. Static functions of different files may share a name.
-struct function_counts instruction_counter_list(const struct instruction_counter *counter, struct arena *arena);
+function_count_list instruction_counter_list(const struct instruction_counter *counter, struct arena *arena);

@@ -1,5 +1,5 @@
 // Finds a library's functions in the search table of its .eh_frame, which stripping leaves.
-#include "diff/throughput/loaded_library.h"
+#include "diff/throughput/internal.h"
 
 #include "support/modules.h"
 #include "support/search.h"

@@ -4,7 +4,7 @@
 // Most instructions are copied. An operand relative to rip is pointed back at the library, so the program only ever
 // sees original addresses, but for return addresses: calls and returns are real ones. A direct branch is linked to its
 // target's translation, and an indirect one goes through the cache's dispatcher.
-#include "diff/throughput/translator.h"
+#include "diff/throughput/internal.h"
 
 enum {
     REX_W = 0x48,
@@ -40,7 +40,7 @@ static void copy_rest(struct translator *translator, size_t first)
                         operand);
 }
 
-static void emit_branch(struct translator *translator, struct links *links, const char *opcode, int64_t offset)
+static void emit_branch(struct translator *translator, link_list *links, const char *opcode, int64_t offset)
 {
     uint8_t *displacement =
         code_cache_emit_relative(&translator->cache, opcode, strlen(opcode), translator->library.code + offset);
@@ -62,7 +62,7 @@ static void load_destination(struct translator *translator)
     copy_rest(translator, x86->encoding.modrm_offset + 1U);
 }
 
-static void emit_call_or_jump(struct translator *translator, struct links *links, const char *opcode)
+static void emit_call_or_jump(struct translator *translator, link_list *links, const char *opcode)
 {
     const cs_x86_op *operand = translator->instruction->detail->x86.operands;
     if (operand->type == X86_OP_IMM) {
@@ -191,7 +191,7 @@ const uint8_t *translator_enter(struct translator *translator, uint32_t offset)
     const uint8_t *entry = translation_of(translator, offset);
     while (translator->jumps.count || translator->calls.count) {
         // Jumps go first, which keeps a function's blocks together.
-        struct links *links = translator->jumps.count ? &translator->jumps : &translator->calls;
+        link_list *links = translator->jumps.count ? &translator->jumps : &translator->calls;
         struct link link = links->items[--links->count];
         code_cache_link(link.displacement, link.displacement + sizeof(int32_t),
                         translation_of(translator, link.offset));

@@ -135,7 +135,7 @@ static void run_jit(struct engine *engine, struct jit *jit, struct compile_resul
 static void finish_code(struct compilation *compilation, struct arena *arena)
 {
     struct error error;
-    if (output_relocate(&compilation->output, arena, &error)) {
+    if (output_relocate(&compilation->output, NULL, arena, &error)) {
         compilation->summary.digest = output_digest(&compilation->output, arena);
     } else {
         compilation->summary = (struct summary){.outcome = OUTCOME_INVALID};

@@ -57,7 +57,7 @@ static void list_functions(void *state, struct run *run)
     const struct tpdiff *tpdiff = state;
     LOCAL_ARENA(arena);
     for (enum side_index side = BASE; side < SIDES; side++) {
-        struct function_counts counts = instruction_counter_list(tpdiff->counters[side], &arena);
+        function_count_list counts = instruction_counter_list(tpdiff->counters[side], &arena);
         vector_each (function, &counts) {
             const char *name = function->has_symbol                       ? function->name
                                : are_one_build(engine_sides(run->engine)) ? strrchr(function->name, '+')

@@ -153,7 +153,7 @@ static struct compilation compile(struct jit *jit, const struct context *context
     struct compilation compilation;
     need(replay_compile(&replayer, jit, context, how, &checking.arena, &compilation, &error));
     if (compilation.summary.outcome == OUTCOME_CODE) {
-        need(output_relocate(&compilation.output, &checking.arena, &error));
+        need(output_relocate(&compilation.output, NULL, &checking.arena, &error));
         compilation.summary.digest = output_digest(&compilation.output, &checking.arena);
     }
     return compilation;

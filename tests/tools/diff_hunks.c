@@ -26,7 +26,7 @@ static struct listing *compile(const char *path, const struct settings *settings
     bool compiled = jit_open(jit, path, true, &error) &&
                     replay_compile(&replayer, jit, context, &how, &arena, compilation, &error) &&
                     (compilation->summary.outcome == OUTCOME_CODE || fail(&error, "the compile made no code")) &&
-                    output_relocate(&compilation->output, &arena, &error);
+                    output_relocate(&compilation->output, NULL, &arena, &error);
     struct address_namer namer = {context_names_address, &names};
     return compiled ? listing_of(&compilation->output, namer, &arena, &error) : NULL;
 }

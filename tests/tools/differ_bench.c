@@ -46,7 +46,7 @@ static void time_verdict(void)
         double start = cpu_seconds();
         for (int i = 0; i < ROUNDS; i++) {
             if (job == 0)
-                output_relocate(output, &arena, &error);
+                output_relocate(output, NULL, &arena, &error);
             else if (job == 1)
                 output_digest(output, &arena);
             else if (job == 2)

@@ -118,9 +118,8 @@ int main(int count, char **arguments)
     code_map_add(&code, (struct placed_code){.address = start, .method = start, .size = size});
     struct error error;
     struct profile *profile = profile_read(memory_file(text.bytes, text.size), &code, &error);
-    bool equal =
-        profile && profile_totals(profile).branches.invalid_ranges == 0 &&
-        script_read(memory_file(text.bytes, text.size), &code, (struct sample_sink){walk_branches, &walker}, &error);
+    bool equal = profile && profile_totals(profile).branches.invalid_ranges == 0 &&
+                 script_read(memory_file(text.bytes, text.size), &code, walk_branches, &walker, &error);
     for (uint32_t offset = 0; equal && !inside && offset < size; offset++) {
         uint64_t runs = map_get(&execution.runs, start + offset);
         equal = !runs || profile_weight(profile, start, offset, offset + 1).ranges == runs;

@@ -38,7 +38,7 @@ static bool patch(const struct replayed *replayed, struct error *error)
     uint64_t *stubs[2];
     for (size_t side = 0; side < 2; side++) {
         stubs[side] = arena_new(replayed->arena, uint64_t, outputs[side]->relocations.count);
-        if (!output_relocate_listing_stubs(outputs[side], stubs[side], replayed->arena, error))
+        if (!output_relocate(outputs[side], stubs[side], replayed->arena, error))
             return false;
     }
     if (outputs_compare(outputs[0], outputs[1], replayed->arena))
@@ -89,7 +89,7 @@ static bool cost(const struct replayed *replayed, struct error *error)
 {
     uint64_t idle = cpu_nanoseconds();
     uint64_t start = cpu_nanoseconds();
-    bool relocated = output_relocate(replayed->outputs[0], replayed->arena, error);
+    bool relocated = output_relocate(replayed->outputs[0], NULL, replayed->arena, error);
     output_digest(replayed->outputs[0], replayed->arena);
     add_count("verdict nanoseconds", cpu_nanoseconds() - start);
     add_count("clock nanoseconds", start - idle);
@@ -146,7 +146,7 @@ static bool diff(const struct replayed *replayed, struct error *error)
     render_diff(replayed->out, alignment, 3, replayed->arena);
     add_count(code_change_name(alignment->change), 1);
     int64_t unexplained = (int64_t)alignment->diff->code_size - alignment->base->code_size;
-    struct inlinee_changes changes = inlinee_changes(alignment, replayed->arena);
+    inlinee_change_list changes = inlinee_changes(alignment, replayed->arena);
     vector_each (change, &changes) {
         buffer_printf(replayed->out, "bytes +%u -%u in ", change->gained, change->lost);
         if (change->method)

@@ -167,7 +167,7 @@ TEST(instructions_belong_to_their_inlinees)
                         "  call rax  ; IL_0004 of C:Inlinee\n  push rdx\n  push rbx  ; IL_0020\n  push rbp\n"
                         "  push rsi  ; IL_0020\n  push rdi\n  ret\n");
     buffer_free(&text);
-    struct inlinee_changes changes = inlinee_changes(alignment, &test_arena);
+    inlinee_change_list changes = inlinee_changes(alignment, &test_arena);
     const struct inlinee_change expected[] = {{0x200, 1, 0}, {0, 0, 2}};
     assert_int_equal(changes.count, COUNT_OF(expected));
     assert_memory_equal(changes.items, expected, sizeof expected);

@@ -84,13 +84,13 @@ TEST(exceptions_pass_through)
 }
 
 // The two functions of `calls`, when only one of three runs is kept.
-static struct function_counts list_calls(struct watched watched, struct arena *arena)
+static function_count_list list_calls(struct watched watched, struct arena *arena)
 {
     count(watched, "sum_to", 1, NULL, 1);
     count(watched, "calls", 3, negate, -12);
     assert_int_equal(((function)dlsym(watched.handle, "sum_to"))(2, NULL), 3);
     instruction_counter_keep(watched.counter);
-    struct function_counts counts = instruction_counter_list(watched.counter, arena);
+    function_count_list counts = instruction_counter_list(watched.counter, arena);
     assert_int_equal(counts.count, 2);
     assert_int_equal(counts.items[0].instructions, 4);
     assert_int_equal(counts.items[1].instructions, 9);

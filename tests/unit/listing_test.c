@@ -151,7 +151,7 @@ TEST(text_does_not_depend_on_placement_or_patching)
         for (uint32_t i = 0; i < output->blocks.count; i++)
             move_block(output, i, output->blocks.items[i].address + (i + 1) * UINT64_C(0x1234560));
         struct error error;
-        assert_true(output_relocate(output, &test_arena, &error));
+        assert_true(output_relocate(output, NULL, &test_arena, &error));
         assert_string_equal(text_of(output), before);
     }
 }

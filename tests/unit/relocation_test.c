@@ -75,7 +75,7 @@ TEST(stubs_keep_clear_of_the_next_block_and_near_a_far_one)
 static void check_refusal(struct output *output, const char *expected)
 {
     struct error error;
-    assert_false(output_relocate(output, &test_arena, &error));
+    assert_false(output_relocate(output, NULL, &test_arena, &error));
     assert_contains(error.message, expected);
 }
 

@@ -23,9 +23,9 @@ static void check(struct output *base, struct output *diff, unsigned reasons)
 {
     struct error error;
     check_unpatched(base, diff, reasons);
-    assert_true(output_relocate(base, &test_arena, &error));
+    assert_true(output_relocate(base, NULL, &test_arena, &error));
     check_unpatched(base, diff, reasons);
-    assert_true(output_relocate(diff, &test_arena, &error));
+    assert_true(output_relocate(diff, NULL, &test_arena, &error));
     check_unpatched(base, diff, reasons);
 }
 

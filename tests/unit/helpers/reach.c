@@ -188,7 +188,7 @@ bool check_reach(const struct output *output, struct reach_counts *counts, struc
 {
     struct output *patched = output_clone(output, arena);
     uint64_t *stubs = arena_new(arena, uint64_t, output->relocations.count);
-    if (!output_relocate_listing_stubs(patched, stubs, arena, error))
+    if (!output_relocate(patched, stubs, arena, error))
         return false;
     const struct machine *machine = machine_of(output->target.architecture);
     struct checker checker = {.output = patched};

@@ -7,7 +7,7 @@
 // kept, as "# NAME: VALUE".
 #pragma once
 
-#include "diff/debug/endpoints.h"
+#include "diff/debug/internal.h"
 #include "diff/listing/listing.h"
 #include "jitiface/context/names.h"
 

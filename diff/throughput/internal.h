@@ -1,7 +1,25 @@
-// The code cache: the memory that a library's translated code runs in, and functions that emit x64 into it.
+// What the files of this folder share.
 #pragma once
 
-#include "diff/throughput/loaded_library.h"
+#include "support/arena.h"
+
+#include <capstone.h>
+
+// Where the code and the functions of a loaded library lie.
+
+// Addresses in the code are given as offsets from `code`.
+struct loaded_library {
+    const uint8_t *base; // What the addresses in the file are relative to.
+    const uint8_t *code;
+    uint32_t code_size;
+    VECTOR(uint32_t) functions; // Their starts, ascending from 0. Each ends where the next starts.
+};
+
+bool loaded_library_find(const void *address, struct loaded_library *library, struct error *error);
+// The index of the function that holds the offset.
+size_t loaded_library_function(const struct loaded_library *library, uint32_t offset);
+
+// The code cache: the memory that a library's translated code runs in, and functions that emit x64 into it.
 
 // What translated code reads and writes. It saves registers here, as a leaf function may use what is below the stack.
 struct code_cache_data {
@@ -35,3 +53,26 @@ void code_cache_link(uint8_t *displacement, const uint8_t *instruction_end, cons
 uint8_t *code_cache_emit_count(struct code_cache *cache, uint64_t *count, bool may_change_flags);
 // Must follow every call. `offset` is that of the original call in the library's code.
 void code_cache_emit_return_site(struct code_cache *cache, uint32_t offset);
+
+// Translates a library's x64 code into code that does the same and counts its instructions.
+
+// A displacement in the cache that is to lead to the translation of an offset.
+struct link {
+    uint8_t *displacement;
+    uint32_t offset;
+};
+
+typedef VECTOR(struct link) link_list;
+
+struct translator {
+    struct loaded_library library;
+    struct code_cache cache;
+    const uint8_t **translations; // By offset.
+    csh decoder;
+    cs_insn *instruction;
+    link_list jumps, calls;
+};
+
+bool translator_open(struct translator *translator, const struct loaded_library *library, struct error *error);
+// The code to run in place of that at the offset. All that it can reach by direct branches is translated with it.
+const uint8_t *translator_enter(struct translator *translator, uint32_t offset);

@@ -1,10 +1,11 @@
-// The ranges of an output's debug, EH and unwind information in one form: as the native offsets where they start and
-// end. Reports call these endpoints "edges".
+// What the files of this folder share.
 #pragma once
 
-#include "diff/listing/listing.h"
-#include "support/buffer.h"
+#include "diff/debug/debug_check.h"
+#include "diff/listing/render.h"
 
+// The ranges of an output's debug, EH and unwind information in one form: as the native offsets where they start and
+// end. Reports call these endpoints "edges".
 enum range_kind {
     RANGE_BOUNDARY,
     RANGE_SCOPE, // A rich mapping. Like a boundary, it lasts until the next, and so has only a start.
@@ -42,3 +43,27 @@ void endpoint_describe(struct buffer *out, const struct output *output, const st
 void il_offset_describe(struct buffer *out, const struct output *output, uint32_t il_offset, uint32_t node,
                         struct address_namer namer);
 void method_describe(struct buffer *out, uint64_t method, struct address_namer namer);
+
+// One output while it is checked by itself, which the check of a diff also does for each side.
+struct checked_side {
+    struct debug_check *check;
+    const struct output *output;
+    const struct listing *listing;     // May be NULL until a finding needs it.
+    const struct alignment *alignment; // NULL for an output by itself.
+    unsigned number;                   // In the alignment.
+    struct endpoints endpoints;
+
+    // Set by `check_side`: for each native offset and the end of the code, 1 + the index of the instruction that starts
+    // there, or 0.
+    uint32_t *starts;
+    uint32_t code_size;
+    uint32_t not_checked;
+};
+
+// Finds the side's endpoints, and checks them by themselves.
+void check_side(struct checked_side *side);
+
+// Adds a finding of the endpoint's description and `problem`. Shows the code around `offset`, and in a diff also
+// `rows_after` more rows.
+void report_endpoint(struct checked_side *side, const struct endpoint *endpoint, const char *problem, uint32_t offset,
+                     uint32_t rows_after);
