@@ -28,7 +28,6 @@ enter_unpacked_tree() {
     prepend PERL5LIB "$usr"/share/perl{5,/*.*.*} "$unpacked_libraries"/perl{5/*,/*.*.*}
     prepend FONTCONFIG_PATH "$unpacked/etc/fonts"
     prepend XDG_DATA_DIRS "$usr/share"
-    [[ ! -d $usr/libexec/valgrind ]] || export VALGRIND_LIB=$usr/libexec/valgrind
 }
 
 enter_test_environment() {

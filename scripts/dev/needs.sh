@@ -15,7 +15,7 @@ need_demo_tools() {
 # What it takes to configure the tests, and so to lint them.
 need_test_libraries() {
     need_build_tools
-    need_debian libcmocka-dev libunicorn-dev valgrind clang libclang-rt-dev python3
+    need_debian libcmocka-dev libunicorn-dev clang libclang-rt-dev python3
 }
 
 need_lint_tools() {

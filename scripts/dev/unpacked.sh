@@ -56,9 +56,7 @@ edit_unpacked() {
 # shellcheck disable=SC2016 # The edited files expand these variables themselves.
 repair_scripts() {
     edit_unpacked usr/lib/x86_64-linux-gnu/libc.so 's|/usr/lib/x86_64-linux-gnu/(libc_nonshared)|\1|'
-    edit_unpacked usr/lib/x86_64-linux-gnu/pkgconfig/valgrind.pc 's|=/usr|=${pcfiledir}/../../..|'
     edit_unpacked usr/bin/parallel '1s|.*|#!/usr/bin/env perl|'
-    edit_unpacked usr/bin/valgrind 's|^exec \$0\.bin|exec "$0.bin"|'
     if [[ -f $unpacked/usr/lib/chromium/chromium ]]; then
         ln -sf ../lib/chromium/chromium "$unpacked/usr/bin/chromium"
     fi
