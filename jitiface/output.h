@@ -6,7 +6,7 @@
 #include "jitiface/target.h"
 #include "support/arena.h"
 
-// What a difference between two outputs is put down to. Digests hold the parts in this order.
+// The parts in which two outputs can differ. A digest, the stored hash of an output, takes them in this order.
 #define OUTPUT_PARTS(X) \
     X(CODE, "code") \
     X(DATA, "data") \

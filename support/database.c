@@ -50,11 +50,6 @@ bool database_check(const struct database *database, struct error *error)
     return !database->failed;
 }
 
-void database_forget_failure(struct database *database)
-{
-    database->failed = false;
-}
-
 void database_run(struct database *database, const char *sql)
 {
     if (!database->failed)

@@ -9,7 +9,7 @@
 struct database {
     sqlite3 *handle;
     const char *name; // For messages.
-    bool failed;
+    bool failed;      // A reader that goes on after damage clears this.
     struct error error;
 };
 
@@ -20,8 +20,6 @@ void database_close(struct database *database);
 
 // Returns whether all has gone well; if not, passes the failure on.
 bool database_check(const struct database *database, struct error *error);
-// For a reader that goes on after damage.
-void database_forget_failure(struct database *database);
 
 void database_run(struct database *database, const char *sql);
 // NULL after a failure, which the other functions accept.

@@ -105,8 +105,3 @@ static inline bool same_bytes(const void *a, const void *b, size_t size)
         } \
         first_match; \
     })
-
-// qsort, which must not be given the NULL of an empty vector.
-#define vector_sort(vector, compare) \
-    ((vector)->count ? qsort((void *)(vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) \
-                     : (void)0)

@@ -146,7 +146,7 @@ struct connection *store_file_connect(struct store_file *file)
 {
     struct connection *connection = connection_of(file);
     if (connection) {
-        database_forget_failure(&connection->database);
+        connection->database.failed = false;
     } else {
         if (!use_count)
             (void)pthread_atfork(disconnect_all, NULL, NULL); // SQLite forbids a child even to close one.

@@ -285,7 +285,7 @@ bool store_read_placements(struct store *store, placement_visitor *visit, void *
     LOCAL_STATEMENT(row) = select_checked(database, "id, process, data", "FROM placements WHERE id = ?");
     bool intact = schema_check_reads(database, error);
     for (int64_t id = 1; row && id <= store->placement_rows; id++) {
-        database_forget_failure(database);
+        database->failed = false;
         database_bind(database, row, "i", id);
         bool found = database_step(database, row) && sqlite3_column_int64(row, 1) == id &&
                      visit_placements(store, row, visit, state);

@@ -34,7 +34,7 @@ static inline struct answer_cell *answers_find(const struct answers *answers, st
 }
 
 // The cell of a query with a plain key and a plain answer, if the first place to look holds its answer; or else NULL.
-// This has no loop and hardly a branch, since the JIT leaves nothing in the branch predictors.
+// This has no loop and hardly a branch, since the JIT evicts our entries from the branch predictors.
 static inline struct answer_cell *answers_find_quickly(const struct answers *answers, const struct query *query,
                                                        const uint64_t *frame)
 {

@@ -106,7 +106,7 @@ struct traits {
     enum role role;
     enum lifetime lifetime;
     enum hook hook;
-    bool acts;               // Calling it changes the runtime.
+    bool acts;               // Calling it has side effects in the runtime.
     bool only_ahead_of_time; // A live runtime crashes if it is asked.
     bool keeps_signature;    // The runtime holds on to the arrays of the signature in its first argument.
     bool snapshot;           // The answer is live memory, so the JIT gets a copy while recording too.

@@ -15,8 +15,8 @@ struct planner {
     bool for_key;
     bool for_comparison; // With `for_key`: leaves out the fields that are hooked or ignored.
     unsigned depth, visits;
-    // A narrow value may be moved as a whole word that ends within this many bytes of the frame, pointee or element. In
-    // an answer that overwrites what follows, so it holds only for memory that is all the answer's, filled in in order.
+    // A narrow value may be copied as 8 bytes if those end within this many bytes of the frame, pointee or element.
+    // That overwrites the next fields, so an answer does it only in memory that it fills completely and in order.
     uint32_t extent;
     VECTOR(struct step) steps;
     struct arena *arena;

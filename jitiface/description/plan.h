@@ -42,7 +42,7 @@ struct source {
     uint32_t offset;
 };
 
-// What is read for every word comes first, and is kept small: the JIT leaves little of ours in the processor's caches.
+// The hot fields come first and are small, since the JIT evicts our data from the CPU's caches between calls.
 struct step {
     enum step_code code;
     uint8_t run;   // How many values, if this starts a run of them, can each be moved as a whole word.

@@ -138,8 +138,3 @@ void host_init(struct host *host, struct setting_sources sources)
                                                 free_text,       allocate_slab, free_slab};
     *host = (struct host){.methods = &methods, .sources = sources};
 }
-
-void host_free(struct host *host)
-{
-    arena_free(&host->arena);
-}

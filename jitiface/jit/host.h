@@ -46,8 +46,8 @@ struct host {
     struct arena arena;
 };
 
+// Free its arena when done.
 void host_init(struct host *host, struct setting_sources sources);
-void host_free(struct host *host);
 
 // The value that the host gives where it is not the JIT's default, or NULL. A number comes in one spelling.
 const char *host_value(struct setting_sources sources, const struct setting_read *read, struct arena *arena);

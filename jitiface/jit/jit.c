@@ -73,8 +73,8 @@ bool jit_find_exports(struct jit *jit, struct error *error)
 
 void jit_close(struct jit *jit)
 {
-    host_free(&jit->hosts[0]);
-    host_free(&jit->hosts[1]);
+    arena_free(&jit->hosts[0].arena);
+    arena_free(&jit->hosts[1].arena);
 }
 
 static struct hash hash_settings(struct hash hash, const struct settings *settings)
@@ -107,7 +107,7 @@ bool jit_start(struct jit *jit, struct setting_sources sources, struct error *er
         return true;
     }
     jit->host = &jit->hosts[jit->host == &jit->hosts[0]];
-    host_free(jit->host);
+    arena_free(&jit->host->arena);
     host_init(jit->host, sources);
     jit->startup(jit->host);
     jit->compiler = jit->get_compiler();

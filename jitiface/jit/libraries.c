@@ -90,10 +90,12 @@ static struct link_map *open_copy(const char *path, int flags, struct error *err
 
 static void note_failure(struct libraries *libraries, const char *message)
 {
-    libraries->failed = libraries->failed || !fail(&libraries->error, "%s", message);
+    if (!libraries->failed)
+        fail(&libraries->error, "%s", message);
+    libraries->failed = true;
 }
 
-// Where the loader fails, this returns NULL and leaves the cause to dlerror. Any other problem makes them `failed`.
+// Where the loader fails, this returns NULL and leaves the cause to dlerror. Any other problem sets `failed`.
 static struct link_map *load(struct libraries *libraries, const char *path, int flags)
 {
     vector_each (library, &libraries->loaded)

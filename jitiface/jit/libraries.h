@@ -19,7 +19,7 @@ struct libraries {
 
     VECTOR(struct hash) tried; // The contents of those that a trial run loaded.
     bool is_settled;           // The trial run is over, so `tried` is complete.
-    bool has_untried;          // The JIT has run others, so its `content` does not tell what it does.
+    bool has_untried;          // The JIT has since loaded others, so its `content` hash does not cover all its code.
     struct timespec opened;
 
     bool failed; // A library is shared, has changed or cannot be intercepted.

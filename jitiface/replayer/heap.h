@@ -29,3 +29,7 @@ void *heap_allocate(struct heap *heap, const struct call *call);
 void heap_release(struct heap *heap, const struct call *call);
 // What the JIT has done wrong; or NULL.
 const char *heap_damage(const struct heap *heap);
+
+// Answers a call of allocMem. The writable memory is zeroed, and in the heap. The executable addresses are never
+// mapped, and both sides of a diff get the same ones, so equal code is equal bytes.
+void layout_blocks(const struct context *context, uint64_t rebase, void *arguments, struct heap *heap);

@@ -1,6 +1,6 @@
 // Places a replayed compile's blocks one after another, with a gap so that the end of one is never the start of the
 // next. The gap is its guard.
-#include "jitiface/replayer/placement.h"
+#include "jitiface/replayer/heap.h"
 
 #include "jitiface/capture/capture.h"
 #include "support/process/host_x64.h"

@@ -7,7 +7,7 @@
 #include "jitiface/float_control.h"
 #include "jitiface/jit/instruction_sets.h"
 #include "jitiface/jit/throw.h"
-#include "jitiface/replayer/placement.h"
+#include "jitiface/replayer/heap.h"
 #include "support/file.h"
 
 #define RARELY __attribute__((noinline, cold))
@@ -159,7 +159,7 @@ static const struct entry *answer_about_jit(const struct session *session, struc
     return answers_find(&session->replayer->answers, key_of_words(key.query, &address, 1))->entry;
 }
 
-// NativeAOT refuses an instruction set that it only hopes for, where the others agree to whatever the JIT says.
+// NativeAOT can refuse the use of an opportunistic instruction set. The other hosts accept whatever the JIT says.
 bool has_default_answer(const struct context *context, const struct call *call)
 {
     const struct query *query = call->query;

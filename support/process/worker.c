@@ -25,7 +25,7 @@ static void publish_step(struct task_step step)
     self.shared->step.key = step.key;
     self.shared->step.repeat = step.repeat;
     __atomic_store_n(&self.shared->step.kind, step.kind, __ATOMIC_RELEASE);
-    errno = 0; // A crash is put down to memory where this is ENOMEM.
+    errno = 0; // A crash with ENOMEM here is reported as out of memory.
 }
 
 static struct task_step next_step(enum step_kind kind, uint64_t key)
