@@ -61,8 +61,9 @@ void marks_offer_probe(struct recording *recording)
             interface->constants.CORINFO_FLG_SHAREDINST ||
         !may_inline(recording, method))
         return;
-    if (!__atomic_compare_exchange_n(&table->probes[0], &none, method, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED) &&
-        wraps_like_probes(recording)) {
+    if (__atomic_compare_exchange_n(&table->probes[0], &none, method, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&table->first_probe_module, recording->state.marks.module, __ATOMIC_RELAXED);
+    } else if (wraps_like_probes(recording)) {
         uint32_t number = __atomic_add_fetch(&table->probes_added, 1, __ATOMIC_RELAXED);
         __atomic_store_n(&table->probes[number % COUNT_OF(table->probes)], method, __ATOMIC_RELEASE);
     }
@@ -70,8 +71,10 @@ void marks_offer_probe(struct recording *recording)
 
 static bool answer_holds(struct recording *recording, const struct known_mark *mark)
 {
+    bool like_probes = mark->like_probes ||
+                       mark->module == __atomic_load_n(&recording->jit->marks.first_probe_module, __ATOMIC_RELAXED);
     return !mark->module || mark->module == recording->state.marks.module ||
-           (mark->like_probes && wraps_like_probes(recording));
+           (like_probes && wraps_like_probes(recording));
 }
 
 static bool shows_dont_inline(struct recording *recording, uint64_t method)

@@ -10,6 +10,7 @@ struct mark_table {
     // Methods with handlers, all from modules that wrap exceptions alike. There are several, since any can get marked.
     uint64_t probes[16];
     uint32_t probes_added;
+    uint64_t first_probe_module; // For the marks that were made before there was a probe.
 };
 
 // What one compile has asked, marked and seen.
