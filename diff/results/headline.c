@@ -130,8 +130,10 @@ static void add_comparison(struct verdict *verdict)
 
 // What a new recording would need so that nothing misses.
 struct needs {
-    bool extra_compile[SIDES]; // By `replay record -with`.
-    bool narrow_vectors; // An extra compile cannot help, since the runtime fixes the size of Vector<T> at its start.
+    bool extra_compile[SIDES];
+    // No extra compile helps with the other two. None follows a compile that made no code, and the runtime lays
+    // Vector<T> out when it starts.
+    bool other_runtime, narrow_vectors;
 };
 
 static struct needs needs_of(struct results *results)
@@ -139,15 +141,15 @@ static struct needs needs_of(struct results *results)
     struct needs needs = {0};
     if (!results_totals(results).missed)
         return needs;
-    sqlite3_stmt *row =
-        database_prepare(&results->database,
-                         "SELECT max(base_result = 'Miss' AND miss_kind != 'vector width'),"
-                         " max(diff_result = 'Miss' AND miss_kind != 'vector width'), max(miss_kind = 'vector width')"
-                         " FROM rows WHERE result = 'Miss'");
+    sqlite3_stmt *row = database_prepare(
+        &results->database,
+        "SELECT max(base_result = 'Miss' AND usual), max(diff_result = 'Miss' AND usual),"
+        " max(miss_kind = 'no recorded code'), max(miss_kind = 'vector width')"
+        " FROM (SELECT *, miss_kind IN ('unrecorded', 'unusable') AS usual FROM rows WHERE result = 'Miss')");
     while (query_next(&results->database, row))
         fields_load(row,
                     FIELDS(FIELD("base", needs.extra_compile[BASE]), FIELD("diff", needs.extra_compile[DIFF]),
-                           FIELD("vectors", needs.narrow_vectors)),
+                           FIELD("runtime", needs.other_runtime), FIELD("vectors", needs.narrow_vectors)),
                     &results->arena);
     needs.extra_compile[DIFF] &= results->run.side_count == SIDES;
     return needs;
@@ -164,6 +166,9 @@ static void add_cures(struct verdict *verdict)
                       : base && diff               ? "both sides"
                       : base                       ? "the base side"
                                                    : "the diff side");
+    if (needs.other_runtime)
+        buffer_text(&verdict->line, " Cure: where the recorded compile made no code, record on a runtime that has the "
+                                    "JIT that missed, with its settings.");
     if (needs.narrow_vectors)
         buffer_text(&verdict->line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
     if (verdict->totals.skipped)

@@ -6,8 +6,10 @@ static const char views[] = "CREATE VIEW missed_callees AS SELECT miss_callee AS
 
 void row_add_miss(struct row *row, const struct compilation *compilation, const struct interface *interface)
 {
-    static const char *const kinds[] = {
-        [MISS_UNRECORDED] = "unrecorded", [MISS_UNUSABLE] = "unusable", [MISS_VECTOR_WIDTH] = "vector width"};
+    static const char *const kinds[] = {[MISS_UNRECORDED] = "unrecorded",
+                                        [MISS_UNFINISHED] = "no recorded code",
+                                        [MISS_UNUSABLE] = "unusable",
+                                        [MISS_VECTOR_WIDTH] = "vector width"};
     row->failure = compilation->failure;
     row->miss = (struct row_miss){.query = interface->queries.items[compilation->missed.query].name,
                                   .kind = kinds[compilation->miss_kind]};

@@ -194,7 +194,7 @@ RARELY static uint64_t answer_unrecorded(struct session *session, const struct c
     observe(session, call, NULL);
     const struct query *query = call->query;
     if (!found.origin && !has_default_answer(session->context, call))
-        miss(session, key, MISS_UNRECORDED, "");
+        miss(session, key, session->context->recorded.outcome == OUTCOME_CODE ? MISS_UNRECORDED : MISS_UNFINISHED, "");
     if (!found.origin)
         call->frame[0] = query->fallback_argument ? call->frame[query->fallback_argument] : query->fallback_value;
     compilation->made_up++;

@@ -65,6 +65,7 @@ static inline struct setting_sources replay_sources(const struct replay_options 
 // Why a query had no answer.
 enum miss_kind {
     MISS_UNRECORDED,
+    MISS_UNFINISHED,   // The same, where the recording has no code, and so no extra compile has followed it.
     MISS_UNUSABLE,     // The recorded answer does not fit the call, or the call cannot be replayed.
     MISS_VECTOR_WIDTH, // Vector<T> was recorded wider than the instruction sets now allow.
 };

@@ -275,6 +275,8 @@ def test_a_live_failure_leaves_its_context(tmp_path, runtime_with_fixture, fault
     number, command = re.search(f"failed on context (\\d+), with {cause}.*: replay (.*)", result.stderr).groups()
     text = harness.replay("-timeout", "2", *planted("none")[2:4], *shlex.split(command), expect=1).stdout
     assert cause in text and f"#{number}  {RUN}" in text and "weighing whether to inline" in text
+    verdict = harness.replay("-base", workloads.jit(), "-no-borrow", store, expect=3).stdout.splitlines()[0]
+    assert "Cure: where the recorded compile made no code, record on a runtime" in verdict and "-with" not in verdict
 
 
 def test_an_interrupted_compile_is_not_kept(tmp_path, runtime_with_fixture):
