@@ -48,12 +48,6 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
     return (value + alignment - 1) & ~(alignment - 1);
 }
 
-// For qsort: below 0, 0 or above 0.
-static inline int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 // memcpy and memcmp, but defined for a NULL pointer with a size of 0.
 static inline void copy_bytes(void *to, const void *from, size_t size)
 {

@@ -3,7 +3,6 @@
 
 #include "diff/listing/machine.h"
 #include "diff/listing/render.h"
-#include "diff/listing/sequence.h"
 #include "diff/verdict.h"
 
 // The state of building one listing.
@@ -60,3 +59,16 @@ struct table {
 
 // `part` is neither the code nor the data; `side` is 0 for the base and 1 for the diff.
 struct table table_of(const struct alignment *alignment, unsigned side, enum output_part part, struct arena *arena);
+
+// sequence.c, a general diff algorithm, which matches the items of two sequences of keys, in order.
+#define NO_MATCH UINT32_MAX
+
+struct key_pair {
+    const uint64_t *base, *diff;
+};
+
+// For each base item, the index of its diff item or NO_MATCH. Each level of keys matches only what the earlier ones
+// left. The first level's match is a longest one where the sequences differ in up to 256 items, and a good one
+// otherwise. The time is close to linear whatever the input.
+uint32_t *match_sequences(const struct key_pair *levels, size_t level_count, uint32_t base_count, uint32_t diff_count,
+                          struct arena *arena);

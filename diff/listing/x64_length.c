@@ -4,8 +4,6 @@
 
 #include "support/memory.h"
 
-#include <stdbool.h>
-
 // What follows each opcode:
 //   .  nothing          m  ModRM              b, B  8 bits; with ModRM     z, Z  16 or 32 bits; with ModRM
 //   w  16 bits          e  24 bits            d     32 bits                v     16, 32 or 64 bits

@@ -4,8 +4,6 @@
 
 #include "support/map.h"
 
-#include <stdbool.h>
-
 enum {
     ANY_PROCESS = 0,
     NO_TIME = 0,

@@ -3,7 +3,6 @@
 #include "diff/profile/perf_map.h"
 
 #include "support/file.h"
-#include "support/text.h"
 
 static const size_t SIZE_LIMIT = (size_t)2 << 30;
 

@@ -151,7 +151,7 @@ bool chunks_write(const struct sections *sections, struct new_file *file, struct
         else
             append_only_changes(&writer, buffer_string(&writer.scratch));
         for (size_t i = 0; i < queries.count; i++)
-            append_detail(&writer, sections->context_details.items[i].name, queries.items[i]);
+            append_detail(&writer, sections->context_details.items[i].heading, queries.items[i]);
         append_jit_metrics(&writer);
         buffer_byte(&writer.chunk, '\f');
         writer.next++;

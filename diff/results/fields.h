@@ -2,7 +2,6 @@
 #pragma once
 
 #include "support/arena.h"
-#include "support/buffer.h"
 #include "support/database.h"
 #include "support/hash.h"
 

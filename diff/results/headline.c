@@ -1,25 +1,18 @@
 // Words the verdict: failures, then what was not compared, then what the comparison showed, then the cure.
 #include "diff/results/sections.h"
 
-struct verdict {
-    struct results *results;
-    struct totals totals;
-    struct buffer line; // Each sentence has a space before it.
-};
-
-static const char *count(struct verdict *verdict, uint64_t number)
+static const char *count(struct results *results, uint64_t number)
 {
-    return format_count(&verdict->results->arena, number);
+    return format_count(&results->arena, number);
 }
 
-static const char *contexts(struct verdict *verdict, uint64_t number)
+static const char *contexts(struct results *results, uint64_t number)
 {
-    return arena_printf(&verdict->results->arena, "%s context%s", count(verdict, number), number == 1 ? "" : "s");
+    return arena_printf(&results->arena, "%s context%s", count(results, number), number == 1 ? "" : "s");
 }
 
-static void add_failed_sides(struct verdict *verdict)
+static void add_failed_sides(struct buffer *line, struct results *results, const struct totals *totals)
 {
-    const struct totals *totals = &verdict->totals;
     uint64_t only_base = totals->failed - totals->failed_in_diff, only_diff = totals->failed - totals->failed_in_base;
     const struct {
         uint64_t count;
@@ -29,9 +22,9 @@ static void add_failed_sides(struct verdict *verdict)
                  {totals->failed - only_base - only_diff, "both sides"}};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         if (sides[i].count == totals->failed)
-            buffer_printf(&verdict->line, ", on %s", sides[i].where);
+            buffer_printf(line, ", on %s", sides[i].where);
         else if (sides[i].count)
-            buffer_printf(&verdict->line, ", %s on %s", count(verdict, sides[i].count), sides[i].where);
+            buffer_printf(line, ", %s on %s", count(results, sides[i].count), sides[i].where);
     }
 }
 
@@ -40,23 +33,21 @@ static bool misses_too_often(const struct run_description *run, const struct tot
     return run->miss_limit >= 0 && 100 * (double)totals->missed > run->miss_limit * (double)totals_tried(totals);
 }
 
-static void add_failures(struct verdict *verdict)
+static void add_failures(struct buffer *line, struct results *results, const struct totals *totals)
 {
-    const struct totals *totals = &verdict->totals;
-    const struct run_description *run = &verdict->results->run;
-    struct buffer *line = &verdict->line;
+    const struct run_description *run = &results->run;
     if (totals->failed) {
-        buffer_printf(line, " Failed: %s of %s", count(verdict, totals->failed),
-                      contexts(verdict, totals_tried(totals)));
+        buffer_printf(line, " Failed: %s of %s", count(results, totals->failed),
+                      contexts(results, totals_tried(totals)));
         if (run->side_count == SIDES)
-            add_failed_sides(verdict);
+            add_failed_sides(line, results, totals);
         buffer_byte(line, '.');
     }
     if (totals->mismatched)
         buffer_printf(line, " Failed: the recording JIT did not repeat its output in %s.",
-                      contexts(verdict, totals->mismatched));
+                      contexts(results, totals->mismatched));
     if (run->checks_debug && totals->invalid_debug_ranges)
-        buffer_printf(line, " Failed: invalid debug ranges, %s in all.", count(verdict, totals->invalid_debug_ranges));
+        buffer_printf(line, " Failed: invalid debug ranges, %s in all.", count(results, totals->invalid_debug_ranges));
     if (misses_too_often(run, totals))
         buffer_printf(line, " Failed: more contexts missed than the -miss-limit of %g%%.", run->miss_limit);
 }
@@ -71,60 +62,54 @@ static const char *inconclusive_share(struct results *results)
                         format_share(&results->arena, optimized.inconclusive_bytes, optimized.tried_bytes));
 }
 
-static void add_gaps(struct verdict *verdict)
+static void add_gaps(struct buffer *line, struct results *results, const struct totals *totals)
 {
-    struct results *results = verdict->results;
-    const struct totals *totals = &verdict->totals;
-    struct buffer *line = &verdict->line;
     if (!totals->compared)
         buffer_text(line, " Nothing was compared.");
     if (totals->missed || totals->skipped)
         buffer_printf(line, " Inconclusive: %s of %s %s, with %s of the optimized code bytes.",
-                      count(verdict, totals->missed + totals->skipped), contexts(verdict, totals_tried(totals)),
+                      count(results, totals->missed + totals->skipped), contexts(results, totals_tried(totals)),
                       !totals->skipped ? "missed"
                       : totals->missed ? "missed or skipped"
                                        : "skipped",
                       inconclusive_share(results));
     if (totals->not_tried)
-        buffer_printf(line, " Incomplete: -failureLimit left %s untried.", contexts(verdict, totals->not_tried));
+        buffer_printf(line, " Incomplete: -failureLimit left %s untried.", contexts(results, totals->not_tried));
     if (results->run.shards > 1)
-        buffer_printf(line, " Incomplete: this is only shard %s of %s.", count(verdict, results->run.shard),
-                      count(verdict, results->run.shards));
+        buffer_printf(line, " Incomplete: this is only shard %s of %s.", count(results, results->run.shard),
+                      count(results, results->run.shards));
     if (totals->left_out)
         buffer_printf(line, " Incomplete: left out %s of another release or target.",
-                      contexts(verdict, totals->left_out));
+                      contexts(results, totals->left_out));
 }
 
-static void add_comparison(struct verdict *verdict)
+static void add_comparison(struct buffer *line, struct results *results, const struct totals *totals)
 {
-    struct results *results = verdict->results;
-    const struct totals *totals = &verdict->totals;
-    struct buffer *line = &verdict->line;
     bool is_whole = !line->size && totals->without_code < totals->compared;
-    const char *compared = arena_printf(&results->arena, "%s %s contexts", count(verdict, totals->compared),
+    const char *compared = arena_printf(&results->arena, "%s %s contexts", count(results, totals->compared),
                                         results->has_diff_columns ? "compared" : "replayed");
     uint64_t base = results_measure(results, totals, BASE), diff = results_measure(results, totals, DIFF);
     const char *growth = format_growth(&results->arena, (double)base, (double)diff);
     if (results_are_of(results, "tpdiff"))
         buffer_printf(line, " Instructions executed in the JIT for %s: %s", compared, *growth ? growth : "not counted");
     else if (!results->has_diff_columns)
-        buffer_printf(line, " %s of %s match the recording", count(verdict, totals->matching), compared);
+        buffer_printf(line, " %s of %s match the recording", count(results, totals->matching), compared);
     else if (!totals->differing)
         buffer_printf(line, is_whole ? " No diffs in %s" : " 0 of %s differ", compared);
     else if (results_are_of(results, "determinism"))
-        buffer_printf(line, " %s of %s are not deterministic", count(verdict, totals->differing), compared);
+        buffer_printf(line, " %s of %s are not deterministic", count(results, totals->differing), compared);
     else
-        buffer_printf(line, " %s of %s differ: %s bytes of code%s", count(verdict, totals->differing), compared,
+        buffer_printf(line, " %s of %s differ: %s bytes of code%s", count(results, totals->differing), compared,
                       format_change(&results->arena, (int64_t)(diff - base)),
                       base == diff || !*growth ? "" : arena_printf(&results->arena, " (%s)", growth));
     uint64_t unchecked = results->has_diff_columns ? 0 : totals->compared - totals->matching - totals->not_matching;
     if (unchecked)
         buffer_printf(line, "; %s could not be checked, as the recording is too old or has no result",
-                      count(verdict, unchecked));
+                      count(results, unchecked));
     if (totals->without_code)
-        buffer_printf(line, "; %s made no code", count(verdict, totals->without_code));
+        buffer_printf(line, "; %s made no code", count(results, totals->without_code));
     if (totals->rejected)
-        buffer_printf(line, " (the JIT rejected %s)", count(verdict, totals->rejected));
+        buffer_printf(line, " (the JIT rejected %s)", count(results, totals->rejected));
     buffer_byte(line, '.');
 }
 
@@ -155,13 +140,12 @@ static struct needs needs_of(struct results *results)
     return needs;
 }
 
-static void add_cures(struct verdict *verdict)
+static void add_cures(struct buffer *line, struct results *results, const struct totals *totals)
 {
-    struct results *results = verdict->results;
     struct needs needs = needs_of(results);
     bool base = needs.extra_compile[BASE], diff = needs.extra_compile[DIFF];
     if (base || diff)
-        buffer_printf(&verdict->line, " Cure: record again, and name %s in -with.",
+        buffer_printf(line, " Cure: record again, and name %s in -with.",
                       results->run.side_count == 1 ? "this JIT"
                       : base && diff               ? "both sides"
                       : base                       ? "the base side"
@@ -170,20 +154,21 @@ static void add_cures(struct verdict *verdict)
         buffer_text(&verdict->line, " Cure: where the recorded compile made no code, record on a runtime that has the "
                                     "JIT that missed, with its settings.");
     if (needs.narrow_vectors)
-        buffer_text(&verdict->line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
-    if (verdict->totals.skipped)
-        buffer_text(&verdict->line, " Cure: use a JIT and AltJit settings that take the skipped methods.");
+        buffer_text(line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
+    if (totals->skipped)
+        buffer_text(line, " Cure: use a JIT and AltJit settings that take the skipped methods.");
 }
 
 const char *results_verdict(struct results *results)
 {
-    struct verdict verdict = {.results = results, .totals = results_totals(results)};
-    add_failures(&verdict);
-    add_gaps(&verdict);
-    if (verdict.totals.compared)
-        add_comparison(&verdict);
-    add_cures(&verdict);
-    return arena_take(&results->arena, &verdict.line) + 1;
+    struct totals totals = results_totals(results);
+    struct buffer line = {0}; // Each sentence has a space before it.
+    add_failures(&line, results, &totals);
+    add_gaps(&line, results, &totals);
+    if (totals.compared)
+        add_comparison(&line, results, &totals);
+    add_cures(&line, results, &totals);
+    return arena_take(&results->arena, &line) + 1;
 }
 
 // The results do not say which JIT recorded, so the side's is always named.

@@ -1,8 +1,9 @@
-// Renders the verdict, the run, its totals and the sections' lists as JSON.
-#include "diff/results/sections.h"
+// Renders the verdict, the run, its totals and the first rows of the sections' views as JSON.
+#include "diff/results/headline.h"
 
 enum {
     JSON_FORMAT = 1,
+    ROWS_IN_LIST = 100,
 };
 
 static void write_side(struct json *json, const char *key, const struct side_description *side)
@@ -87,7 +88,8 @@ static void write_collections(struct json *json, struct results *results, struct
 // An array with an object for each row.
 static void write_query(struct json *json, struct results *results, const char *key, const char *sql)
 {
-    sqlite3_stmt *row = database_prepare(&results->database, sql);
+    sqlite3_stmt *row =
+        database_prepare(&results->database, arena_printf(&results->arena, "%s LIMIT %d", sql, ROWS_IN_LIST));
     json_begin(json, key, '[');
     while (query_next(&results->database, row)) {
         json_begin(json, NULL, '{');
@@ -101,15 +103,15 @@ static void write_query(struct json *json, struct results *results, const char *
 void json_write(struct results *results, struct buffer *out)
 {
     struct json json = {.out = out, .indents = true};
-    struct sections sections = sections_build(results, FOR_JSON);
+    const char *cure = results_cure(results);
     json_begin(&json, NULL, '{');
-    json_text(&json, "verdict", sections.verdict);
-    if (sections.cure)
-        json_text(&json, "cure", sections.cure);
+    json_text(&json, "verdict", results_verdict(results));
+    if (cure)
+        json_text(&json, "cure", cure);
     json_count(&json, "format", JSON_FORMAT);
     json_text(&json, "kind", results->kind);
     json_count(&json, "exit_code", (uint64_t)results_exit_code(results));
-    json_bool(&json, "complete", !sections.totals.not_tried && results->run.shards <= 1);
+    json_bool(&json, "complete", !results_totals(results).not_tried && results->run.shards <= 1);
     write_run(&json, &results->run);
     write_collections(&json, results, results_whole(results));
     json_begin(&json, "collections", '[');
@@ -121,8 +123,17 @@ void json_write(struct results *results, struct buffer *out)
         json_end(&json, '}');
     }
     json_end(&json, ']');
-    vector_each (list, &sections.json_lists)
-        write_query(&json, results, list->name, list->sql);
+    write_query(&json, results, "problems", "SELECT collection, context, name, result, failure FROM problems");
+    if (results->run.profile.samples)
+        write_query(&json, results, "hottest",
+                    "SELECT collection, context, name, tier, reasons, samples, samples_on_changes FROM hottest");
+    if (results_are_of(results, "tpdiff"))
+        write_query(&json, results, "functions", "SELECT * FROM changed_functions");
+    write_query(&json, results, "top_changes",
+                "SELECT collection, context, name, tier, reasons, base_ActualCodeBytes AS base,"
+                " diff_ActualCodeBytes AS diff FROM top_changes");
+    write_query(&json, results, "debug_findings",
+                "SELECT collection, context, name, findings, first FROM debug_findings");
     json_end(&json, '}');
     buffer_byte(out, '\n');
 }

@@ -1,5 +1,5 @@
 // Writes log lines in the forms that scripts for SuperPMI look for.
-#include "diff/results/log.h"
+#include "diff/results/results.h"
 
 #include "support/escape.h"
 

@@ -4,14 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum output_file {
-    DETAILS,
-    JSON,
-    FAILING_LIST,
-    DIFF_LIST,
-    FILE_COUNT,
-};
-
 bool is_standard_output(const char *path)
 {
     return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
@@ -27,29 +19,29 @@ bool output_paths_open(const struct output_paths *paths, struct new_file *file, 
     return file->descriptor >= 0 || fail_errno(error, "cannot write %s", file->path);
 }
 
-bool outputs_open(struct outputs *outputs, const struct results *results, struct error *error)
+bool outputs_open(struct results *results, struct error *error)
 {
     const struct output_paths *paths = &results->paths;
     if ((paths->failing_list || paths->diff_list) && results->collections.count > 1)
         return fail(error, "%s lists the contexts of one collection, but there are %zu; use -details",
                     paths->failing_list ? "-f" : "-diffMCList", results->collections.count);
-    const char *wanted[FILE_COUNT] = {paths->details, paths->json, paths->failing_list, paths->diff_list};
-    for (enum output_file i = 0; i < FILE_COUNT; i++)
-        if (wanted[i] && !output_paths_open(paths, &outputs->files[i], wanted[i], 0666, error))
+    const char *wanted[RESULTS_OUTPUT_COUNT] = {paths->details, paths->json, paths->failing_list, paths->diff_list};
+    for (enum results_output i = 0; i < RESULTS_OUTPUT_COUNT; i++)
+        if (wanted[i] && !output_paths_open(paths, &results->outputs[i], wanted[i], 0666, error))
             return false;
     return true;
 }
 
-static bool fill(struct results *results, enum output_file which, struct new_file *file, struct buffer *out,
+static bool fill(struct results *results, enum results_output which, struct new_file *file, struct buffer *out,
                  struct error *error)
 {
-    if (which == DETAILS)
+    if (which == RESULTS_DETAILS)
         return details_write(results, file, out, error);
-    if (which == JSON) {
+    if (which == RESULTS_JSON) {
         json_write(results, out);
         return true;
     }
-    const char *condition = which == DIFF_LIST         ? "reason_bits"
+    const char *condition = which == RESULTS_DIFF_LIST ? "reason_bits"
                             : results->paths.diff_list ? "NOT clean AND NOT reason_bits"
                                                        : "NOT clean";
     const char *sql = arena_printf(&results->arena, "SELECT context FROM rows WHERE %s ORDER BY 1", condition);
@@ -61,22 +53,16 @@ static bool fill(struct results *results, enum output_file which, struct new_fil
     return true;
 }
 
-bool outputs_write(struct outputs *outputs, struct results *results, struct error *error)
+bool outputs_write(struct results *results, struct error *error)
 {
-    struct new_file *files = outputs->files;
+    struct new_file *files = results->outputs;
     LOCAL_BUFFER(out);
-    for (enum output_file i = 0; i < FILE_COUNT; i++)
+    for (enum results_output i = 0; i < RESULTS_OUTPUT_COUNT; i++)
         if (files[i].path && !(fill(results, i, &files[i], &out, error) && database_check(&results->database, error) &&
                                new_file_write(&files[i], &out, error)))
             return false;
     bool written = results_save(results, error);
-    for (enum output_file i = 0; written && i < FILE_COUNT; i++)
+    for (enum results_output i = 0; written && i < RESULTS_OUTPUT_COUNT; i++)
         written = !files[i].path || new_file_commit(&files[i], error);
     return written;
-}
-
-void outputs_discard(struct outputs *outputs)
-{
-    for (enum output_file i = 0; i < FILE_COUNT; i++)
-        new_file_discard(&outputs->files[i]);
 }

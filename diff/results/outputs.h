@@ -1,6 +1,7 @@
-// What a run writes: the summary, and the files that options such as -details ask for.
+// What a run writes: the summary, the log, and the files that options such as -details ask for.
 #pragma once
 
+#include "diff/results/row.h"
 #include "support/file.h"
 
 struct results;
@@ -23,16 +24,18 @@ static inline bool output_write_if_large(struct new_file *file, struct buffer *t
     return text->size < 1 << 16 || new_file_write(file, text, error);
 }
 
-// The files of -details, -json, -f and -diffMCList. They are opened before the run, so that a bad path is refused at
-// once, and get their names only when all are whole. All zeroes has none.
-struct outputs {
-    struct new_file files[4];
+enum results_output {
+    RESULTS_DETAILS,
+    RESULTS_JSON,
+    RESULTS_FAILING_LIST,
+    RESULTS_DIFF_LIST,
+    RESULTS_OUTPUT_COUNT,
 };
 
-bool outputs_open(struct outputs *outputs, const struct results *results, struct error *error);
-// Saves the results file too.
-bool outputs_write(struct outputs *outputs, struct results *results, struct error *error);
-void outputs_discard(struct outputs *outputs);
+// Opens those files before the run, so that a bad path is refused at once.
+bool outputs_open(struct results *results, struct error *error);
+// Saves the results file too. The files get their names only when all are whole.
+bool outputs_write(struct results *results, struct error *error);
 
 // What these leave in `out` is still to be written.
 bool details_write(struct results *results, struct new_file *file, struct buffer *out, struct error *error);
@@ -40,3 +43,19 @@ void json_write(struct results *results, struct buffer *out);
 
 // The summary that a run prints.
 bool summary_write(struct results *results, struct buffer *out, struct error *error);
+
+// SuperPMI's log: a line for each problem as it is found, and its closing line. They are printed only where -v or the
+// positional form shows that a script may be reading, and all go to the file that -w names. All zeroes is closed.
+struct log {
+    const char *verbosity; // The letters of -v in lower case; or NULL, which prints only the summary.
+    int console;           // Where to print.
+    const char *path;      // Of the open `file`, or NULL.
+    int file;
+};
+
+// Logs one line, and prints it where -v has the letter.
+PRINTF_LIKE(4) bool log_line(struct log *log, char letter, struct error *error, const char *format, ...);
+bool log_row(struct log *log, const struct row *row, struct error *error);
+// Prints the summary, unless -v leaves it out, and then the closing line.
+bool log_conclusion(struct log *log, const struct results *results, struct buffer *summary, struct error *error);
+void log_close(struct log *log);

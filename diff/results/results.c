@@ -150,6 +150,8 @@ void results_close(struct results *results)
 {
     database_close(&results->database);
     new_file_discard(&results->file);
+    for (size_t i = 0; i < RESULTS_OUTPUT_COUNT; i++)
+        new_file_discard(&results->outputs[i]);
     arena_free(&results->arena);
     arena_free(&results->scratch);
 }

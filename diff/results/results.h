@@ -21,6 +21,7 @@ struct collection_results {
 struct results {
     struct database database;
     struct new_file file; // Of -results.
+    struct new_file outputs[RESULTS_OUTPUT_COUNT];
     const char *kind;
     struct run_description run;
     bool has_diff_columns;

@@ -1,7 +1,6 @@
 // What changed between the sides: the largest changes, edits, inlines, and example diffs.
 #include "diff/debug/origins.h"
 #include "diff/results/sections.h"
-#include "support/map.h"
 
 // In `edits`, `change` is NULL where no instruction changed, `lines` counts the rows of the listing that did, and the
 // counts are of instructions. `inline_changes` has a row for each call, and `inlinee_changes` counts bytes.
@@ -181,9 +180,6 @@ static void add_examples(struct sections *sections)
 
 static void add_sections(struct sections *sections)
 {
-    sections_add_json_list(sections, "top_changes",
-                           "SELECT collection, context, name, tier, reasons, base_ActualCodeBytes AS base,"
-                           " diff_ActualCodeBytes AS diff FROM top_changes");
     if (sections->totals.differing) {
         add_lists(sections);
         add_examples(sections);

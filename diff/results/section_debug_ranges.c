@@ -43,8 +43,6 @@ static void add_sections(struct sections *sections)
                    format_count(arena, totals->invalid_debug_ranges), format_count(arena, totals->slipped_debug_edges),
                    format_count(arena, totals->debug_edges_checked),
                    format_count(arena, totals->debug_edges_not_checked));
-    sections_add_json_list(sections, "debug_findings",
-                           "SELECT collection, context, name, findings, first FROM debug_findings");
     if (!totals->with_debug_findings)
         return;
     sections_add_list(

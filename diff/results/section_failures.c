@@ -93,7 +93,6 @@ static void add_sections(struct sections *sections)
 {
     if (sections->totals.failed || sections->totals.mismatched)
         sections_add_groups(sections, "Failures", "failed");
-    sections_add_json_list(sections, "problems", "SELECT collection, context, name, result, failure FROM problems");
 }
 
 const struct section_source failures_sections = {tables, views, add_sections};

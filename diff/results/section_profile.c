@@ -95,8 +95,6 @@ static void add_sections(struct sections *sections)
     sections_add_list(sections, (struct section){"Hottest methods", "samples", .types = "nTxc"},
                       sections->results->has_diff_columns ? 0 : 10, 20,
                       "SELECT samples AS Samples, tier AS Tier, id AS Context, name AS Method FROM hottest");
-    sections_add_json_list(sections, "hottest",
-                           "SELECT collection, context, name, tier, reasons, samples, samples_on_changes FROM hottest");
 }
 
 const struct section_source profile_sections = {tables, views, add_sections};

@@ -37,7 +37,6 @@ static void add_sections(struct sections *sections)
         sections,
         (struct section){"Functions that changed most", "instructions, and their share of the base", .types = "snNc"},
         15, 20, sql);
-    sections_add_json_list(sections, "functions", "SELECT * FROM changed_functions");
 }
 
 const struct section_source tpdiff_sections = {tables, views, add_sections};

@@ -7,7 +7,6 @@
 
 enum {
     CAUSES_IN_REPORT = 20,
-    ROWS_IN_JSON = 100,
 };
 
 _Static_assert(DIFF_CODE == 1 && DIFF_OUTCOME == 256, "results files store these bits, and the views test them");
@@ -108,12 +107,11 @@ static const char *format_cell(struct sections *sections, int type, sqlite3_stmt
 void sections_add_list(struct sections *sections, struct section section, unsigned terminal_rows, unsigned report_rows,
                        const char *sql)
 {
-    unsigned limits[] = {[FOR_TERMINAL] = terminal_rows, [FOR_REPORT] = report_rows, [FOR_JSON] = 0};
-    if (!limits[sections->audience])
+    unsigned limit = sections->audience == FOR_TERMINAL ? terminal_rows : report_rows;
+    if (!limit)
         return;
     struct database *database = &sections->results->database;
-    sqlite3_stmt *row =
-        database_prepare(database, arena_printf(sections->arena, "%s LIMIT %u", sql, limits[sections->audience]));
+    sqlite3_stmt *row = database_prepare(database, arena_printf(sections->arena, "%s LIMIT %u", sql, limit));
     for (int i = 0; row && section.types[i]; i++)
         if (shows(sections, section.types[i]))
             arena_push(sections->arena, &section.cells, arena_string(sections->arena, sqlite3_column_name(row, i)));
@@ -124,21 +122,13 @@ void sections_add_list(struct sections *sections, struct section section, unsign
     sections_add(sections, section);
 }
 
-void sections_add_json_list(struct sections *sections, const char *name, const char *sql)
-{
-    arena_push(sections->arena, &sections->json_lists,
-               (struct named_query){name, arena_printf(sections->arena, "%s LIMIT %d", sql, ROWS_IN_JSON)});
-}
-
 void sections_add_context_detail(struct sections *sections, const char *heading, const char *sql)
 {
-    arena_push(sections->arena, &sections->context_details, (struct named_query){heading, sql});
+    arena_push(sections->arena, &sections->context_details, (struct context_detail){heading, sql});
 }
 
 bool sections_add_examples(struct sections *sections, struct section section, const char *sql)
 {
-    if (sections->audience == FOR_JSON)
-        return false;
     struct arena *arena = sections->arena;
     struct database *database = &sections->results->database;
     for (sqlite3_stmt *row = database_prepare(database, sql); query_next(database, row);) {

@@ -1,5 +1,5 @@
 // What an output says of a run, before it has a format: the verdict, remarks, and sections. The terminal's text,
-// Markdown, HTML and JSON each render this. All of its text is raw, and each format escapes it.
+// Markdown and HTML each render this. All of its text is raw, and each format escapes it.
 #pragma once
 
 #include "diff/results/facts.h"
@@ -8,7 +8,6 @@
 enum audience {
     FOR_TERMINAL,
     FOR_REPORT,
-    FOR_JSON,
 };
 
 // A diff, or another piece of a listing.
@@ -30,8 +29,10 @@ struct section {
     word_list lines;
 };
 
-struct named_query {
-    const char *name, *sql;
+// What the page shows below a context's listing. The query takes the collection as ?1 and the context as ?2. A row is
+// a line, and may have more lines in a second column.
+struct context_detail {
+    const char *heading, *sql;
 };
 
 struct sections {
@@ -42,10 +43,7 @@ struct sections {
     const char *verdict, *cure; // As in headline.h.
     word_list remarks;          // They hold no text of the user's.
     VECTOR(struct section) list;
-    VECTOR(struct named_query) json_lists;
-    // What the page shows below a context's listing. Each query takes the collection as ?1 and the context as ?2. A row
-    // is a line, and may have more lines in a second column.
-    VECTOR(struct named_query) context_details;
+    VECTOR(struct context_detail) context_details;
 };
 
 // The results must be finished, and the sections last as long as they do.
@@ -85,7 +83,6 @@ void sections_add_groups(struct sections *sections, const char *title, const cha
 // Adds an example for each row of a query, whose columns are a context's `id`, a label, the method and the text.
 // Returns whether there were any.
 bool sections_add_examples(struct sections *sections, struct section section, const char *sql);
-void sections_add_json_list(struct sections *sections, const char *name, const char *sql);
 void sections_add_context_detail(struct sections *sections, const char *heading, const char *sql);
 
 // For the terminal "#7", or "name.db#7" where there are several collections; for a report "7" or "2/7".

@@ -5,9 +5,7 @@
 
 #include <capstone.h>
 
-// Where the code and the functions of a loaded library lie.
-
-// Addresses in the code are given as offsets from `code`.
+// Where the code and the functions of a loaded library lie. Addresses in the code are offsets from `code`.
 struct loaded_library {
     const uint8_t *base; // What the addresses in the file are relative to.
     const uint8_t *code;

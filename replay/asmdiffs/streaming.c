@@ -2,7 +2,7 @@
 // memory, so the worker that replaces a dead one finds the present request and all that follow it.
 #include "replay/asmdiffs/compare.h"
 
-#include "diff/results/log.h"
+#include "diff/results/outputs.h"
 #include "replay/run/reporting.h"
 #include "support/print.h"
 

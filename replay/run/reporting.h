@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diff/results/headline.h"
-#include "diff/results/log.h"
+#include "diff/results/outputs.h"
 #include "replay/engine/engine.h"
 #include "replay/run/config.h"
 #include "support/progress.h"

@@ -2,7 +2,6 @@
 #include "replay/run/run.h"
 
 #include "diff/report/report.h"
-#include "diff/results/log.h"
 #include "diff/results/outputs.h"
 #include "replay/run/reporting.h"
 
@@ -10,7 +9,6 @@ struct running {
     const struct run_kind *kind;
     struct run run;
     struct pass pass;
-    struct outputs outputs;
     struct printed printed;
     struct log log;
     struct arena arena; // For one row.
@@ -64,7 +62,7 @@ static bool conclude(struct running *running, struct error *error)
         kind->conclude(kind->state, &running->run);
     LOCAL_BUFFER(summary);
     return results_finish(results, error) && (!report || report_write(results, report, error)) &&
-           summary_write(results, &summary, error) && outputs_write(&running->outputs, results, error) &&
+           summary_write(results, &summary, error) && outputs_write(results, error) &&
            log_conclusion(&running->log, results, &summary, error);
 }
 
@@ -75,8 +73,8 @@ static int run_opened(struct running *running, struct error *error)
     const struct run_config *config = run->config;
     running->pass = (struct pass){running, make_row, receive_row, .stop = &running->stop};
     bool done = results_create(&run->results, kind->name, kind->has_diff_columns, config, run->engine, error) &&
-                outputs_open(&running->outputs, &run->results, error) &&
-                printed_open(&running->printed, config, error) && log_open(&running->log, config, error) &&
+                outputs_open(&run->results, error) && printed_open(&running->printed, config, error) &&
+                log_open(&running->log, config, error) &&
                 (!config->outputs.report || report_check_folder(config->outputs.report, error)) &&
                 (!kind->prepare || kind->prepare(kind->state, run, error)) &&
                 pass_run(run->engine, &running->pass, error) && conclude(running, error);
@@ -89,7 +87,6 @@ int run_contexts(const struct run_kind *kind, const struct run_config *config, s
     int code = engine_open(running.run.engine, &config->selector, error);
     if (code == EXIT_CLEAN)
         code = run_opened(&running, error);
-    outputs_discard(&running.outputs);
     log_close(&running.log);
     printed_close(&running.printed);
     results_close(&running.run.results);

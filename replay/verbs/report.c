@@ -34,7 +34,6 @@ static int run(const struct options *options, struct error *error)
     config.outputs.report = options->output;
     const struct output_paths paths = config.outputs;
     struct results results = {0};
-    struct outputs outputs = {0};
     LOCAL_BUFFER(summary);
     struct log log = {.console = reporting_console(&config)};
     bool done =
@@ -43,11 +42,10 @@ static int run(const struct options *options, struct error *error)
         results_merge(&results, &options->run.selector.paths, &paths, error) && relocate(&results, error);
     if (config.miss_limit >= 0)
         results.run.miss_limit = config.miss_limit;
-    done = done && outputs_open(&outputs, &results, error) && summary_write(&results, &summary, error) &&
-           (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&outputs, &results, error) &&
+    done = done && outputs_open(&results, error) && summary_write(&results, &summary, error) &&
+           (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&results, error) &&
            log_conclusion(&log, &results, &summary, error);
     int code = done ? results_exit_code(&results) : EXIT_FATAL;
-    outputs_discard(&outputs);
     results_close(&results);
     return code;
 }

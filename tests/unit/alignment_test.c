@@ -1,6 +1,6 @@
 // Aligned listings: rows, the address map, classes, signatures and the diff as text.
+#include "diff/listing/internal.h"
 #include "diff/listing/render.h"
-#include "diff/listing/sequence.h"
 #include "diff/verdict.h"
 #include "support/random.h"
 #include "tests/unit/helpers/mutator.h"
