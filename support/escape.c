@@ -64,6 +64,12 @@ void escape_line(struct buffer *out, const char *text)
     escape(out, text, line_rule);
 }
 
+void escape_whole_line(struct buffer *out, const char *text)
+{
+    escape_line(out, text);
+    buffer_byte(out, '\n');
+}
+
 void escape_csv(struct buffer *out, const char *text)
 {
     bool formula = *text && strchr("=+-@", *text);

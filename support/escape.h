@@ -6,6 +6,8 @@
 
 // For a terminal or a log: one line, without escape sequences.
 void escape_line(struct buffer *out, const char *text);
+// The same, and then a line feed.
+void escape_whole_line(struct buffer *out, const char *text);
 // One field, quoted where needed. An apostrophe goes before text that a spreadsheet would run as a formula.
 void escape_csv(struct buffer *out, const char *text);
 // A string with its quotes; safe inside an HTML script element too.

@@ -17,8 +17,7 @@ void print_warning(const char *format, ...)
     va_end(arguments);
     LOCAL_BUFFER(line);
     buffer_text(&line, "replay: ");
-    escape_line(&line, notice.message);
-    buffer_byte(&line, '\n');
+    escape_whole_line(&line, notice.message);
     (void)write_fully(STDERR_FILENO, line.bytes, line.size);
 }
 

@@ -19,7 +19,7 @@ struct aligned_row {
     };
     enum aligned_kind kind;
     bool ambiguous; // Another pairing would be as good: an insertion could slide over this row, or it is a guess.
-    uint32_t point; // Shared by rows with only added, removed or guessed rows between them; labels compare by it.
+    uint32_t point; // A place in the code of both sides, by which labels compare. It goes up after each sure pair.
 };
 
 struct aligned_rows {

@@ -12,11 +12,12 @@ enum {
     TABLE_REACH = 8, // Instructions from taking a jump table's address to taking that of its base.
 };
 
+// How the code uses the data that starts at one byte.
 struct use {
     bool referred;
     uint8_t load_size;
-    bool table;
-    uint32_t table_base;
+    bool table;          // It starts a jump table,
+    uint32_t table_base; // whose entries count from this native offset.
     const struct site *site;
 };
 
@@ -179,7 +180,7 @@ static void cut_into_lines(struct data_section *section)
     }
 }
 
-// A table's entries are compared as lines of their own, since they change whenever the code moves.
+// Identifies a constant by its content. A jump table's entries change with the code, and are compared as lines instead.
 static void identify(const struct data_section *section, struct reference *reference)
 {
     uint32_t at = (uint32_t)reference->position;

@@ -15,6 +15,7 @@ struct hasher {
     bool enclosed; // In an address or a register list, which the shape leaves out.
 };
 
+// Takes what stands for the token in each of the three hashes.
 static void add_token(struct hasher *hasher, uint64_t without_registers, uint64_t without_values, uint64_t shape)
 {
     struct fuzzy_hashes *hashes = hasher->hashes;

@@ -7,7 +7,7 @@ const char *code_change_name(enum code_change change)
     return names[change];
 }
 
-// The kinds of change that explain a pair, as a set. Two encodings of one text fit none.
+// The set of `enum code_change` that could turn one instruction into the other. Two encodings of one text fit none.
 static unsigned explanations(const struct instruction *base, const struct instruction *diff)
 {
     bool same_destination = base->destination == diff->destination;

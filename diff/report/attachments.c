@@ -111,7 +111,8 @@ void comparison_listing(struct buffer *out, const struct alignment *alignment, c
         buffer_printf(out, "%c\t%s\n", MARK_TEXT, line);
 }
 
-// Tables nearly always change along with instructions, and would crowd them out. They are the end of the diff.
+// Replaces the diffs of GC, EH, unwind and debug information, which end the text, by their names. They nearly always
+// change along with instructions, and would crowd those out.
 static void only_name_tables(struct buffer *diff, const struct alignment *alignment, struct arena *arena)
 {
     size_t size = diff->size;

@@ -101,14 +101,13 @@ static void append_line(struct buffer *out, const char **heading, const char *te
         buffer_printf(out, "%c\t%s\n", MARK_HEADING, *heading);
     *heading = NULL;
     buffer_printf(out, "%c\t", MARK_TEXT);
-    escape_line(out, *text ? text : " ");
-    buffer_byte(out, '\n');
+    escape_whole_line(out, *text ? text : " ");
 }
 
 static void append_detail(struct writer *writer, const char *heading, sqlite3_stmt *query)
 {
-    fields_bind(query, FIELDS(NUMBER("collection", sqlite3_column_int64(writer->diff, COLLECTION)),
-                              NUMBER("context", sqlite3_column_int64(writer->diff, CONTEXT))));
+    database_bind(writer->database, query, "ii", (int64_t)sqlite3_column_int64(writer->diff, COLLECTION),
+                  (int64_t)sqlite3_column_int64(writer->diff, CONTEXT));
     while (database_step(writer->database, query)) {
         append_line(&writer->chunk, &heading, column_text(query, 0));
         struct lines more =
@@ -138,8 +137,7 @@ bool chunks_write(const struct sections *sections, struct new_file *file, struct
 {
     struct database *database = &sections->results->database;
     struct writer writer = {.database = database, .diff = database_prepare(database, listed_diffs)};
-    fields_bind(writer.diff, FIELDS(TEXT("listing", ATTACHMENT_LISTING), TEXT("base", ATTACHMENT_METRICS(BASE)),
-                                    TEXT("diff", ATTACHMENT_METRICS(DIFF))));
+    database_bind(database, writer.diff, "ttt", ATTACHMENT_LISTING, ATTACHMENT_METRICS(BASE), ATTACHMENT_METRICS(DIFF));
     VECTOR(sqlite3_stmt *) queries = {0};
     vector_each (detail, &sections->context_details)
         arena_push(sections->arena, &queries, database_prepare(database, detail->sql));

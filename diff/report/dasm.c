@@ -23,15 +23,13 @@ static void append_footer(struct buffer *out, const struct dasm_method *method, 
         buffer_printf(out, FOOTER "%u, instruction count %u", method->code_bytes, method->instructions);
     }
     buffer_text(out, BEFORE_NAME);
-    escape_line(out, method->name);
-    buffer_byte(out, '\n');
+    escape_whole_line(out, method->name);
 }
 
 void dasm_write(struct buffer *out, const struct dasm_method *method, const char *listing)
 {
     buffer_text(out, DASM_HEADER);
-    escape_line(out, method->name);
-    buffer_byte(out, '\n');
+    escape_whole_line(out, method->name);
     char *copy = copy_string(listing), *footer = NULL;
     struct lines lines = lines_of(copy);
     for (char *line; (line = lines_next(&lines));) {
@@ -40,8 +38,7 @@ void dasm_write(struct buffer *out, const struct dasm_method *method, const char
         } else if (!starts_with(line, DASM_HEADER)) {
             for (char *tab = line; (tab = strchr(tab, '\t'));)
                 *tab = ' ';
-            escape_line(out, line);
-            buffer_byte(out, '\n');
+            escape_whole_line(out, line);
         }
     }
     append_footer(out, method, footer);

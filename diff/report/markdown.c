@@ -36,10 +36,8 @@ static void write_block(struct arena *arena, const char *language, const char *t
     memset(buffer_extend(out, fence), '`', fence);
     buffer_printf(out, "%s\n", language);
     struct lines lines = lines_of(arena_string(arena, text));
-    for (const char *line; (line = lines_next(&lines));) {
-        escape_line(out, clipped(arena, line, width));
-        buffer_byte(out, '\n');
-    }
+    for (const char *line; (line = lines_next(&lines));)
+        escape_whole_line(out, clipped(arena, line, width));
     memset(buffer_extend(out, fence), '`', fence);
     buffer_text(out, "\n\n");
 }

@@ -19,7 +19,7 @@ enum ownership {
     FOREIGN,
 };
 
-// A file of ours has the mark near its start.
+// A file that a report wrote has `mark` near its start.
 static enum ownership ownership_of(const char *path, const char *mark)
 {
     struct stat status;
@@ -144,7 +144,7 @@ static bool write_file(const char *path, mode_t mode, const struct buffer *text,
         return true;
     fail_errno(error, "cannot write %s", path);
     if (file >= 0)
-        (void)unlink(path); // A later report would not know a part for its own.
+        (void)unlink(path); // A later report would take a cut-off file for the user's.
     return false;
 }
 
@@ -153,7 +153,7 @@ static bool write_dasm(struct results *results, size_t collection, enum side_ind
 {
     sqlite3_stmt *dasm =
         database_prepare(&results->database, "SELECT context, data FROM attachments WHERE collection = ? AND kind = ?");
-    fields_bind(dasm, FIELDS(NUMBER("collection", collection), TEXT("kind", ATTACHMENT_DASM(side))));
+    database_bind(&results->database, dasm, "it", (int64_t)collection, ATTACHMENT_DASM(side));
     LOCAL_BUFFER(path);
     LOCAL_BUFFER(text);
     for (bool first = true; query_next(&results->database, dasm); first = false) {

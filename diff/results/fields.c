@@ -9,7 +9,7 @@ const char *fields_names(const struct field *fields, const char *prefix, struct 
     return arena_take(arena, &names);
 }
 
-static void bind_field(sqlite3_stmt *statement, int parameter, const struct field *field)
+void field_bind(sqlite3_stmt *statement, int parameter, const struct field *field)
 {
     const void *place = field->place;
     const struct reader *bytes = place;
@@ -27,13 +27,6 @@ static void bind_field(sqlite3_stmt *statement, int parameter, const struct fiel
         sqlite3_bind_blob(statement, parameter, place, sizeof(struct hash), SQLITE_STATIC);
     else
         sqlite3_bind_blob64(statement, parameter, bytes->next, reader_left(bytes), SQLITE_STATIC);
-}
-
-void fields_bind(sqlite3_stmt *statement, const struct field *fields)
-{
-    sqlite3_reset(statement);
-    for (int i = 0; statement && fields[i].name; i++)
-        bind_field(statement, i + 1, &fields[i]);
 }
 
 void fields_load(sqlite3_stmt *statement, const struct field *fields, struct arena *arena)

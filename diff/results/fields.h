@@ -29,8 +29,8 @@ struct field {
 
 // The names, each after the prefix, with commas between them.
 const char *fields_names(const struct field *fields, const char *prefix, struct arena *arena);
-// Resets the statement, and binds its parameters in order. Text and bytes are not copied.
-void fields_bind(sqlite3_stmt *statement, const struct field *fields);
+// Text and bytes are not copied.
+void field_bind(sqlite3_stmt *statement, int parameter, const struct field *field);
 // Takes the columns of the statement's row, in order.
 void fields_load(sqlite3_stmt *statement, const struct field *fields, struct arena *arena);
 

@@ -41,7 +41,7 @@ static struct metric_total *total_named(metric_totals *totals, const char *name,
     return &totals->items[totals->count - 1];
 }
 
-// Whole steps of a power of two add up exactly, so workers and shards give one sum in any order.
+// Rounds to a multiple of 1/1024. Such doubles add up exactly, so workers and shards give one sum in any order.
 static double in_whole_steps(double value)
 {
     return fabs(value) < 0x1p52 ? (double)(int64_t)(value * STEPS_PER_UNIT + (value < 0 ? -0.5 : 0.5)) / STEPS_PER_UNIT

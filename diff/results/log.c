@@ -32,8 +32,7 @@ bool log_line(struct log *log, char letter, struct error *error, const char *for
     (void)vsnprintf(text.message, sizeof text.message, format, arguments);
     va_end(arguments);
     LOCAL_BUFFER(line);
-    escape_line(&line, text.message);
-    buffer_byte(&line, '\n');
+    escape_whole_line(&line, text.message);
     return emit(log, &line, log_prints(log, letter), error);
 }
 

@@ -104,7 +104,7 @@ static void copy_tables(struct database *to, struct database *from, size_t offse
             "t.name),"
             " printf('INSERT INTO %s(%s) VALUES (%s)', t.name, group_concat(c.name), group_concat('?'))"
             " FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name");
-    fields_bind(table, FIELDS(NUMBER("offset", offset)));
+    database_bind(to, table, "i", (int64_t)offset);
     while (query_next(to, table)) {
         sqlite3_stmt *row = database_prepare(from, column_text(table, 0));
         LOCAL_STATEMENT(insert) = database_prepare(to, column_text(table, 1));
@@ -211,28 +211,17 @@ bool results_merge(struct results *merged, const word_list *paths, const struct 
     return done;
 }
 
-// Two sides may be copies of one file, which then take the paths in the order given.
-static bool relocate_jit(struct results *results, const char *path, struct hash file)
-{
-    struct run_description *run = &results->run;
-    for (size_t i = 0; i < run->side_count; i++) {
-        struct side_description *side = &run->sides[i];
-        if (!side->relocated && hash_equal(side->file, file)) {
-            side->jit = path;
-            side->relocated = true;
-            if (run->private_copy) {
-                run->sides[DIFF].jit = path;
-                run->sides[DIFF].relocated = true;
-            }
-            return true;
-        }
-    }
-    return false;
-}
-
 bool results_relocate(struct results *results, const char *path, struct hash identity, struct error *error)
 {
-    bool found = relocate_jit(results, path, identity);
+    struct run_description *run = &results->run;
+    bool found = false;
+    // Two sides may be copies of one file, which then take the paths in the order given. A private copy has the base's.
+    for (struct side_description *side = run->sides; side < run->sides + run->side_count; side++) {
+        if (found ? run->private_copy : !side->relocated && hash_equal(side->file, identity)) {
+            side->jit = path;
+            side->relocated = found = true;
+        }
+    }
     vector_each (collection, &results->collections) {
         if (hash_equal(collection->identity, identity)) {
             collection->path = path;

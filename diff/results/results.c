@@ -33,7 +33,9 @@ static sqlite3_stmt *insertion_for(struct results *results, const char *table, c
 void results_insert(struct results *results, const char *table, const struct field *fields)
 {
     sqlite3_stmt *statement = insertion_for(results, table, fields);
-    fields_bind(statement, fields);
+    sqlite3_reset(statement);
+    for (int i = 0; statement && fields[i].name; i++)
+        field_bind(statement, i + 1, &fields[i]);
     database_step(&results->database, statement);
 }
 

@@ -164,7 +164,7 @@ static bool totals_fit_rows(struct results *results)
     LOCAL_STATEMENT(counts) = database_prepare(
         &results->database, "SELECT count(*), sum(collection BETWEEN 0 AND ? - 1), sum(reason_bits != 0),"
                             " sum(result = 'Miss'), sum(result = 'Error') FROM rows");
-    fields_bind(counts, FIELDS(NUMBER("collections", results->collections.count)));
+    database_bind(&results->database, counts, "i", (int64_t)results->collections.count);
     bool fit = database_step(&results->database, counts);
     for (int i = 0; fit && i < (int)COUNT_OF(expected); i++)
         fit = (uint64_t)sqlite3_column_int64(counts, i) == expected[i];

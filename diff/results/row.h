@@ -16,10 +16,10 @@ enum result {
 // One side's part. Plain data.
 struct side_result {
     enum result result;
-    uint32_t borrowed, made_up;
-    bool cached;           // It came from the recording or the cache, without a compile.
-    bool reusable;         // It depends on nothing outside the cache's key.
-    uint64_t instructions; // Executed in the JIT, where they were counted.
+    uint32_t borrowed, made_up; // Answers to queries that the context lacks.
+    bool cached;                // It came from the recording or the cache, without a compile.
+    bool reusable;              // It depends on nothing outside the cache's key.
+    uint64_t instructions;      // Executed in the JIT, where they were counted.
     struct summary summary;
 };
 

@@ -11,7 +11,7 @@ void quote_word(struct buffer *out, const char *word)
     escape_shell(out, word);
 }
 
-// Whether each of these settings, other than those that only print, comes to the same among the others.
+// Whether `others` gives each of these settings the same value. Those that only print, such as JitDisasm, do not count.
 static bool settings_hold_in(const struct settings *these, const struct settings *others)
 {
     vector_each (setting, these) {

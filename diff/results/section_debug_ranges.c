@@ -7,7 +7,7 @@ enum {
 
 static const char tables[] = "CREATE TABLE findings(collection, context, rank, text, excerpt)";
 
-// The plainest faults come first.
+// Contexts with invalid ranges come first, since those are surely wrong.
 static const char views[] =
     "CREATE INDEX findings_by_row ON findings(collection, context, rank);"
     "CREATE VIEW debug_findings AS SELECT id, collection, context, name, findings, text AS first, excerpt"

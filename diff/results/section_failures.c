@@ -54,8 +54,7 @@ static void add_group(struct sections *sections, struct section *section, const 
     long long count = sqlite3_column_int64(group, 1);
     ADD_LINE(sections, section, "  %s: %lld context%s", column_text(group, 0), count, count == 1 ? "" : "s");
     sqlite3_stmt *member = database_prepare(database, members);
-    fields_bind(member,
-                FIELDS(TEXT("status", status), TEXT("cause", column_text(group, 0)), NUMBER("limit", SHOWN_CONTEXTS)));
+    database_bind(database, member, "tti", status, column_text(group, 0), (int64_t)SHOWN_CONTEXTS);
     for (bool first = true; query_next(database, member); first = false) {
         ADD_LINE(sections, section, "    %s  %s",
                  sections_name_context(sections, (uint64_t)sqlite3_column_int64(member, ID)),
@@ -76,7 +75,7 @@ void sections_add_groups(struct sections *sections, const char *title, const cha
     }
     struct database *database = &sections->results->database;
     sqlite3_stmt *group = database_prepare(database, "SELECT cause, contexts FROM causes WHERE status = ?");
-    fields_bind(group, FIELDS(TEXT("status", status)));
+    database_bind(database, group, "t", status);
     unsigned count = 0;
     for (; query_next(database, group); count++) {
         if (count && count <= SHOWN_GROUPS)

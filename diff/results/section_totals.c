@@ -75,7 +75,7 @@ static struct section start_table(struct sections *sections, const char *title, 
     return section;
 }
 
-// Returns the row in a few words.
+// Adds the slice's row, and returns a few words on it for a subtitle.
 static const char *add_slice(struct sections *sections, struct section *section, const char *name, struct slice slice)
 {
     struct arena *arena = sections->arena;

@@ -39,12 +39,6 @@ static const char *clipped(struct arena *arena, const char *text, size_t width)
     return arena_printf(arena, "%.*s...%s", (int)(head_end - text), text, tail);
 }
 
-static void write_line(struct buffer *out, const char *text)
-{
-    escape_line(out, text);
-    buffer_byte(out, '\n');
-}
-
 static void write_title(const struct section *section, struct buffer *out)
 {
     buffer_printf(out, "\n%s%s%s\n", section->title, section->subtitle ? ": " : "",
@@ -87,25 +81,25 @@ static void write_table(const struct section *section, struct arena *arena, stru
 static void write_example(const struct example *example, struct arena *arena, struct buffer *out)
 {
     buffer_byte(out, '\n');
-    write_line(out, arena_printf(arena, "%s  %s", example->label, example->method));
+    escape_whole_line(out, arena_printf(arena, "%s  %s", example->label, example->method));
     struct lines lines = lines_of(arena_string(arena, example->text));
     for (const char *line; (line = lines_next(&lines));)
-        write_line(out, line);
+        escape_whole_line(out, line);
 }
 
 bool summary_write(struct results *results, struct buffer *out, struct error *error)
 {
     struct sections sections = sections_build(results, FOR_TERMINAL);
-    write_line(out, sections.verdict);
+    escape_whole_line(out, sections.verdict);
     vector_each (remark, &sections.remarks)
-        write_line(out, *remark);
+        escape_whole_line(out, *remark);
     vector_each (section, &sections.list) {
         if (section->types)
             write_table(section, sections.arena, out);
         if (section->lines.count)
             write_title(section, out);
         vector_each (line, &section->lines)
-            write_line(out, *line);
+            escape_whole_line(out, *line);
     }
     vector_each (section, &sections.list)
         vector_each (example, &section->examples)

@@ -103,8 +103,7 @@ static void note_unexplained(const struct worker_state *worker, const char *caus
     LOCAL_BUFFER(text);
     LOCAL_BUFFER(compressed);
     buffer_printf(&text, "%c\treplay could not list this code, nor check its debug ranges: ", MARK_TEXT);
-    escape_line(&text, cause);
-    buffer_byte(&text, '\n');
+    escape_whole_line(&text, cause);
     const char *line = strchr(buffer_string(&text), '\t') + 1;
     if (!row->failure)
         row->failure = arena_copy(worker->arena, line, strlen(line) - 1);

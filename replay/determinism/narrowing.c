@@ -53,8 +53,7 @@ static void print_handle(const struct worker_state *worker, const struct handle_
     buffer_printf(out, "  %s 0x%" PRIx64 "%s as 0x%" PRIx64 ", from %s%s", kinds[group->kind], group->first,
                   group->last == group->first ? "" : " and its neighbours", group->moved_first, group->query,
                   name ? ": " : "");
-    escape_line(out, name ? name : "");
-    buffer_byte(out, '\n');
+    escape_whole_line(out, name ? name : "");
 }
 
 void print_moving_handles(const struct worker_state *worker, const struct renumbering *renumbering, struct buffer *out)

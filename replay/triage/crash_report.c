@@ -37,8 +37,7 @@ static void print_blame(struct frame_names *names, struct buffer *out)
                     !crash_state_is_stack_overflow(state);
     if (site && (site == first || !is_fault)) {
         buffer_text(out, "Fault: in the JIT, ");
-        escape_line(out, frame_names_module(names, site->module));
-        buffer_byte(out, '\n');
+        escape_whole_line(out, frame_names_module(names, site->module));
     } else if (site) {
         buffer_text(out, "Fault: in the harness, as it served the JIT; a bad argument or a damaged heap can do that\n");
     } else {

@@ -86,8 +86,7 @@ static void print_last_lines(const char *printed, size_t size, struct triage *tr
     struct lines lines = lines_of(arena_copy(triage->worker->arena, size ? printed + start : "", size - start));
     for (const char *line; size && (line = lines_next(&lines));) {
         buffer_text(&triage->text, "  ");
-        escape_line(&triage->text, line);
-        buffer_byte(&triage->text, '\n');
+        escape_whole_line(&triage->text, line);
     }
 }
 
@@ -113,8 +112,7 @@ static void print_cause(struct triage *triage)
         buffer_printf(out, "Side: %s\n", side_name(first->request.side));
     if (!first->crash && first->compilation.failure && strcmp(first->compilation.failure, triage->signature) != 0) {
         buffer_text(out, "Message: ");
-        escape_line(out, first->compilation.failure);
-        buffer_byte(out, '\n');
+        escape_whole_line(out, first->compilation.failure);
     }
     if (first->crash && first->crash->out_of_memory && first->crash->state.signal == MEMORY_SIGNAL)
         buffer_printf(out, "Memory: more than the %" PRIu64 " MB of -memory-limit\n", triage->config->limits.megabytes);
@@ -189,8 +187,7 @@ static void save_context(struct triage *triage, const struct usage *usage)
         engine_fail(worker->engine, &error);
     worker_defer_kill(false);
     buffer_text(&triage->text, "Saved: ");
-    escape_line(&triage->text, path);
-    buffer_byte(&triage->text, '\n');
+    escape_whole_line(&triage->text, path);
 }
 
 // Where a JIT fails on every context, explaining each would take far longer than the run.
