@@ -151,8 +151,8 @@ static void add_cures(struct buffer *line, struct results *results, const struct
                       : base                       ? "the base side"
                                                    : "the diff side");
     if (needs.other_runtime)
-        buffer_text(&verdict->line, " Cure: where the recorded compile made no code, record on a runtime that has the "
-                                    "JIT that missed, with its settings.");
+        buffer_text(line, " Cure: where the recorded compile made no code, record on a runtime that has the "
+                          "JIT that missed, with its settings.");
     if (needs.narrow_vectors)
         buffer_text(line, " Cure: record again with DOTNET_MaxVectorTBitWidth=128.");
     if (totals->skipped)
