@@ -109,16 +109,14 @@ entry_list implied_entries(const struct interface *interface, const struct entry
 const struct entry *implied_method_info(const struct interface *interface, const struct context *context,
                                         uint64_t explicit, struct arena *arena)
 {
-    enum {
-        FLAGS_WORDS = 2
-    };
+    const uint32_t flags_words = 2;
     const struct entry *request = context->entries[0];
-    if (!explicit || request->answer_words <= FLAGS_WORDS)
+    if (!explicit || request->answer_words <= flags_words)
         return NULL;
     const uint64_t key[] = {context_method(context), true, explicit};
     uint64_t *answer = arena_new(arena, uint64_t, request->answer_words);
     answer[0] = answer[1] = true;
-    memcpy(answer + FLAGS_WORDS, entry_answer(request), (request->answer_words - FLAGS_WORDS) * sizeof *answer);
+    memcpy(answer + flags_words, entry_answer(request), (request->answer_words - flags_words) * sizeof *answer);
     const struct entry *entry = entry_of_words(key_of_words(interface->known.getMethodInfo->index, key, COUNT_OF(key)),
                                                answer, request->answer_words, arena);
     return entry_is_well_formed(interface, entry) ? entry : NULL;

@@ -4,7 +4,6 @@
 #include "collections/borrow/answer_table.h"
 #include "collections/borrow/borrow_index.h"
 #include "collections/borrow/rules.h"
-#include "jitiface/context/marshal.h"
 
 // Facts about a method or a class that are not the answer to any one query.
 enum derived_fact {

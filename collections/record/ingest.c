@@ -1,7 +1,6 @@
 // Reads the contexts in a spool and adds them to a store.
 #include "collections/record/ingest.h"
 
-#include "collections/record/losses.h"
 #include "collections/store/writer.h"
 #include "jitiface/context/names.h"
 #include "support/escape.h"

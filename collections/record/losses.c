@@ -1,5 +1,5 @@
 // Prints a warning for each note in a recording's status: a count, the cause, and the first names.
-#include "collections/record/losses.h"
+#include "collections/record/spool_folder.h"
 
 #include "support/print.h"
 

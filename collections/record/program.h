@@ -1,10 +1,24 @@
 // Runs the recorded program as a child that behaves as if it had been run directly.
 #pragma once
 
-#include "collections/record/relay.h"
 #include "support/error.h"
 
 #include <pthread.h>
+#include <signal.h>
+
+// A helper process that tells which signals were sent to our whole process group.
+struct witness {
+    pid_t pid; // Below 0 where it could not be started.
+    int socket;
+};
+
+// Call it with every signal blocked. `command` is the end of our own arguments.
+struct witness witness_start(pid_t program, char *const *command);
+void witness_end(struct witness *witness);
+
+// Stands in for the program until it ends: a signal to us reaches it once, and we stop when it stops.
+// Call it with every signal blocked in every thread. Returns the program's wait status.
+int relay_signals(pid_t program, const struct witness *witness);
 
 struct program {
     pid_t pid;

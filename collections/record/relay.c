@@ -3,12 +3,10 @@
 //
 // A signal does not say whether it was sent to one process or to its whole group. So we fork a "witness" into the
 // group. It keeps every signal blocked, and tells us over a socket whether it got the same one.
-#include "collections/record/relay.h"
+#include "collections/record/program.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>

@@ -20,3 +20,10 @@ bool spool_folder_create(struct spool_folder *folder, const char *store_path, co
 // Locks a spool of this store that was left behind, if there is one.
 bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena);
 void spool_folder_remove(struct spool_folder *folder);
+
+// Prints the note's count between the two texts, then any cause, and then the names that were kept.
+void print_note(const struct spool_status *status, uint32_t index, const struct note *note, const char *before,
+                const char *after);
+
+// Prints a line for each cause of lost contexts or of unrecorded processes. Returns whether there were any.
+bool losses_report(const struct spool_status *status);

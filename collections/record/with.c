@@ -1,7 +1,7 @@
 // Turns -with and -with-option into a plan for the recorder, and the recorder's notes on them into warnings.
 #include "collections/record/with.h"
 
-#include "collections/record/losses.h"
+#include "collections/record/spool_folder.h"
 #include "collections/recorder/extra_settings.h"
 #include "jitiface/description/catalog.h"
 #include "jitiface/jit/jit.h"

@@ -1,8 +1,7 @@
 // Parses lists of context numbers.
-#include "collections/selection/index_list.h"
+#include "collections/selection/selection.h"
 
 #include "support/file.h"
-#include "support/text.h"
 
 enum {
     MAX_LIST_BYTES = 256 << 20,

@@ -1,8 +1,6 @@
 // Opens collections and selects contexts.
 #include "collections/selection/selection.h"
 
-#include "collections/selection/index_list.h"
-
 #include <fnmatch.h>
 #include <strings.h>
 

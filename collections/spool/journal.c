@@ -1,6 +1,6 @@
 // Maps and grows a journal's file. It is mapped again at twice the size, so it takes address space in proportion to its
 // context. No descriptor stays open in the recorded program.
-#include "collections/spool/journal.h"
+#include "collections/spool/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

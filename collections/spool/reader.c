@@ -74,34 +74,6 @@ static const struct interface *interface_for(struct spool_reader *reader, const 
     return interface;
 }
 
-static bool parse_process(struct spool_reader *reader, struct buffer *content, struct process *process,
-                          const char **jit_path, struct error *error)
-{
-    struct spooled_process spooled = {0};
-    const char *text = buffer_string(content);
-    if (content->size > sizeof spooled)
-        memcpy(&spooled, text, sizeof spooled);
-    if (spooled.magic != SPOOL_MAGIC || spooled.guid[GUID_TEXT_SIZE - 1] ||
-        spooled.target.architecture >= ARCHITECTURE_COUNT || spooled.target.os >= TARGET_OS_COUNT)
-        return fail(error, "a spooled process is damaged, or was recorded by another build of replay");
-    *jit_path = arena_string(&reader->arena, text + sizeof spooled);
-    if (!spooled.described)
-        return fail_unknown_guid(error, *jit_path, spooled.guid);
-    if (!spooled.target.architecture)
-        return fail(error, "%s compiles for a machine other than x64, arm64 and arm, so it was not recorded",
-                    *jit_path);
-    const char *settings = text + MIN(sizeof spooled + strlen(*jit_path) + 1, content->size);
-    // A JIT can read more settings later, and what it compiles from then on counts as another process.
-    *process = (struct process){.identity = hash_more(spooled.identity, settings, strlen(settings)),
-                                .interface = interface_for(reader, spooled.guid, error),
-                                .target = spooled.target,
-                                .pid = spooled.pid,
-                                .jit_hash = spooled.jit_hash,
-                                .jit_name = file_name(*jit_path)};
-    settings_read(&process->settings, settings, &reader->arena);
-    return process->interface != NULL;
-}
-
 // What it takes to read one process's files.
 struct reading {
     struct spool_reader *reader;
@@ -111,6 +83,36 @@ struct reading {
     struct buffer content;
     VECTOR(const struct entry *) entries;
 };
+
+// Sets `reading->process` from the content of an ID.process file.
+static bool parse_process(struct reading *reading, struct error *error)
+{
+    struct spool_reader *reader = reading->reader;
+    struct spooled_process spooled = {0};
+    const char *text = buffer_string(&reading->content);
+    if (reading->content.size > sizeof spooled)
+        memcpy(&spooled, text, sizeof spooled);
+    if (spooled.magic != SPOOL_MAGIC || spooled.guid[GUID_TEXT_SIZE - 1] ||
+        spooled.target.architecture >= ARCHITECTURE_COUNT || spooled.target.os >= TARGET_OS_COUNT)
+        return fail(error, "a spooled process is damaged, or was recorded by another build of replay");
+    reading->jit_path = arena_string(&reader->arena, text + sizeof spooled);
+    if (!spooled.described)
+        return fail_unknown_guid(error, reading->jit_path, spooled.guid);
+    if (!spooled.target.architecture)
+        return fail(error, "%s compiles for a machine other than x64, arm64 and arm, so it was not recorded",
+                    reading->jit_path);
+    const char *settings = text + MIN(sizeof spooled + strlen(reading->jit_path) + 1, reading->content.size);
+    // A JIT can read more settings later, and what it compiles from then on counts as another process.
+    struct process process = {.identity = hash_more(spooled.identity, settings, strlen(settings)),
+                              .interface = interface_for(reader, spooled.guid, error),
+                              .target = spooled.target,
+                              .pid = spooled.pid,
+                              .jit_hash = spooled.jit_hash,
+                              .jit_name = file_name(reading->jit_path)};
+    settings_read(&process.settings, settings, &reader->arena);
+    reading->process = process.interface ? arena_copy(&reader->arena, &process, sizeof process) : NULL;
+    return reading->process != NULL;
+}
 
 static bool split_entries(struct reading *reading, const uint8_t *bytes, size_t size)
 {
@@ -217,20 +219,6 @@ static bool note_if_running(struct spool_reader *reader, const struct process *p
     return running;
 }
 
-// Fails only where the file cannot be read.
-static bool load_process(struct reading *reading, const struct spool_file *file, struct error *error)
-{
-    struct spool_reader *reader = reading->reader;
-    struct process *process = arena_new(&reader->arena, struct process, 1);
-    if (!read_file(reading, file, error))
-        return false;
-    if (parse_process(reader, &reading->content, process, &reading->jit_path, error))
-        reading->process = process;
-    else if (!word_list_has(&reader->problems, error->message))
-        arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, error->message));
-    return true;
-}
-
 // `last` is the last of one process's files.
 static bool read_process(struct reading *reading, const spool_files *files, const struct spool_file *last,
                          bool everything, struct error *error)
@@ -238,8 +226,12 @@ static bool read_process(struct reading *reading, const spool_files *files, cons
     struct spool_reader *reader = reading->reader;
     reading->process = NULL;
     map_clear(&reading->variants);
-    if (ends_with(last->name, ".process") && !load_process(reading, last, error))
-        return false;
+    if (ends_with(last->name, ".process")) {
+        if (!read_file(reading, last, error))
+            return false;
+        if (!parse_process(reading, error) && !word_list_has(&reader->problems, error->message))
+            arena_push(&reader->arena, &reader->problems, arena_string(&reader->arena, error->message));
+    }
     bool has_ended = everything && !(reading->process && note_if_running(reader, reading->process, last));
     const struct spool_file *first = last;
     while (first > files->items && same_process(first - 1, last))

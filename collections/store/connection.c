@@ -17,7 +17,7 @@ enum {
 };
 
 static struct connection connections[MOST_CONNECTIONS];
-static uint64_t file_count, use_count;
+static uint64_t use_count;
 
 static void disconnect(struct connection *connection)
 {
@@ -50,14 +50,9 @@ static struct connection *least_recently_used(void)
     return oldest;
 }
 
-void store_file_of_mapping(struct store_file *file, const char *path, void *mapping, size_t size)
-{
-    *file = (struct store_file){path, ++file_count, .mapping = mapping, .mapping_size = size, .is_in_memory = true};
-}
-
 bool store_file_open(struct store_file *file, const char *path, struct error *error)
 {
-    *file = (struct store_file){path, .number = ++file_count};
+    *file = (struct store_file){.path = path};
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     bool opened =
         (descriptor >= 0 && fstat(descriptor, &file->status) == 0) || fail_errno(error, "cannot read %s", path);
@@ -156,6 +151,7 @@ struct connection *store_file_connect(struct store_file *file)
         roll_back_any_journal(&connection->database);
         schema_add_checksum(&connection->database);
         database_run(&connection->database, "PRAGMA cache_size = -128"); // Pages are read once, in order.
+        file->number = use_count + 1;
         connection->file_number = connection->database.failed ? 0 : file->number;
     }
     connection->last_use = ++use_count;

@@ -8,7 +8,7 @@
 // Where a store's bytes are. A reader goes on with the file that it opened, even if that is replaced or deleted.
 struct store_file {
     const char *path;
-    uint64_t number; // Unique in this process; it finds the file's connection.
+    uint64_t number; // Finds its connection. 0 until it has had one.
     struct stat status;
     void *mapping; // Of the file's first page, which keeps the inode alive and needs no descriptor; or of all of it.
     size_t mapping_size;
@@ -23,8 +23,6 @@ struct connection {
 
 // Close it even where this fails.
 bool store_file_open(struct store_file *file, const char *path, struct error *error);
-// Takes over a mapping that holds a whole database.
-void store_file_of_mapping(struct store_file *file, const char *path, void *mapping, size_t size);
 void store_file_close(struct store_file *file);
 // Whether something has written into the file since it was opened.
 bool store_file_has_changed(const struct store_file *file);

@@ -166,7 +166,7 @@ static uint32_t map_file(struct store_file *view, const char *path)
     size_t room = size + size / (CHILDREN / 2) + (size_t)CHILDREN * PAGE_BYTES;
     void *bytes = mmap(NULL, room, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
     if (bytes != MAP_FAILED)
-        store_file_of_mapping(view, path, bytes, room);
+        *view = (struct store_file){path, .mapping = bytes, .mapping_size = room, .is_in_memory = true};
     bool mapped = bytes != MAP_FAILED && mmap(bytes, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, 0) == bytes;
     (void)close(file);
     return mapped ? (uint32_t)(size / PAGE_BYTES) : 0;

@@ -32,8 +32,10 @@ bool salvage_suspects(const struct salvage *salvage, const struct stored_pack *s
     return !stored->process->pid || map_get(&salvage->suspect_packs, (uint64_t)stored->id);
 }
 
-static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
+// Looks a row up by its id, whatever has failed before.
+static bool find_row(struct store *store, sqlite3_stmt *row, int64_t id)
 {
+    database_bind(database_of(store), row, "i", id);
     return row && database_step(database_of(store), row);
 }
 
@@ -41,8 +43,7 @@ static bool step_despite_damage(struct store *store, sqlite3_stmt *row)
 static bool next_row(struct store *store, sqlite3_stmt *row, int64_t *id)
 {
     for (int64_t next = *id + 1; next <= *id + LONGEST_GAP; next++) {
-        database_bind(database_of(store), row, "i", next);
-        if (step_despite_damage(store, row)) {
+        if (find_row(store, row, next)) {
             *id = next;
             return true;
         }
@@ -63,9 +64,8 @@ static const struct interface *salvage_description(struct store *store, int64_t 
 {
     struct error error;
     LOCAL_STATEMENT(row) = database_prepare(database_of(store), "SELECT text FROM descriptions WHERE id = ?");
-    database_bind(database_of(store), row, "i", id);
     LOCAL_BUFFER(memory);
-    const char *text = step_despite_damage(store, row) ? description_in_column(row, 0, &memory) : "";
+    const char *text = find_row(store, row, id) ? description_in_column(row, 0, &memory) : "";
     const struct interface *interface =
         row_has_hash(store, id, hash_bytes(text, strlen(text))) ? shared_interface(text, &error) : NULL;
     for (const struct builtin_description *abi = builtin_abis; !interface && abi->file_name; abi++) {
@@ -116,8 +116,7 @@ static bool guess_pack(struct salvage *salvage, struct store *store, sqlite3_stm
 {
     struct error error;
     struct context_row first;
-    database_bind(database_of(store), row, "i", id);
-    struct stored_pack stored = step_despite_damage(store, row) ? pack_in_row(store, row) : (struct stored_pack){0};
+    struct stored_pack stored = find_row(store, row, id) ? pack_in_row(store, row) : (struct stored_pack){0};
     if (!store_read_row(store, store->context_count + 1, &first, &store->arena, &error)) {
         salvage_note(salvage, error.message);
         return false;
@@ -148,7 +147,7 @@ static void fill_gap(struct salvage *salvage, struct store *store, sqlite3_stmt 
 static uint32_t salvage_totals(struct store *store)
 {
     LOCAL_STATEMENT(totals) = select_checked(database_of(store), TOTALS_COLUMNS, "FROM totals");
-    if (step_despite_damage(store, totals) && sqlite3_column_int(totals, 0)) {
+    if (totals && database_step(database_of(store), totals) && sqlite3_column_int(totals, 0)) {
         store->placement_rows = sqlite3_column_int64(totals, 3);
         return (uint32_t)sqlite3_column_int64(totals, 1);
     }
@@ -183,8 +182,7 @@ static bool finds_every_pack(struct store *store, struct error *error)
 {
     LOCAL_STATEMENT(row) = database_prepare(database_of(store), "SELECT 1 FROM pack_data WHERE id = ?");
     vector_each (stored, &store->packs) {
-        database_bind(database_of(store), row, "i", stored->id);
-        if (!step_despite_damage(store, row))
+        if (!find_row(store, row, stored->id))
             return fail(error, "%s is damaged: its table of packs lacks some", store->path);
     }
     return true;

@@ -273,7 +273,7 @@ static bool visit_placements(struct store *store, sqlite3_stmt *row, placement_v
         placement.size = (uint32_t)reader_varint(&reader);
         placement.time += unzigzag(reader_varint(&reader));
         reader.failed |= placement.context > store->context_count;
-        if (!reader.failed)
+        if (visit && !reader.failed)
             visit(state, process, placement);
     }
     return !reader.failed;

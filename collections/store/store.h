@@ -74,7 +74,7 @@ struct placement {
 };
 
 typedef void placement_visitor(void *state, const struct process *process, struct placement placement);
-// Visits those of every intact row, even where it fails for another.
+// Visits those of every intact row, even where it fails for another. With no visitor, it only checks them.
 bool store_read_placements(struct store *store, placement_visitor *visit, void *state, struct error *error);
 
 // Checks all of the store. Reports each damage that it finds, and returns how many.

@@ -118,17 +118,12 @@ static void verify_pack(struct verifier *verifier, const struct stored_pack *sto
     store_unlock(store);
 }
 
-static void ignore_placement(UNUSED void *state, UNUSED const struct process *process,
-                             UNUSED struct placement placement)
-{
-}
-
 uint64_t store_verify(struct store *store, void (*report)(void *state, const char *damage), void *state)
 {
     struct verifier verifier = {store, report, .state = state};
     vector_each (stored, &store->packs)
         verify_pack(&verifier, stored);
-    expect(&verifier, store_read_placements(store, ignore_placement, NULL, &verifier.error));
+    expect(&verifier, store_read_placements(store, NULL, NULL, &verifier.error));
     verify_schema(&verifier);
     verify_by(&verifier, "SELECT 'its tables have other numbers of rows than its totals say' FROM totals WHERE"
                          " (contexts, packs, placements, 1) != ((SELECT count(*) FROM contexts),"

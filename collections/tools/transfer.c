@@ -2,10 +2,8 @@
 #include "collections/tools/transfer.h"
 
 #include "collections/borrow/borrow_index.h"
-#include "collections/selection/index_list.h"
 #include "collections/selection/markers.h"
 #include "collections/store/output_file.h"
-#include "collections/store/writer.h"
 #include "support/print.h"
 
 #include <inttypes.h>
@@ -219,47 +217,37 @@ static bool transfer_placements(struct transfer *transfer)
 
 static bool place_gone_code(struct transfer *transfer, const char *path)
 {
-    struct store store;
+    ON_LEAVING(store_close) struct store store;
     transfer->store = &store;
     transfer->indices = NULL;
     bool done = store_open(&store, path, transfer->error) && transfer_placements(transfer);
-    store_close(&store);
     transfer->store = NULL;
-    return done;
-}
-
-static bool transfer_open_store(struct transfer *transfer, struct selection *selection)
-{
-    struct store *store = transfer->store;
-    transfer->wanted = arena_new(&selection->arena, bool, store->context_count + (size_t)1);
-    transfer->indices = arena_new(&selection->arena, uint32_t, store->context_count + (size_t)2);
-    transfer->has_gone_code = false;
-    bool done =
-        choose(transfer, selection) && transfer_packs(transfer, &selection->arena) && transfer_placements(transfer);
-    if (transfer->has_gone_code)
-        vector_push(&transfer->with_gone_code, store->path);
     return done;
 }
 
 static bool transfer_from(struct transfer *transfer, const char *path)
 {
-    struct salvage salvage = {0};
+    ON_LEAVING(salvage_free) struct salvage salvage = {0};
     struct collection collection = {0};
-    transfer->store = &collection.store;
+    struct store *store = transfer->store = &collection.store;
     transfer->salvage = transfer->config->kind == TRANSFER_COPY ? &salvage : NULL;
+    ON_LEAVING(selection_close)
     struct selection selection = {transfer->config->selector, .collections = {&collection, 1, 1},
                                   .salvage = transfer->salvage};
-    bool opened = transfer->salvage ? salvage_open(&salvage, transfer->store, path, transfer->error)
-                                    : store_open(transfer->store, path, transfer->error);
-    bool done = opened && transfer_open_store(transfer, &selection);
-    for (size_t i = 0; opened && i < salvage.damage.count; i++)
-        print_warning("%s", salvage.damage.items[i]);
+    if (!(transfer->salvage ? salvage_open(&salvage, store, path, transfer->error)
+                            : store_open(store, path, transfer->error)))
+        return false;
+    transfer->wanted = arena_new(&selection.arena, bool, store->context_count + (size_t)1);
+    transfer->indices = arena_new(&selection.arena, uint32_t, store->context_count + (size_t)2);
+    transfer->has_gone_code = false;
+    bool done =
+        choose(transfer, &selection) && transfer_packs(transfer, &selection.arena) && transfer_placements(transfer);
+    if (transfer->has_gone_code)
+        vector_push(&transfer->with_gone_code, path);
+    vector_each (damage, &salvage.damage)
+        print_warning("%s", *damage);
     transfer->met_damage |= salvage.damage.count > 0;
-    selection_close(&selection);
-    salvage_free(&salvage);
     markers_free(&transfer->markers);
-    transfer->store = NULL;
-    transfer->salvage = NULL;
     return done;
 }
 

@@ -1,7 +1,7 @@
 // Describes a run and its outputs, and completes its rows from the collections.
 #include "replay/run/reporting.h"
 
-#include "collections/selection/index_list.h"
+#include "collections/selection/selection.h"
 #include "collections/store/output_file.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 // Lists of contexts, stored settings, and the key of the base's cache.
-#include "collections/selection/index_list.h"
+#include "collections/selection/selection.h"
 #include "replay/asmdiffs/known_base.h"
 #include "support/random.h"
 #include "tests/unit/helpers/testing.h"

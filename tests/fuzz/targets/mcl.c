@@ -1,5 +1,5 @@
 // A list of context numbers.
-#include "collections/selection/index_list.h"
+#include "collections/selection/selection.h"
 #include "tests/fuzz/fuzz.h"
 
 FUZZ(data, size)
