@@ -2,12 +2,10 @@
 // notifications go nowhere. Where that replay would miss, the runtime is asked. The compile is repeated until it needs
 // the runtime no more, since only a recorded answer is adjusted for the compile's own bad-inlinee marks; the last round
 // is then just what a diff run will do.
-#include "collections/recorder/extra_jits.h"
+#include "collections/recorder/internal.h"
 
 #include "collections/recorder/extra_settings.h"
 #include "collections/recorder/fault_trap.h"
-#include "collections/recorder/queries.h"
-#include "collections/recorder/recovery.h"
 #include "jitiface/context/walk.h"
 #include "jitiface/float_control.h"
 #include "jitiface/jit/throw.h"
@@ -97,17 +95,15 @@ __attribute__((noreturn)) static void stop(struct extra_compile *compile, const 
 }
 
 // The JIT's destructors send notifications, and must not throw.
-static void stop_if_due(void *state, const struct call *call, const struct entry *entry)
+static void stop_if_due(void *state, const struct call *call, UNUSED const struct entry *entry)
 {
-    (void)entry;
     struct extra_compile *compile = state;
     if (call->query->traits.role == ROLE_QUERY && !compile->stopped && fault_trap_is_late())
         stop(compile, PAST_TIME_LIMIT);
 }
 
-static void *allocate_memory(void *host, size_t size)
+static void *allocate_memory(UNUSED void *host, size_t size)
 {
-    (void)host;
     uint64_t limit = running->recording->jit->plan.limits.bytes;
     running->allocated += size;
     void *memory = limit && running->allocated > limit ? NULL : malloc(MAX(size, 1));
@@ -163,7 +159,8 @@ static void ask_trapped(void *state)
 {
     struct extra_compile *compile = state;
     const struct call *call = &compile->call;
-    compile->answered = recording_ask_again(compile->recording, call->query, call->frame);
+    compile->answered = recording_ask(compile->recording, call->query, call->frame);
+    marks_add_to_context(compile->recording); // Any that the answer shows.
     compile->hidden = !compile->answered && call->query == call->interface->known.canInline &&
                       marks_can_inline(compile->recording, ARGUMENT(call, callee)).is_marked;
 }

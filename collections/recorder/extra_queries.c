@@ -1,7 +1,5 @@
 // Makes the recorder's extra queries. docs/architecture.md says why each is needed.
-#include "collections/recorder/extra_queries.h"
-
-#include "collections/recorder/queries.h"
+#include "collections/recorder/internal.h"
 
 enum {
     MAX_TYPE_DEPTH = 16,

@@ -1,11 +1,11 @@
-// Traps a call's signals. Our handlers are chained before the runtime's, and pass on every signal that is not of a
-// trapped call.
+// Catches the faults and the timeout of one call, the "trapped call". Our signal handlers are chained before the
+// runtime's, and pass on every other signal.
 //
 // A timer can interrupt malloc, and a jump from there would keep its lock from the program for ever. So the timer first
 // sets a flag, and later jumps only from outside the C library and the allocator, unless the call never leaves them.
 #include "collections/recorder/fault_trap.h"
 
-#include "collections/recorder/recovery.h"
+#include "collections/recorder/internal.h"
 #include "jitiface/capture/capture.h"
 #include "support/process/host_x64.h"
 
@@ -147,7 +147,7 @@ const char *fault_trap_run(void (*function)(void *), void *argument, uint64_t mi
     pthread_sigmask(SIG_UNBLOCK, &trapped, &mask);
     void *recovery = recovery_save();
     run_locked(&call, function, argument);
-    recovery_restore(recovery);
+    recovery_restore(&recovery);
     if (call.timed)
         timer_delete(call.timer);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -168,7 +168,7 @@ static void lock_again(struct trapped_call *const *call)
 
 void fault_trap_unlock_while(void (*function)(void *), void *argument)
 {
-    __attribute__((cleanup(lock_again))) struct trapped_call *call = current;
+    ON_LEAVING(lock_again) struct trapped_call *call = current;
     unlock_call(call);
     function(argument);
 }

@@ -1,8 +1,7 @@
 // Keeps each bad-inlinee mark with a copy of the answers behind it, and adds those to the contexts that inherit it.
 #include "collections/recorder/marks.h"
 
-#include "collections/recorder/queries.h"
-#include "jitiface/context/marks.h"
+#include "collections/recorder/internal.h"
 #include "jitiface/context/walk.h"
 
 struct known_mark {

@@ -1,9 +1,7 @@
 // The ICorJitInfo that a recorded JIT calls: passes each call to the runtime, and keeps each new query or answer.
 //
 // The runtime reports failures as C++ exceptions, which unwind through here. Cleanup functions record them.
-#include "collections/recorder/queries.h"
-
-#include "collections/recorder/extra_queries.h"
+#include "collections/recorder/internal.h"
 
 // Nothing lies this high, so no handle or address is one of these.
 #define ARGUMENT_NUMBERS (UINT64_C(1) << 56)
@@ -180,13 +178,6 @@ bool recording_ask(struct recording *recording, const struct query *query, uint6
         return false;
     return query == recording->interface->known.canInline ? ask_can_inline(recording, &call)
                                                           : ask(recording, &call, true);
-}
-
-bool recording_ask_again(struct recording *recording, const struct query *query, uint64_t *frame)
-{
-    bool answered = recording_ask(recording, query, frame);
-    marks_add_to_context(recording);
-    return answered;
 }
 
 uint64_t recording_peek(struct recording *recording, const struct query *query, uint64_t *frame)

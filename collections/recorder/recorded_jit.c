@@ -2,8 +2,7 @@
 // JIT.
 #include "collections/recorder/recorded_jit.h"
 
-#include "collections/recorder/extra_jits.h"
-#include "collections/recorder/recovery.h"
+#include "collections/recorder/internal.h"
 #include "jitiface/jit/jit.h"
 #include "support/file.h"
 
@@ -35,7 +34,8 @@ static void keep_setting(void *state)
 {
     const struct given_setting *given = state;
     struct recorded_jit *jit = given->jit;
-    struct buffer name_text = {0}, value_text = {0};
+    LOCAL_BUFFER(name_text);
+    LOCAL_BUFFER(value_text);
     const char *name = host_text(given->name, host_name_is_utf16(given->name), &name_text);
     const char *value = host_text(given->value, given->value_is_utf16, &value_text);
     bool wanted = !setting_is_diagnostic(name);
@@ -46,8 +46,6 @@ static void keep_setting(void *state)
                    (struct setting){arena_string(&jit->arena, name), arena_string(&jit->arena, value), false});
     if (wanted && jit->announced)
         spool_write_process(&jit->spool, jit->path, &jit->settings);
-    buffer_free(&name_text);
-    buffer_free(&value_text);
 }
 
 #define REAL_HOST(self, method, ...) \
@@ -185,7 +183,7 @@ static void identify(void *state)
 {
     struct recorded_jit *jit = state;
     struct spooled_process *process = &jit->spool.process;
-    struct buffer text = {0};
+    LOCAL_BUFFER(text);
     struct error error;
     const char *path = arena_printf(&jit->arena, "%s/%s.description", jit->spool.folder, process->guid);
     const struct interface *interface = NULL;
@@ -198,7 +196,6 @@ static void identify(void *state)
                                 file_read_text(path, MAX_DESCRIPTION_BYTES, &text, &error) &&
                                 (interface = interface_load(buffer_string(&text), &error))))
         status_note_unrecorded(jit->spool.status, error.message, 0);
-    buffer_free(&text);
     jit->compiler = (struct object){interface ? interface->compiler_vtable.slots : NULL, handle_compiler_call};
     jit->interface = interface;
 }

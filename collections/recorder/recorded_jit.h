@@ -3,7 +3,6 @@
 
 #include "collections/recorder/entry.h"
 #include "collections/recorder/marks.h"
-#include "collections/spool/format.h"
 #include "collections/spool/writer.h"
 #include "jitiface/jit/host.h"
 
@@ -36,6 +35,6 @@ struct recorded_jit {
     struct recording *idle_recordings;
 };
 
-// The recorder's two entry points. The digest is the differ's business, so it is passed in.
+// The recorder's two entry points. `digest` is passed in because diff/ has it, and this folder may not use that.
 void recorded_jit_start(struct hooked_jit *hooked, void *host, output_digester *digest);
 void *recorded_jit_compiler(struct hooked_jit *hooked);

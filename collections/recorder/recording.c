@@ -1,10 +1,6 @@
 // Records one compile: begins a context, keeps its entries in a journal, and spools it when the compile ends.
-#include "collections/recorder/recording.h"
+#include "collections/recorder/internal.h"
 
-#include "collections/recorder/extra_jits.h"
-#include "collections/recorder/extra_queries.h"
-#include "collections/recorder/queries.h"
-#include "collections/recorder/recovery.h"
 #include "jitiface/float_control.h"
 #include "support/clock.h"
 

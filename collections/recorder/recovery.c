@@ -1,8 +1,6 @@
 // Turns a failed allocation into a longjmp. Each thread's innermost jump buffer is kept under a pthread key, since the
 // first use of a loaded library's thread-local data allocates.
-#include "collections/recorder/recovery.h"
-
-#include "support/memory.h"
+#include "collections/recorder/internal.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -28,21 +26,16 @@ void *recovery_save(void)
     return pthread_getspecific(innermost);
 }
 
-void recovery_restore(void *saved)
+void recovery_restore(void *const *saved)
 {
-    (void)pthread_setspecific(innermost, saved);
-}
-
-static void restore(void *const *outer)
-{
-    recovery_restore(*outer);
+    (void)pthread_setspecific(innermost, *saved);
 }
 
 bool run_while_memory_lasts(void (*function)(void *), void *argument)
 {
     if (!has_key)
         return false;
-    __attribute__((cleanup(restore))) void *outer = recovery_save(); // NOLINT(*.DeadStores)
+    ON_LEAVING(recovery_restore) void *outer = recovery_save(); // NOLINT(*.DeadStores)
     jmp_buf target;
     if (setjmp(target))
         return false;
