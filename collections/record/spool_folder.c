@@ -96,10 +96,7 @@ static bool is_our_spool(const char *path, struct arena *arena)
         (status.st_mode & ACCESSPERMS) != S_IRWXU)
         return false;
     word_list names = folder_names(path, arena);
-    vector_each (name, &names)
-        if (strcmp(*name + strnlen(*name, GUID_TEXT_SIZE - 1), ".description") == 0)
-            return true;
-    return false;
+    return vector_find(name, &names, strcmp(*name + strnlen(*name, GUID_TEXT_SIZE - 1), ".description") == 0);
 }
 
 bool spool_folder_adopt(struct spool_folder *folder, const char *store_path, struct arena *arena)

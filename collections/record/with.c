@@ -27,9 +27,8 @@ static bool parse_settings(const char *text, struct settings *settings, struct a
         struct setting setting;
         if (!setting_parse(&setting, arena_copy(arena, text, (size_t)(end - text)), arena, error))
             return false;
-        vector_each (earlier, settings)
-            if (strcasecmp(earlier->name, setting.name) == 0)
-                return fail(error, "%s is given twice", setting.name);
+        if (vector_find(earlier, settings, strcasecmp(earlier->name, setting.name) == 0))
+            return fail(error, "%s is given twice", setting.name);
         arena_push(arena, settings, setting);
     }
     return true;

@@ -170,9 +170,8 @@ void marks_after_answer(struct recording *recording, const struct call *call, co
     if (!(said.attributes & interface->constants.CORINFO_FLG_DONT_INLINE) ||
         (said.method == recording->method && !is_call))
         return;
-    vector_each (made, &notes->made)
-        if (*made == said.method)
-            return;
+    if (vector_find(made, &notes->made, *made == said.method))
+        return;
     const struct known_mark *mark = find_known_mark(recording, said.method);
     const void *info = POINTER_ARGUMENT(call, result);
     if (mark)

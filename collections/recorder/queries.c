@@ -69,6 +69,7 @@ static bool read_key(struct recording *recording, const struct call *call, struc
 // number that follows from the key, and so from what the argument held.
 static void number_argument_pointers(struct recording *recording, const struct call *call, struct key key)
 {
+    struct query_state *state = &recording->state;
     uint64_t *words = (uint64_t *)recording->words.bytes;
     for (const struct step *step = call->query->key.items, *end = step + call->query->key.count; step < end;
          step += 1 + step->body) {
@@ -77,13 +78,11 @@ static void number_argument_pointers(struct recording *recording, const struct c
             if (words[i] != pointer)
                 continue;
             words[i] = ARGUMENT_NUMBERS | (uint64_t)key.hash << 3;
-            size_t known = 0;
-            while (known < recording->state.argument_pointers.count &&
-                   recording->state.argument_pointers.items[known].pointer != pointer)
-                known++;
-            if (known == recording->state.argument_pointers.count)
-                vector_push(&recording->state.argument_pointers, (struct argument_pointer){.pointer = pointer});
-            recording->state.argument_pointers.items[known].number = words[i];
+            struct argument_pointer *known = vector_find(item, &state->argument_pointers, item->pointer == pointer);
+            if (known)
+                known->number = words[i];
+            else
+                vector_push(&state->argument_pointers, (struct argument_pointer){pointer, words[i]});
         }
     }
 }

@@ -38,13 +38,11 @@ static void keep_setting(void *state)
     LOCAL_BUFFER(value_text);
     const char *name = host_text(given->name, host_name_is_utf16(given->name), &name_text);
     const char *value = host_text(given->value, given->value_is_utf16, &value_text);
-    bool wanted = !setting_is_diagnostic(name);
-    vector_each (setting, &jit->settings)
-        wanted &= strcmp(setting->name, name) != 0;
-    if (wanted)
-        arena_push(&jit->arena, &jit->settings,
-                   (struct setting){arena_string(&jit->arena, name), arena_string(&jit->arena, value), false});
-    if (wanted && jit->announced)
+    if (setting_is_diagnostic(name) || vector_find(setting, &jit->settings, strcmp(setting->name, name) == 0))
+        return;
+    arena_push(&jit->arena, &jit->settings,
+               (struct setting){arena_string(&jit->arena, name), arena_string(&jit->arena, value), false});
+    if (jit->announced)
         spool_write_process(&jit->spool, jit->path, &jit->settings);
 }
 

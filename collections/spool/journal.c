@@ -50,16 +50,9 @@ bool journal_open(struct journal *journal, const char *path)
         return true;
     int cause = errno;
     (void)unlink(path);
-    journal_close(journal);
+    free(journal->path);
     errno = cause;
     return false;
-}
-
-void journal_close(struct journal *journal)
-{
-    for (unsigned i = 0; i < journal->view_count; i++)
-        (void)munmap(journal->views[i].start, journal->views[i].size);
-    free(journal->path);
 }
 
 struct entry *journal_reserve(struct journal *journal, size_t size)

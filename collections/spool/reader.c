@@ -206,9 +206,8 @@ static bool read_file(struct reading *reading, const struct spool_file *file, st
 // A running process still has its journals mapped.
 static bool note_if_running(struct spool_reader *reader, const struct process *process, const struct spool_file *file)
 {
-    vector_each (pid, &reader->running)
-        if (*pid == process->pid)
-            return true;
+    if (vector_find(pid, &reader->running, *pid == process->pid))
+        return true;
     LOCAL_BUFFER(maps);
     struct error error;
     bool running =

@@ -26,8 +26,8 @@ struct journal {
 // The most that this process may write to one file. Past it, the kernel would end the program.
 size_t file_size_limit(void);
 
+// A journal stays open until the process ends.
 bool journal_open(struct journal *journal, const char *path);
-void journal_close(struct journal *journal);
 
 // Room for the next entry; or NULL, with errno set. That is E2BIG where the context is past its limit.
 struct entry *journal_reserve(struct journal *journal, size_t size);

@@ -1,7 +1,5 @@
 // Opens connections on demand, and closes the one that has been idle longest to make room.
-#include "collections/store/connection.h"
-
-#include "collections/store/schema.h"
+#include "collections/store/internal.h"
 
 #include <endian.h>
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 // Decides whether an output may be written, and who may read it.
 #include "collections/store/output_file.h"
 
-#include "collections/store/schema.h"
 #include "collections/store/writer.h"
 
 #include <fcntl.h>
@@ -39,19 +38,13 @@ void output_rules_set(const struct output_rules *rules)
     inputs.force = rules->force;
 }
 
-static bool check_not_an_input(const char *path, struct error *error)
+bool check_output_path(const char *path, struct error *error)
 {
     uint64_t file = identity_of(path);
     if (file && map_get(&inputs.files, file))
         return fail(error, "%s is one of the inputs, so it cannot be written", path);
-    return !file || file != inputs.context_list ||
-           fail(error, "%s is the list of contexts, so it cannot be written", path);
-}
-
-bool check_output_path(const char *path, struct error *error)
-{
-    if (!check_not_an_input(path, error))
-        return false;
+    if (file && file == inputs.context_list)
+        return fail(error, "%s is the list of contexts, so it cannot be written", path);
     if (!path || inputs.force || !may_be_store(path))
         return true;
     return fail(error, "%s %s a collection, so it is not replaced; name another output, or add -force", path,
@@ -62,12 +55,6 @@ mode_t output_mode(const char *path)
 {
     // A collection is often made read-only, which says nothing of its reports.
     return S_IRUSR | S_IWUSR | mode_for_new_file(path, inputs.access);
-}
-
-bool output_make_folders(const char *path, struct error *error)
-{
-    mode_t mode = output_mode(path), readers = mode & (S_IRUSR | S_IRGRP | S_IROTH);
-    return make_folders(path, mode | readers >> 2, error); // Whoever may read the files may enter.
 }
 
 bool output_open(struct new_file *file, const char *path, struct error *error)

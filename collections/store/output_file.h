@@ -21,7 +21,6 @@ bool check_output_path(const char *path, struct error *error);
 
 // The mode for a new file at the path. It has only what all the sources allow.
 mode_t output_mode(const char *path);
-bool output_make_folders(const char *path, struct error *error);
 
 // As `new_file_open`. The path is checked now, and again at the commit.
 bool output_open(struct new_file *file, const char *path, struct error *error);

@@ -124,9 +124,8 @@ static uint8_t *page_at(uint8_t *bytes, uint32_t number)
 // Each level replaces the list with that of its own pages.
 static void build_table(uint8_t *bytes, uint32_t root, child_list *level, uint32_t *pages)
 {
-    vector_each (leaf, level)
-        if (leaf->page == root)
-            return;
+    if (vector_find(leaf, level, leaf->page == root))
+        return;
     vector_sort(level, by_last_id);
     while (level->count > CHILDREN) {
         size_t count = 0;

@@ -1,11 +1,9 @@
 // Creates and recognizes stores.
-#include "collections/store/schema.h"
+#include "collections/store/internal.h"
 
-#include "support/hash.h"
-#include "support/text.h"
+#include "support/file.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,13 +94,12 @@ bool schema_check_file(const char *path, struct error *error)
 {
     static const char sqlite_magic[] = "SQLite format 3";
     char start[sizeof sqlite_magic] = "";
-    FILE *file = fopen(path, "rbe");
+    ON_LEAVING(close_file) FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(start, 1, sizeof start, file) : 0;
-    bool readable = (file && !ferror(file)) || fail_errno(error, "cannot read %s", path);
-    if (file)
-        (void)fclose(file);
-    if (!readable || memcmp(start, sqlite_magic, sizeof start) == 0)
-        return readable;
+    if (!file || ferror(file))
+        return fail_errno(error, "cannot read %s", path);
+    if (memcmp(start, sqlite_magic, sizeof start) == 0)
+        return true;
     if (size > 2 && (memcmp(start, "mc", 2) == 0 || ends_with(path, ".mch") || ends_with(path, ".mc")))
         return fail(error,
                     "%s is a SuperPMI collection, which replay cannot read; record its program again with "

@@ -3,8 +3,19 @@
 // A store holds no lock between calls and needs no descriptor of its own, and a forked child may go on using it.
 #pragma once
 
-#include "collections/store/connection.h"
 #include "collections/store/pack.h"
+
+#include <sys/stat.h>
+
+// Where a store's bytes are. A reader goes on with the file that it opened, even if that is replaced or deleted.
+struct store_file {
+    const char *path;
+    uint64_t number; // Finds its connection. 0 until it has had one.
+    struct stat status;
+    void *mapping; // Of the file's first page, which keeps the inode alive and needs no descriptor; or of all of it.
+    size_t mapping_size;
+    bool is_in_memory; // The mapping holds all of the database, and the path is not used.
+};
 
 struct stored_pack {
     int64_t id;
@@ -23,6 +34,12 @@ struct store {
     VECTOR(struct stored_pack) packs; // In the order of their contexts.
     struct arena arena;
 };
+
+// Whether the path leads to a plain file that calls itself a store, intact or not.
+bool is_store(const char *path);
+// Whether losing the file might lose a store. Damage can leave no sign of what it was, so this is true of any plain
+// file that is neither text nor a results file, or cannot be read.
+bool may_be_store(const char *path);
 
 // Close it even where this fails.
 bool store_open(struct store *store, const char *path, struct error *error);

@@ -2,7 +2,7 @@
 // may read it.
 #include "collections/store/writer.h"
 
-#include "collections/store/schema.h"
+#include "collections/store/internal.h"
 #include "jitiface/context/names.h"
 
 #include <fcntl.h>
@@ -14,7 +14,6 @@ enum {
     PRIVATE = 0600,
     DESCRIPTION_LEVEL = 12,
     PLACEMENT_ROW_BYTES = 64 << 10,
-    BORROWABLE_AT_ONCE = 4096, // A full pack can end only between batches of this many answers.
 };
 
 struct known_context {
@@ -43,12 +42,6 @@ struct store_writer {
     struct context_names names;
 };
 
-static bool create_empty(const char *path, struct error *error)
-{
-    struct store_writer *writer = store_writer_replace(path, NULL, error);
-    return writer && store_writer_commit(writer, error);
-}
-
 // Two recordings may get here at once, so each locks the folder first.
 static bool create_if_absent(const char *path, struct error *error)
 {
@@ -58,7 +51,10 @@ static bool create_if_absent(const char *path, struct error *error)
     buffer_printf(&name, "%.*s.", (int)(file_name(path) - path), path);
     int folder = open(buffer_string(&name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool created = (folder >= 0 && flock(folder, LOCK_EX) == 0) || fail_errno(error, "cannot create %s", path);
-    created = created && (access(path, F_OK) == 0 || create_empty(path, error));
+    if (created && access(path, F_OK) != 0) {
+        struct store_writer *writer = store_writer_replace(path, NULL, error);
+        created = writer && store_writer_commit(writer, error);
+    }
     if (folder >= 0)
         (void)close(folder);
     return created;
@@ -236,9 +232,7 @@ bool store_writer_add_borrowable(struct store_writer *writer, const struct proce
                                  const struct entry *const *entries, uint32_t count, struct error *error)
 {
     switch_to(writer, process);
-    for (uint32_t done = 0; done < count; done += BORROWABLE_AT_ONCE)
-        pack_add_borrowable_answers(pack_with_room(writer), process->interface, entries + done,
-                                    MIN(count - done, BORROWABLE_AT_ONCE));
+    pack_add_borrowable_answers(pack_with_room(writer), process->interface, entries, count);
     return database_check(&writer->database, error);
 }
 

@@ -12,7 +12,7 @@ struct store_writer *store_writer_replace(const char *path, replace_check *may_r
 // Adds a well-formed context unless the store has one with the same hash, and gives its index either way. Adding each
 // process's contexts together makes the store smaller. The process must last until the commit.
 bool store_writer_add(struct store_writer *writer, const struct context *context, uint32_t *index, struct error *error);
-// Keeps answers of a process for borrowing, though no context in the store holds them.
+// Keeps a few answers of a process for borrowing, though no context in the store holds them. They go into one pack.
 bool store_writer_add_borrowable(struct store_writer *writer, const struct process *process,
                                  const struct entry *const *entries, uint32_t count, struct error *error);
 bool store_writer_place(struct store_writer *writer, const struct process *process, struct placement placement,

@@ -84,12 +84,13 @@ static bool find_clause(const struct body_dump *body, uint32_t number, struct il
     static const char *const fields[] = {"Flags",         "TryOffset",     "TryLength",
                                          "HandlerOffset", "HandlerLength", "ClassToken"};
     const struct entry *entry = as_pointer(map_get(&body->clauses, token_key(body->method, number, 0)));
+    if (!entry)
+        return false;
     uint32_t values[COUNT_OF(fields)];
-    for (size_t i = 0; entry && i < COUNT_OF(fields); i++)
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
         values[i] = (uint32_t)entry_value(body->interface, entry, PART_ANSWER, fields[i]);
-    if (entry)
-        memcpy(clause, values, sizeof *clause);
-    return entry;
+    memcpy(clause, values, sizeof *clause);
+    return true;
 }
 
 // `entry` answers with a CORINFO_METHOD_INFO.

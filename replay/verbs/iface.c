@@ -1,6 +1,5 @@
 // `replay iface`: derives, checks and prints descriptions of the JIT-EE interface.
 #include "collections/store/output_file.h"
-#include "collections/store/schema.h"
 #include "collections/store/store.h"
 #include "jitiface/derive/derive.h"
 #include "jitiface/description/catalog.h"

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -19,6 +20,13 @@ struct spool {
     const char *segment, *process;
     size_t ends[CONTEXTS]; // Of each context in the segment.
 };
+
+static void journal_close(struct journal *journal)
+{
+    for (unsigned i = 0; i < journal->view_count; i++)
+        (void)munmap(journal->views[i].start, journal->views[i].size);
+    free(journal->path);
+}
 
 static void fill_journal(struct journal *journal, const struct script *script)
 {

@@ -1,6 +1,6 @@
 // The writer, and what verify and salvage make of stores whose checksums are in order but whose content is not.
+#include "collections/store/internal.h"
 #include "collections/store/salvage.h"
-#include "collections/store/schema.h"
 #include "collections/store/store.h"
 #include "collections/store/writer.h"
 #include "support/file.h"
