@@ -93,9 +93,10 @@ static bool start_and_check(void *state, UNUSED struct task task, UNUSED struct 
 // Which JIT the program has, and so what that reads, is known only once it runs.
 static bool check_extra(const struct with_config *config, struct planned_extra *extra, struct error *error)
 {
-    return extra->jit ? run_in_child(start_and_check, &(struct extra_check){config, extra}, config->limits,
-                                     &(struct buffer){0}, error)
-                      : check_settings(config, extra, NULL, error);
+    LOCAL_BUFFER(reply);
+    return extra->jit
+               ? run_in_child(start_and_check, &(struct extra_check){config, extra}, config->limits, &reply, error)
+               : check_settings(config, extra, NULL, error);
 }
 
 static const char *option_text(const struct with_config *config, size_t number)
