@@ -50,7 +50,7 @@ static bool update_attributes(struct borrowing *borrowing, const struct entry_tr
     return mark;
 }
 
-// Changes the answer where the borrower would have been told otherwise. Fails where that is not known.
+// Adjusts a copied answer to what the runtime would have told the borrowing compile. Fails where that is not known.
 static bool adapt(struct borrowing *borrowing, struct entry *example, struct key key)
 {
     struct entry_traits traits = entry_traits_of(borrowing->interface, &borrowing->index->rules[key.query], example);

@@ -53,7 +53,8 @@ static bool offer_descriptions(const struct spool_folder *folder, const word_lis
     return true;
 }
 
-// The file is written whole, so that it needs no more disk later. The segment goes when its last user does.
+// The file is written whole, so that it needs no more disk later. The System V segment is removed when the last process
+// detaches from it.
 static bool create_statuses(struct spool_folder *folder, struct arena *arena, struct error *error)
 {
     struct spool_status *empty = arena_new(arena, struct spool_status, 1);
@@ -87,8 +88,8 @@ bool spool_folder_create(struct spool_folder *folder, const char *store_path, co
     return false;
 }
 
-// An adopted folder gets removed, so its name is not proof enough. A spool gets its descriptions once it is locked, so
-// one that is still being made does not pass either.
+// A folder that passes is removed in the end, so its name is not proof enough. A spool gets its descriptions once it is
+// locked, so one that is still being made does not pass either.
 static bool is_our_spool(const char *path, struct arena *arena)
 {
     struct stat status;

@@ -112,7 +112,7 @@ static void *allocate_memory(UNUSED void *host, size_t size)
     return memory;
 }
 
-// The usual host has slabs ready for reuse, but aborts when it finds no memory.
+// The replayer's own ICorJitHost reuses slabs, but aborts when it finds no memory, so it serves only the first few.
 static void *allocate_slab(void *host, size_t size, size_t *actual_size)
 {
     uint64_t limit = running->recording->jit->plan.limits.bytes;

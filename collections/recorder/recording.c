@@ -87,7 +87,7 @@ void recording_note(struct recording *recording, struct event event)
     status_note(recording->jit->spool.status, event, direct.named ? (const char *)recording->text.bytes : NULL);
 }
 
-// A call of the JIT's, or of the runtime's.
+// A call into the recorder: an ICorJitInfo method, or compileMethod.
 struct incoming {
     struct recording *recording;
     uint64_t *frame;
@@ -100,8 +100,8 @@ static void record_call(void *state)
     call->frame[0] = recording_handle_call(&call->recording->object, call->frame, call->slot);
 }
 
-// Once the context is lost, the JIT's calls go straight to the runtime. Each must reach it once, but for one whose
-// answer we were replacing by a copy.
+// Once the context is lost, the JIT's calls go straight to the runtime. A call during which memory ran out is
+// passed on again only if it had not reached the runtime, or if its answer was being replaced by our snapshot.
 static uint64_t handle_call(struct object *self, uint64_t *frame, unsigned slot)
 {
     struct recording *recording = (struct recording *)self;
@@ -208,7 +208,7 @@ static void conclude(void *state)
     recording->spooled.own_count = (uint32_t)recording->entries.count;
 }
 
-// Any of these may have been left half grown.
+// After a failed allocation, any of these may be half updated.
 static void release_memory(struct recording *recording)
 {
     answers_free(&recording->answers);

@@ -18,8 +18,8 @@ bool markers_find(struct markers *markers, struct store *store, const struct pro
 // The marks that earlier compiles made and the context saw, none of them lifted. `process` is its process in the store.
 bool markers_inherited(struct markers *markers, struct store *store, const struct process *process,
                        const struct context *context, inherited_marks *marks, struct arena *arena, struct error *error);
-// Adds to a context that cannot list its inherited marks the entries that made them, so that they are still known in a
-// copy that lacks their contexts.
+// Adds a setMethodAttribs entry for each inherited mark to a context that is too old to list them. A copy that lacks
+// the markers then still knows of the marks.
 bool markers_add_to_context(struct markers *markers, struct store *store, struct context *context, struct arena *arena,
                             struct error *error);
 void markers_free(struct markers *markers);

@@ -180,7 +180,7 @@ bool selection_select(struct selection *selection, process_filter *fits, const v
             fail(error, "%s", filtered ? "no context matches the selection" : "there are no contexts to take"));
 }
 
-// Moves the pack to the front; or else the oldest, whose memory is then used again.
+// Moves the pack's cache slot to the front. If it has none, it gets the slot that was used longest ago.
 static struct decoded_pack *move_to_front(struct selection *selection, const struct stored_pack *stored)
 {
     struct decoded_pack *decoded = selection->decoded;

@@ -74,7 +74,7 @@ static const struct interface *interface_for(struct spool_reader *reader, const 
     return interface;
 }
 
-// What it takes to read one process's files.
+// State for reading one process's files.
 struct reading {
     struct spool_reader *reader;
     struct process *process; // NULL where its own file is missing or unusable, so that its contexts are lost.
@@ -126,7 +126,8 @@ static bool split_entries(struct reading *reading, const uint8_t *bytes, size_t 
     return size == 0;
 }
 
-// What a thread compiled under another floating-point control counts as another process, with one more setting.
+// What a thread compiled with non-default floating-point control bits (MXCSR) counts as another process, with one more
+// setting.
 static const struct process *process_under(struct reading *reading, uint32_t changed_bits)
 {
     if (!changed_bits || !reading->process)

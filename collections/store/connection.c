@@ -86,7 +86,7 @@ bool store_file_has_changed(const struct store_file *file)
     return is_at_its_path(file, &now) && memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0;
 }
 
-// A recording may have added to the file before it lost its name, so its length is taken from its header.
+// A recording may have added to the file before it was unlinked, so its length is taken from its header.
 static bool map_whole_file(struct store_file *file)
 {
     uint32_t pages = 0;
@@ -102,7 +102,8 @@ static bool map_whole_file(struct store_file *file)
     return true;
 }
 
-// The path is looked at after the opening, so that no other file can slip in between.
+// Opens the path if it still leads to our file, and else the mapping. The path is checked after the open, so that a
+// rename between the two cannot go unnoticed.
 static void open_database(struct store_file *file, struct database *database)
 {
     struct stat now;

@@ -34,7 +34,7 @@ struct transfer {
     struct arena scratch;
 };
 
-// A merge keeps all that its inputs hold.
+// "Spare" answers belong to no context, and are kept only to be borrowed. A merge keeps all that its inputs hold.
 static bool keeps_spare_answers(const struct transfer *transfer)
 {
     return transfer->config->keep_answers || transfer->config->kind == TRANSFER_MERGE;
@@ -145,7 +145,8 @@ struct process_plan {
     bool keeps_some, changes;
 };
 
-// A process that changes gets its borrowable answers anew, so it needs no pack that holds nothing else.
+// A process that loses contexts gets its borrowable answers from `carry_answers`, so its packs of only those are
+// dropped.
 static bool transfer_pack(struct transfer *transfer, const struct stored_pack *stored, struct process_plan *plan)
 {
     uint32_t count = count_wanted(transfer, stored);
