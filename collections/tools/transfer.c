@@ -21,8 +21,9 @@ struct transfer {
     word_list with_gone_code; // Inputs that placed the code of contexts that they no longer have.
 
     // Of the input that is open.
-    struct store *store;
-    struct salvage *salvage; // NULL where damage is refused.
+    struct collection input;
+    struct salvage found;
+    struct salvage *salvage; // Points at `found`; or NULL, where damage is refused.
     bool *wanted;            // By context.
     uint32_t *indices;       // By context: its number in the output, or 0. NULL while only gone code is placed.
     bool has_gone_code, failed_to_place;
@@ -50,7 +51,7 @@ static uint32_t count_wanted(const struct transfer *transfer, const struct store
 
 static bool choose(struct transfer *transfer, struct selection *selection)
 {
-    struct store *store = transfer->store;
+    struct store *store = &transfer->input.store;
     bool only_selected = transfer->config->kind == TRANSFER_COPY && selector_has_criteria(transfer->config->selector);
     memset(transfer->wanted, !only_selected, store->context_count + (size_t)1);
     bool wanted =
@@ -73,7 +74,7 @@ static bool survives(struct transfer *transfer, const struct error *failure)
 // Copies a pack without decoding it. Where that fails, the caller decodes it, which reports or repairs the damage.
 static bool copy_whole(struct transfer *transfer, const struct stored_pack *stored)
 {
-    struct store *store = transfer->store;
+    struct store *store = &transfer->input.store;
     struct error failure;
     if ((transfer->salvage && salvage_suspects(transfer->salvage, stored)) ||
         !store_read_pack_data(store, stored, &transfer->data, &failure))
@@ -113,7 +114,7 @@ static bool add_wanted(struct transfer *transfer, const struct stored_pack *stor
             continue;
         arena_reset(&transfer->scratch);
         if (context->count && transfer->config->kind != TRANSFER_MERGE)
-            markers_add_to_context(&transfer->markers, transfer->store, context, &transfer->scratch, &unread);
+            markers_add_to_context(&transfer->markers, &transfer->input.store, context, &transfer->scratch, &unread);
         if (!context->count)
             note_lost(transfer, index);
         else if (!store_writer_add(transfer->writer, context, &transfer->indices[index], transfer->error))
@@ -127,7 +128,7 @@ static bool is_kept(void *state, uint32_t index)
 {
     const struct transfer *transfer = state;
     return store_writer_has_from(transfer->writer, transfer->indices[index],
-                                 store_pack_of(transfer->store, index)->process);
+                                 store_pack_of(&transfer->input.store, index)->process);
 }
 
 // A failure may be taken for damage: if it was the writer's, the commit fails too.
@@ -135,7 +136,7 @@ static bool carry_answers(struct transfer *transfer, const struct process *proce
 {
     struct error failure;
     return !keeps_spare_answers(transfer) || !process->interface ||
-           borrow_index_carry(transfer->store, process, is_kept, transfer, transfer->writer, &failure) ||
+           borrow_index_carry(&transfer->input.store, process, is_kept, transfer, transfer->writer, &failure) ||
            survives(transfer, &failure);
 }
 
@@ -160,15 +161,15 @@ static bool transfer_pack(struct transfer *transfer, const struct stored_pack *s
         return true;
     plan->changes = true;
     if (transfer->salvage)
-        salvage_pack(transfer->salvage, transfer->store, stored, &transfer->pack);
-    else if (!store_read_checked_pack(transfer->store, stored, &transfer->pack, transfer->error))
+        salvage_pack(transfer->salvage, &transfer->input.store, stored, &transfer->pack);
+    else if (!store_read_checked_pack(&transfer->input.store, stored, &transfer->pack, transfer->error))
         return false;
     return add_wanted(transfer, stored);
 }
 
 static bool transfer_packs(struct transfer *transfer, struct arena *arena)
 {
-    const struct store *store = transfer->store;
+    const struct store *store = &transfer->input.store;
     LOCAL_MAP(plans);
     vector_each (stored, &store->packs) {
         struct process_plan *plan = as_pointer(map_get(&plans, as_word(stored->process)));
@@ -211,31 +212,29 @@ static void place(void *state, const struct process *process, struct placement p
 static bool transfer_placements(struct transfer *transfer)
 {
     struct error failure;
-    bool read = store_read_placements(transfer->store, place, transfer, &failure) || survives(transfer, &failure);
+    bool read =
+        store_read_placements(&transfer->input.store, place, transfer, &failure) || survives(transfer, &failure);
     store_writer_flush(transfer->writer);
     return read && !transfer->failed_to_place;
 }
 
 static bool place_gone_code(struct transfer *transfer, const char *path)
 {
-    ON_LEAVING(store_close) struct store store;
-    transfer->store = &store;
     transfer->indices = NULL;
-    bool done = store_open(&store, path, transfer->error) && transfer_placements(transfer);
-    transfer->store = NULL;
+    bool done = store_open(&transfer->input.store, path, transfer->error) && transfer_placements(transfer);
+    store_close(&transfer->input.store);
     return done;
 }
 
 static bool transfer_from(struct transfer *transfer, const char *path)
 {
-    ON_LEAVING(salvage_free) struct salvage salvage = {0};
-    struct collection collection = {0};
-    struct store *store = transfer->store = &collection.store;
-    transfer->salvage = transfer->config->kind == TRANSFER_COPY ? &salvage : NULL;
+    struct store *store = &transfer->input.store;
+    transfer->input = (struct collection){0};
+    salvage_free(&transfer->found);
     ON_LEAVING(selection_close)
-    struct selection selection = {transfer->config->selector, .collections = {&collection, 1, 1},
+    struct selection selection = {transfer->config->selector, .collections = {&transfer->input, 1, 1},
                                   .salvage = transfer->salvage};
-    if (!(transfer->salvage ? salvage_open(&salvage, store, path, transfer->error)
+    if (!(transfer->salvage ? salvage_open(transfer->salvage, store, path, transfer->error)
                             : store_open(store, path, transfer->error)))
         return false;
     transfer->wanted = arena_new(&selection.arena, bool, store->context_count + (size_t)1);
@@ -245,9 +244,9 @@ static bool transfer_from(struct transfer *transfer, const char *path)
         choose(transfer, &selection) && transfer_packs(transfer, &selection.arena) && transfer_placements(transfer);
     if (transfer->has_gone_code)
         vector_push(&transfer->with_gone_code, path);
-    vector_each (damage, &salvage.damage)
+    vector_each (damage, &transfer->found.damage)
         print_warning("%s", *damage);
-    transfer->met_damage |= salvage.damage.count > 0;
+    transfer->met_damage |= transfer->found.damage.count > 0;
     markers_free(&transfer->markers);
     return done;
 }
@@ -308,10 +307,12 @@ static bool transfer_all(struct transfer *transfer)
 bool transfer_contexts(const struct transfer_config *config, struct error *error)
 {
     struct transfer transfer = {config, .error = error};
+    transfer.salvage = config->kind == TRANSFER_COPY ? &transfer.found : NULL;
     transfer.writer = store_writer_replace(config->output, check_output_path, error);
     bool done = transfer.writer && transfer_all(&transfer);
     vector_free(&transfer.with_gone_code);
     vector_free(&transfer.lost);
+    salvage_free(&transfer.found);
     map_free(&transfer.placed);
     pack_free(&transfer.pack);
     buffer_free(&transfer.data);
