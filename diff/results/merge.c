@@ -177,6 +177,8 @@ static bool merge(struct results *merged, run_list *runs, const word_list *paths
     vector_each (path, paths)
         if (!load_shard(runs, *path, error))
             return false;
+    if (!runs->items)
+        return fail(error, "there are no results files to merge");
     vector_each (shards, runs)
         if (!check_shards(shards, error))
             return false;
