@@ -36,6 +36,14 @@ void map_put(struct map *map, uint64_t key, uint64_t value)
     *cell = (struct map_cell){key, value};
 }
 
+bool map_add(struct map *map, uint64_t key, uint64_t value)
+{
+    bool is_new = !map_get(map, key);
+    if (is_new)
+        map_put(map, key, value);
+    return is_new;
+}
+
 void map_clear(struct map *map)
 {
     if (map->count)

@@ -13,6 +13,8 @@ struct map {
 // 0 where the key is absent.
 uint64_t map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, uint64_t value);
+// Puts the value only where the key is absent, and returns whether it was.
+bool map_add(struct map *map, uint64_t key, uint64_t value);
 void map_clear(struct map *map);
 void map_free(struct map *map);
 // Declares an empty one that is freed when it goes out of scope.

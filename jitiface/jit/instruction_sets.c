@@ -74,29 +74,28 @@ bool instruction_sets_have_switch(const struct process *process, const char *nam
     return switched_by(process, name, (uint64_t[INSTRUCTION_SET_WORDS]){0});
 }
 
-// Returns false where the context has no flags.
-static bool read_recorded_sets(const struct context *context, uint64_t bits[INSTRUCTION_SET_WORDS])
+uint8_t *read_jit_flags(const struct interface *interface, const struct entry *entry, uint64_t *frame,
+                        struct arena *arena)
 {
-    const struct interface *interface = context->process->interface;
-    struct known_field field = interface->fields.CORJIT_FLAGS_instructionSetFlags;
-    LOCAL_ARENA(arena);
-    uint8_t *flags = arena_allocate(&arena, field.owner_size, 1);
-    struct call call = {interface, interface->known.getJitFlags, (uint64_t[FRAME_WORDS]){0}, NULL};
-    ARGUMENT(&call, flags) = as_word(flags);
-    ARGUMENT(&call, size) = field.owner_size;
-    const struct entry *entry = context_find(context, call.query);
-    bool found = entry && entry->status == ENTRY_ANSWERED && call_answer(&call, entry, &arena);
-    memcpy(bits, flags + field.offset, MIN(field.width, INSTRUCTION_SET_WORDS * sizeof *bits));
-    return found;
+    struct call call = {interface, interface->known.getJitFlags, frame, NULL};
+    ARGUMENT(&call, size) = interface->fields.CORJIT_FLAGS_instructionSetFlags.owner_size;
+    ARGUMENT(&call, flags) = as_word(arena_allocate(arena, ARGUMENT(&call, size), 1));
+    bool found = entry && entry->status == ENTRY_ANSWERED && call_answer(&call, entry, arena);
+    return found ? POINTER_ARGUMENT(&call, flags) : NULL;
 }
 
 bool instruction_set_is_lacking(const struct context *context, const struct setting *setting)
 {
     uint64_t wanted[INSTRUCTION_SET_WORDS], recorded[INSTRUCTION_SET_WORDS] = {0}, lacking = 0, present = 0;
     uint32_t number;
-    if (!setting_number(setting->value, &number) || !switched_by(context->process, setting->name, wanted) ||
-        !read_recorded_sets(context, recorded))
+    const struct interface *interface = context->process->interface;
+    LOCAL_ARENA(arena);
+    const uint8_t *flags = read_jit_flags(interface, context_find(context, interface->known.getJitFlags),
+                                          (uint64_t[FRAME_WORDS]){0}, &arena);
+    if (!flags || !setting_number(setting->value, &number) || !switched_by(context->process, setting->name, wanted))
         return false;
+    struct known_field field = interface->fields.CORJIT_FLAGS_instructionSetFlags;
+    memcpy(recorded, flags + field.offset, MIN(field.width, sizeof recorded));
     for (size_t i = 0; i < INSTRUCTION_SET_WORDS; i++) {
         lacking |= wanted[i] & ~recorded[i];
         present |= wanted[i] & recorded[i];

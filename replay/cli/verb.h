@@ -16,6 +16,9 @@ struct verb {
     int (*run)(const struct options *options, struct error *error);
 };
 
+// As `fail`, but gives the exit code.
+#define REFUSE(...) (fail(__VA_ARGS__), EXIT_FATAL)
+
 #define NAMED_VERB(variable, ...) \
     static const struct verb variable = {__VA_ARGS__}; \
     __attribute__((used, section("verbs"))) static const struct verb *const variable##_pointer = &variable

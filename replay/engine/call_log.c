@@ -105,10 +105,8 @@ void call_log_observe(void *log, const struct call *call, const struct entry *en
     struct call_log *self = log;
     enum hook hook = call->query->traits.hook;
     uint64_t inlinee = hook == HOOK_BEGIN_INLINING || hook == HOOK_INLINING ? ARGUMENT(call, inlinee) : 0;
-    if (entry && !map_get(&self->logged, as_word(entry))) {
-        map_put(&self->logged, as_word(entry), true);
+    if (entry && map_add(&self->logged, as_word(entry), true))
         append(self->shared, RECORD_ENTRY, entry, entry_size(entry));
-    }
     if (hook == HOOK_BEGIN_INLINING)
         append_pair(self, RECORD_BEGIN, inlinee, 0);
     else if (hook == HOOK_INLINING)

@@ -114,10 +114,8 @@ struct usage usage_read(const uint64_t *words, size_t count, struct arena *arena
     }
     end_compile(&reader);
     LOCAL_MAP(listed);
-    vector_each (call, &usage->inlines) {
-        if (!map_get(&listed, call->method))
+    vector_each (call, &usage->inlines)
+        if (map_add(&listed, call->method, true))
             arena_push(arena, &usage->methods, call->method);
-        map_put(&listed, call->method, 1);
-    }
     return *usage;
 }

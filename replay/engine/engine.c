@@ -4,6 +4,8 @@
 #include "jitiface/description/catalog.h"
 #include "support/print.h"
 
+#include <sys/stat.h>
+
 struct engine *engine_create(const struct engine_config *config)
 {
     struct engine *engine = allocate_zeroed(1, sizeof *engine);
@@ -33,10 +35,12 @@ static bool check_interface_files(const struct engine *engine, struct error *err
 
 static bool check_named_once(const word_list *paths, struct error *error)
 {
-    vector_each (path, paths)
-        for (const char **earlier = paths->items; earlier < path; earlier++)
-            if (same_file(*earlier, *path))
-                return fail(error, "%s is named twice, so its contexts would count twice", *path);
+    LOCAL_MAP(files);
+    vector_each (path, paths) {
+        struct stat status;
+        if (stat(*path, &status) == 0 && !map_add(&files, hash_word(hash_word(0, status.st_dev), status.st_ino), 1))
+            return fail(error, "%s is named twice, so its contexts would count twice", *path);
+    }
     return true;
 }
 

@@ -42,8 +42,7 @@ static const uint32_t *order_by_settings(const struct engine *engine, const sele
     for (uint32_t i = 0; i < packs->count; i++) {
         const struct engine_config *config = engine->config;
         uint64_t key = jit_settings_hash(side_sources(config, config->settings, packs->items[i].pack->process)).low;
-        if (!map_get(&ranks, key))
-            map_put(&ranks, key, ranks.count + 1);
+        map_add(&ranks, key, ranks.count + 1);
         ranked[i] = map_get(&ranks, key) << 32 | i;
     }
     qsort(ranked, packs->count, sizeof *ranked, by_value);

@@ -41,10 +41,7 @@ struct effective_settings side_settings(const struct side *side, struct setting_
 
 static const struct setting_read *read_of(const struct side *side, const char *name)
 {
-    vector_each (read, &side->reads)
-        if (strcasecmp(read->name, name) == 0)
-            return read;
-    return NULL;
+    return vector_find(read, &side->reads, strcasecmp(read->name, name) == 0);
 }
 
 // What an option does to the selected contexts.
@@ -152,10 +149,8 @@ static bool are_alike(const struct sides *sides, struct selection *selection)
 
 static bool has_option(const struct settings *settings, const struct setting *option)
 {
-    vector_each (other, settings)
-        if (strcasecmp(other->name, option->name) == 0 && strcmp(other->value, option->value) == 0)
-            return true;
-    return false;
+    return vector_find(other, settings,
+                       strcasecmp(other->name, option->name) == 0 && strcmp(other->value, option->value) == 0);
 }
 
 static bool check_number(const struct side *side, const struct setting *option, bool is_switch, struct error *error)

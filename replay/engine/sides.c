@@ -174,10 +174,8 @@ bool sides_select(const struct sides *sides, struct selection *selection, struct
 {
     if (!selection_select(selection, fits, sides, error))
         return false;
-    vector_each (collection, &selection->collections)
-        if (collection->selected)
-            return true;
-    return fail_as_none_fits(sides, selection, error);
+    return vector_find(collection, &selection->collections, collection->selected) ||
+           fail_as_none_fits(sides, selection, error);
 }
 
 void sides_close(struct sides *sides)

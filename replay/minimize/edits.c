@@ -56,8 +56,5 @@ bool edits_between(const struct output *base, const struct output *diff,
 
 bool edits_hold(const struct edits *edits, struct hash signature)
 {
-    vector_each (edit, edits)
-        if (hash_equal(edit->signature, signature))
-            return true;
-    return false;
+    return vector_find(edit, edits, hash_equal(edit->signature, signature));
 }

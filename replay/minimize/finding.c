@@ -3,10 +3,7 @@
 
 static bool share_an_edit(const struct edits *a, const struct edits *b)
 {
-    vector_each (edit, a)
-        if (edits_hold(b, edit->signature))
-            return true;
-    return false;
+    return vector_find(edit, a, edits_hold(b, edit->signature));
 }
 
 bool finding_meets(const struct finding *finding, const struct finding *goal)

@@ -151,8 +151,8 @@ void methods_load(struct methods *methods, const struct context *context)
     for (uint32_t i = 0; i < context->count; i++) {
         const struct entry *entry = context->entries[i];
         uint64_t method = method_of_info(interface, entry);
-        if (method && !map_get(&methods->infos, method))
-            map_put(&methods->infos, method, as_word(entry));
+        if (method)
+            map_add(&methods->infos, method, as_word(entry));
         if (entry->status == ENTRY_ANSWERED)
             note_token(methods, entry);
     }

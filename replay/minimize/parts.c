@@ -16,10 +16,7 @@ struct parts parts_of(const struct part_kind *kind, const struct repro *repro, c
 
 static bool holds(struct parts parts, uint64_t part)
 {
-    vector_each (item, &parts)
-        if (*item == part)
-            return true;
-    return false;
+    return vector_find(item, &parts, *item == part);
 }
 
 static void add_numbers(struct parts *parts, size_t count, struct arena *arena)
@@ -155,16 +152,6 @@ static void remove_inlinees(struct repro *repro, struct parts parts, struct aren
 
 const struct part_kind inlinees = {"inlinees", list_inlinees, remove_inlinees};
 
-// Fills a frame with the answer to getJitFlags. Returns the CORJIT_FLAGS in it, or NULL.
-static uint8_t *read_flags(const struct repro *repro, const struct entry *entry, uint64_t *frame, struct arena *arena)
-{
-    const struct interface *interface = repro->context.process->interface;
-    struct call call = {interface, interface->known.getJitFlags, frame, NULL};
-    ARGUMENT(&call, size) = interface->fields.CORJIT_FLAGS_instructionSetFlags.owner_size;
-    ARGUMENT(&call, flags) = as_word(arena_allocate(arena, ARGUMENT(&call, size), 1));
-    return entry && call_answer(&call, entry, arena) ? POINTER_ARGUMENT(&call, flags) : NULL;
-}
-
 // The others follow from these, but for the first, without which there is no JIT.
 static bool has_a_switch(const struct abi_instruction_set *set)
 {
@@ -177,7 +164,7 @@ static void list_sets(const struct repro *repro, UNUSED const struct usage *usag
     const struct process *process = repro->context.process;
     struct known_field field = process->interface->fields.CORJIT_FLAGS_instructionSetFlags;
     const struct entry *entry = context_find(&repro->context, process->interface->known.getJitFlags);
-    const uint8_t *flags = read_flags(repro, entry, (uint64_t[FRAME_WORDS]){0}, arena);
+    const uint8_t *flags = read_jit_flags(process->interface, entry, (uint64_t[FRAME_WORDS]){0}, arena);
     for (size_t i = 0; flags && i < process->interface->abi.instruction_sets.count; i++) {
         const struct abi_instruction_set *set = &process->interface->abi.instruction_sets.items[i];
         if (set->architecture == process->target.architecture && has_a_switch(set) && set->bit / 8 < field.width &&
@@ -212,8 +199,9 @@ static void remove_sets(struct repro *repro, struct parts parts, struct arena *a
     const struct entry **entries = repro_edit(repro, arena);
     for (uint32_t i = 0; i < repro->context.count; i++) {
         uint64_t frame[FRAME_WORDS] = {0};
-        uint8_t *flags =
-            is_query(repro, entries[i], KNOWN(getJitFlags)) ? read_flags(repro, entries[i], frame, arena) : NULL;
+        uint8_t *flags = is_query(repro, entries[i], KNOWN(getJitFlags))
+                             ? read_jit_flags(interface, entries[i], frame, arena)
+                             : NULL;
         // The recorded size of Vector<T> would contradict narrower vectors.
         if (flags && !(instruction_sets_apply(interface, architecture, bits, flags) && knows_vector_of_t(repro)))
             answer_anew(repro, &entries[i], frame, arena);

@@ -17,7 +17,7 @@ void report_goal(struct buffer *out, struct shown_repro original)
 {
     const struct finding *finding = &original.trial->finding;
     const struct context *context = &original.repro->context;
-    struct context_names names = {0};
+    ON_LEAVING(context_names_free) struct context_names names = {0};
     context_names_load(&names, context);
     buffer_printf(out, "Context %u, ", original.repro->origin.index);
     print_method(out, &names, context_method(context));
@@ -25,7 +25,6 @@ void report_goal(struct buffer *out, struct shown_repro original)
     if (finding_is_failure(finding))
         buffer_printf(out, "the %s JIT fails: ", side_name(finding->side));
     buffer_printf(out, "%s\n", finding->text);
-    context_names_free(&names);
 }
 
 #define SIZES(X) \
@@ -180,7 +179,7 @@ static void print_command(struct buffer *out, const struct repro *repro, const s
 void report_result(struct buffer *out, struct shown_repro before, struct shown_repro after, const struct context *named,
                    const struct trials *trials)
 {
-    struct methods methods = {0};
+    ON_LEAVING(methods_free) struct methods methods = {0};
     methods_load(&methods, named);
     print_sizes(out, before, after, &methods.arena);
     print_il(out, &after.trial->usage, &methods);
@@ -188,5 +187,4 @@ void report_result(struct buffer *out, struct shown_repro before, struct shown_r
     print_edits(out, &after.trial->finding, &trials->rules.goal);
     print_needs(out, after, &methods.arena);
     print_command(out, after.repro, trials);
-    methods_free(&methods);
 }

@@ -139,10 +139,7 @@ static void list_untried(struct method_cuts *cutting, struct arena *arena)
 
 static bool is_compiled(const struct search *search, uint64_t handle)
 {
-    vector_each (method, &search->result.usage.methods)
-        if (*method == handle)
-            return true;
-    return false;
+    return vector_find(method, &search->result.usage.methods, *method == handle);
 }
 
 static bool cut_method(struct search *search, struct methods *methods, uint64_t handle, const char *subject,
@@ -174,13 +171,12 @@ static bool cut_method(struct search *search, struct methods *methods, uint64_t 
 static bool cut_il(struct search *search, bool of_inlinees, struct error *error)
 {
     struct context context = search->best.context;
-    struct methods methods = {0};
+    ON_LEAVING(methods_free) struct methods methods = {0};
     methods_load(&methods, &context);
     struct parts handles = parts_of(&inlinees, &search->best, &search->result.usage, &methods.arena);
     bool done = of_inlinees || cut_method(search, &methods, context_method(&context), "the method's IL", error);
     for (size_t i = 0; done && of_inlinees && i < handles.count; i++)
         done = cut_method(search, &methods, handles.items[i], "an inlinee's IL", error);
-    methods_free(&methods);
     return done;
 }
 

@@ -98,13 +98,12 @@ static struct finding diff_of(const struct trial *trial, struct arena *arena,
         return (struct finding){0};
     // An edit's signature holds the names of helpers, and some of those were borrowed.
     struct repro repro = completed(trial, arena);
-    struct context_names names = {0};
+    ON_LEAVING(context_names_free) struct context_names names = {0};
     struct error error;
     context_names_load(&names, &repro.context);
     if (!edits_between(&results[BASE].compilation.output, &results[DIFF].compilation.output, context_names_address,
                        &names, arena, &finding.edits, &error))
         engine_fail(trial->engine, &error);
-    context_names_free(&names);
     return finding;
 }
 

@@ -75,7 +75,7 @@ static void print_stack(struct frame_names *names, struct buffer *out)
 
 void crash_report(const struct crash_state *state, const char *jit_path, struct buffer *out)
 {
-    struct frame_names names = {.state = state, .library_path = jit_path};
+    ON_LEAVING(frame_names_free) struct frame_names names = {.state = state, .library_path = jit_path};
     if (state->signal && !crash_state_is_limit(state))
         print_signal(state, out);
     if (state->frame_count)
@@ -89,5 +89,4 @@ void crash_report(const struct crash_state *state, const char *jit_path, struct 
     }
     if (state->frame_count)
         print_stack(&names, out);
-    frame_names_free(&names);
 }

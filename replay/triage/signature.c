@@ -9,7 +9,7 @@
 static void sign_crash(const struct crash *crash, const char *jit_path, struct buffer *out)
 {
     const struct crash_state *state = &crash->state;
-    struct frame_names names = {.state = state, .library_path = jit_path};
+    ON_LEAVING(frame_names_free) struct frame_names names = {.state = state, .library_path = jit_path};
     const struct frame *site = crash_state_first_frame(state, MODULE_LIBRARY),
                        *first = crash_state_first_frame(state, MODULE_PROGRAM);
     buffer_text(out, crash_cause(crash).text);
@@ -25,7 +25,6 @@ static void sign_crash(const struct crash *crash, const char *jit_path, struct b
         buffer_text(out, first == site ? " in " : site ? " in the harness, called from " : " in the harness, at ");
         frame_names_print(&names, site ? site : first, FRAME_SITE, out);
     }
-    frame_names_free(&names);
 }
 
 // A checked JIT says "Assertion failed 'TEST' in 'METHOD' during 'PHASE' (IL size...)", and we add " (FILE:LINE)".

@@ -52,10 +52,8 @@ static void add_coverage(void *state, struct run *run)
 
 static int run(const struct options *options, struct error *error)
 {
-    if (config_has_diff_side(&options->run.engine)) {
-        fail(error, "determinism checks one JIT: give only -base");
-        return EXIT_FATAL;
-    }
+    if (config_has_diff_side(&options->run.engine))
+        return REFUSE(error, "determinism checks one JIT: give only -base");
     struct determinism determinism = {0};
     struct run_kind kind = {.name = "determinism",
                             .state = &determinism,

@@ -43,11 +43,10 @@ static int act_once(action *act, struct interface *interface, const char *source
 
 static int act_on_store(action *act, const char *path, struct buffer *out, struct error *error)
 {
-    struct store store;
+    ON_LEAVING(store_close) struct store store;
     int code = store_open(&store, path, error) ? EXIT_CLEAN : EXIT_FATAL;
     for (size_t i = 0; code != EXIT_FATAL && i < store.interfaces.count; i++)
         code |= act(store.interfaces.items[i], path, out);
-    store_close(&store);
     return code;
 }
 
@@ -101,17 +100,15 @@ static int dispatch(const struct options *options, struct buffer *out, struct er
         return act_on(check, subject, out, error);
     if (count <= 2 && !options->output && subject && strcasecmp(what, "show") == 0)
         return act_on(show, subject, out, error);
-    fail(error, "expected `iface derive CHECKOUT -o FILE`, `iface check [DESCRIPTION]` or `iface show DESCRIPTION`");
-    return EXIT_FATAL;
+    return REFUSE(error,
+                  "expected `iface derive CHECKOUT -o FILE`, `iface check [DESCRIPTION]` or `iface show DESCRIPTION`");
 }
 
 static int run(const struct options *options, struct error *error)
 {
     LOCAL_BUFFER(out);
     int code = dispatch(options, &out, error);
-    if (code != EXIT_FATAL && !print_buffer(&out, error))
-        code = EXIT_FATAL;
-    return code;
+    return code == EXIT_FATAL || print_buffer(&out, error) ? code : EXIT_FATAL;
 }
 
 VERB(.name = "iface", .order = 200, .usage = "derive CHECKOUT -o FILE | check [DESCRIPTION] | show DESCRIPTION",

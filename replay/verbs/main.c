@@ -112,10 +112,8 @@ static int run(int count, char **words, struct error *error)
     // The main job needs no verb, but superpmi.py has two for it.
     bool names_main_job = strcasecmp(word, "asmdiffs") == 0 || strcasecmp(word, "replay") == 0;
     const struct verb *verb = *word ? verb_named(names_main_job ? "" : word) : NULL;
-    if (!verb && *word && !word[strcspn(word, "-./")] && access(word, F_OK) != 0) {
-        fail(error, "there is no verb or file \"%s\"; `replay --help` lists the verbs", word);
-        return EXIT_FATAL;
-    }
+    if (!verb && *word && !word[strcspn(word, "-./")] && access(word, F_OK) != 0)
+        return REFUSE(error, "there is no verb or file \"%s\"; `replay --help` lists the verbs", word);
     int first = verb ? 2 : 1;
     verb = verb ? verb : verb_named("");
     LOCAL_BUFFER(text);
@@ -126,8 +124,7 @@ static int run(int count, char **words, struct error *error)
         describe(verb, &text);
     else
         return run_verb(verb, options_parse(verb, count, words, first, error), error);
-    bool printed = print_buffer(&text, error);
-    return printed ? EXIT_CLEAN : EXIT_FATAL;
+    return print_buffer(&text, error) ? EXIT_CLEAN : EXIT_FATAL;
 }
 
 // JITs call these in place of the C library's, so that each side gets libraries of its own.

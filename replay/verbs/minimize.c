@@ -20,10 +20,8 @@ static int run(const struct options *options, struct error *error)
     asked.seed = asked.seed == NO_SEED ? 1 : asked.seed;
     asked.output = options->output;
     asked.program = options->run.command.items[0];
-    if (asked.determinism && (asked.test || config_has_diff_side(&options->run.engine))) {
-        fail(error, "-determinism checks one JIT: give only -base, and no -test");
-        return EXIT_FATAL;
-    }
+    if (asked.determinism && (asked.test || config_has_diff_side(&options->run.engine)))
+        return REFUSE(error, "-determinism checks one JIT: give only -base, and no -test");
     return run_minimize(&asked, &options->run.engine, &options->run.selector, error);
 }
 

@@ -27,11 +27,8 @@ static bool check_store(const char *path, struct error *error)
 {
     if (access(path, F_OK) != 0)
         return true;
-    struct store store;
-    bool usable =
-        store_open(&store, path, error) && (access(path, W_OK) == 0 || fail_errno(error, "cannot write %s", path));
-    store_close(&store);
-    return usable;
+    ON_LEAVING(store_close) struct store store;
+    return store_open(&store, path, error) && (access(path, W_OK) == 0 || fail_errno(error, "cannot write %s", path));
 }
 
 static void tell(const struct ingest *ingest, const char *verb)
@@ -115,10 +112,8 @@ static int record(const struct options *options, struct error *error)
 
 static int run(const struct options *options, struct error *error)
 {
-    if (!options->output || !options->command) {
-        fail(error, "expected `replay record -o COLLECTION -- COMMAND...`");
-        return EXIT_FATAL;
-    }
+    if (!options->output || !options->command)
+        return REFUSE(error, "expected `replay record -o COLLECTION -- COMMAND...`");
     LOCAL_ARENA(arena);
     with.interface_files = options->run.engine.interface_files;
     with.limits = options->run.engine.limits;

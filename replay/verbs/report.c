@@ -10,13 +10,12 @@ static word_list local_files;
 // A collection's identity, or the hash of any other file.
 static bool identify(const char *path, struct hash *identity, struct error *error)
 {
-    struct store store;
+    ON_LEAVING(store_close) struct store store;
     struct error ignored;
-    bool is_collection = store_open(&store, path, &ignored);
-    if (is_collection)
-        *identity = collection_identity(&store);
-    store_close(&store);
-    return is_collection || file_hash(path, identity, error);
+    if (!store_open(&store, path, &ignored))
+        return file_hash(path, identity, error);
+    *identity = collection_identity(&store);
+    return true;
 }
 
 static bool relocate(struct results *results, struct error *error)
@@ -33,7 +32,7 @@ static int run(const struct options *options, struct error *error)
     struct run_config config = options->run;
     config.outputs.report = options->output;
     const struct output_paths paths = config.outputs;
-    struct results results = {0};
+    ON_LEAVING(results_close) struct results results = {0};
     LOCAL_BUFFER(summary);
     struct log log = {.console = reporting_console(&config)};
     bool done =
@@ -45,9 +44,7 @@ static int run(const struct options *options, struct error *error)
     done = done && outputs_open(&results, error) && summary_write(&results, &summary, error) &&
            (!paths.report || report_write(&results, paths.report, error)) && outputs_write(&results, error) &&
            log_conclusion(&log, &results, &summary, error);
-    int code = done ? results_exit_code(&results) : EXIT_FATAL;
-    results_close(&results);
-    return code;
+    return done ? results_exit_code(&results) : EXIT_FATAL;
 }
 
 static const struct option own_options[] = {

@@ -69,10 +69,8 @@ static void list_functions(void *state, struct run *run)
 
 static int run(const struct options *options, struct error *error)
 {
-    if (options->run.engine.jits[BASE] && !config_has_diff_side(&options->run.engine)) {
-        fail(error, "tpdiff compares two sides: give -diff JIT or -jit2option K=V");
-        return EXIT_FATAL;
-    }
+    if (options->run.engine.jits[BASE] && !config_has_diff_side(&options->run.engine))
+        return REFUSE(error, "tpdiff compares two sides: give -diff JIT or -jit2option K=V");
     return run_contexts(&(struct run_kind){.name = "tpdiff",
                                            .state = &(struct tpdiff){.warmed_for = NULL},
                                            .has_diff_columns = true,

@@ -26,7 +26,7 @@ static void advise(const char *path, uint64_t count)
 
 static bool verify(const char *path)
 {
-    struct store store;
+    ON_LEAVING(store_close) struct store store;
     struct error error;
     LOCAL_BUFFER(line);
     uint64_t shown = 0;
@@ -38,7 +38,6 @@ static bool verify(const char *path)
         print_warning("%s", error.message);
     if (shown || (!opened && strstr(error.message, "is damaged")))
         advise(path, shown);
-    store_close(&store);
     return passed;
 }
 

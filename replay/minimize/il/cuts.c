@@ -298,7 +298,7 @@ static int compare_cuts(const void *left, const void *right)
     };
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i][0] != keys[i][1])
-            return keys[i][0] < keys[i][1] ? -1 : 1;
+            return COMPARE(keys[i][0], keys[i][1]);
     return memcmp(a->patch, b->patch, sizeof a->patch);
 }
 
@@ -313,7 +313,6 @@ bool il_list_cuts(struct arena *arena, const struct il_method *method, struct il
     list_statements(&lister);
     list_clauses(&lister);
     list_within_blocks(&lister);
-    if (cuts->count)
-        qsort(cuts->items, cuts->count, sizeof(struct il_cut), compare_cuts);
+    vector_sort(cuts, compare_cuts);
     return true;
 }

@@ -82,17 +82,15 @@ static int compare_regions(const void *left, const void *right)
 {
     const struct il_region *a = left, *b = right;
     if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    if (a->end != b->end)
-        return a->end > b->end ? -1 : 1;
-    return (a->clause < b->clause) - (a->clause > b->clause);
+        return COMPARE(a->start, b->start);
+    return a->end != b->end ? COMPARE(b->end, a->end) : COMPARE(b->clause, a->clause);
 }
 
 static bool nest_regions(struct il_graph *graph, struct error *error)
 {
     if (!graph->regions.count)
         return true;
-    qsort(graph->regions.items, graph->regions.count, sizeof(struct il_region), compare_regions);
+    vector_sort(&graph->regions, compare_regions);
     struct il_region *open = NULL, *next = graph->regions.items, *last = next + graph->regions.count;
     for (struct il_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         while (open && open->end <= node->start)
