@@ -38,7 +38,7 @@ void map_put(struct map *map, uint64_t key, uint64_t value)
 
 bool map_add(struct map *map, uint64_t key, uint64_t value)
 {
-    bool is_new = !map_get(map, key);
+    bool is_new = value && !map_get(map, key);
     if (is_new)
         map_put(map, key, value);
     return is_new;

@@ -13,7 +13,7 @@ struct map {
 // 0 where the key is absent.
 uint64_t map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, uint64_t value);
-// Puts the value only where the key is absent, and returns whether it was.
+// Puts the value only where the key is absent, and returns whether it did. A value of 0 is never put.
 bool map_add(struct map *map, uint64_t key, uint64_t value);
 void map_clear(struct map *map);
 void map_free(struct map *map);

@@ -17,8 +17,8 @@ struct scan {
 static void note_time(void *state, const struct process *process, struct placement placement)
 {
     struct borrow_index *index = state;
-    if (process == index->process && placement.time % STAMP && !map_get(&index->times, placement.context))
-        map_put(&index->times, placement.context, placement.time % STAMP);
+    if (process == index->process)
+        map_add(&index->times, placement.context, placement.time % STAMP);
 }
 
 bool borrow_index_begin(struct borrow_index *index, struct store *store, const struct process *process,

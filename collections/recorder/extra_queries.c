@@ -74,9 +74,8 @@ static void ask_vector_layouts(struct recording *recording)
     for (size_t i = 0, asked = recording->entries.count; i < asked; i++) {
         const struct entry *entry = recording->entries.items[i];
         if (entry->query != interface->known.isIntrinsicType->index || entry->answer_words != 1 ||
-            !*entry_answer(entry) || map_get(&recording->state.laid_out_classes, entry->words[0]))
+            !*entry_answer(entry) || !map_add(&recording->state.laid_out_classes, entry->words[0], true))
             continue;
-        map_put(&recording->state.laid_out_classes, entry->words[0], true);
         uint64_t count = LAYOUT_NODES;
         void *nodes = arena_allocate(&recording->arena, count, node_size);
         if (node_size && PEEK(recording, isValueClass, entry->words[0]))

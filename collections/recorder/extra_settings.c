@@ -3,8 +3,6 @@
 
 #include "jitiface/jit/instruction_sets.h"
 
-#include <strings.h>
-
 static bool is_instruction_set(const char *name, const struct interface *interface)
 {
     for (enum architecture architecture = ARCHITECTURE_UNKNOWN + 1; architecture < ARCHITECTURE_COUNT; architecture++)
@@ -18,16 +16,14 @@ bool extra_setting_check(const struct setting *setting, const setting_reads *rea
                          struct error *error)
 {
     uint32_t number;
-    bool is_number = setting_number(setting->value, &number);
     if (is_instruction_set(setting->name, interface))
-        return (is_number && !number) ||
+        return (setting_number(setting->value, &number) && !number) ||
                fail(error, "%s can only be 0, not \"%s\": an extra compile cannot turn an instruction set on",
                     setting->name, setting->value);
     if (!reads)
         return true;
-    vector_each (read, reads)
-        if (strcasecmp(read->name, setting->name) == 0)
-            return !read->is_number || is_number || !*setting->value ||
-                   fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read->name, setting->value);
-    return fail(error, "the JIT never reads %s", setting->name);
+    const struct setting_read *read = find_setting_read(reads, setting->name);
+    if (!read)
+        return fail(error, "the JIT never reads %s", setting->name);
+    return !read->is_number || check_setting_number(read->name, setting->value, error);
 }

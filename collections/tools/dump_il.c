@@ -126,9 +126,8 @@ void dump_il(struct dump *dump)
             continue;
         struct visit code = entry_find(interface, entry, PART_ANSWER, "ILCode");
         body.method = entry_value(interface, entry, PART_ANSWER, "ftn");
-        if (!code.bytes || map_get(&shown, body.method))
+        if (!code.bytes || !map_add(&shown, body.method, 1))
             continue;
-        map_put(&shown, body.method, 1);
         buffer_text(dump->out, i ? "\nIL of the inline candidate " : "\nIL");
         if (i && !dump_handle_name(dump, VALUE_METHOD, body.method, dump->out))
             buffer_printf(dump->out, "0x%" PRIx64, body.method);

@@ -33,12 +33,6 @@ static const struct {
     {KNOWN(getTypeInstantiationArgument), FACT_ARGUMENT},
 };
 
-static void put_new(struct map *map, uint64_t key, uint64_t value)
-{
-    if (value && !map_get(map, key))
-        map_put(map, key, value);
-}
-
 static uint64_t argument_key(uint64_t class, uint64_t index)
 {
     return class * MAX_TYPE_ARGUMENTS + index;
@@ -51,11 +45,11 @@ static void learn(struct handle_names *names, const struct interface *interface,
     if (fact == FACT_NAME || fact == FACT_SHORT_NAME) {
         struct visit text = entry_find(interface, entry, PART_ANSWER, fact == FACT_NAME ? "buffer" : "return");
         if (text.size && entry_is_well_formed(interface, entry))
-            put_new(&names->names, handle, as_word(text.bytes));
+            map_add(&names->names, handle, as_word(text.bytes));
     } else if (fact == FACT_OWNER) {
-        put_new(&names->owners, handle, entry_answer(entry)[0]);
+        map_add(&names->owners, handle, entry_answer(entry)[0]);
     } else if (entry->key_words == 2 && entry->words[1] < MAX_TYPE_ARGUMENTS) {
-        put_new(&names->arguments, argument_key(handle, entry->words[1]), entry_answer(entry)[0]);
+        map_add(&names->arguments, argument_key(handle, entry->words[1]), entry_answer(entry)[0]);
     }
 }
 

@@ -198,9 +198,8 @@ static void place(void *state, const struct process *process, struct placement p
         transfer->has_gone_code |= !placement.context;
         uint64_t key =
             hash_more(process->identity, (uint64_t[]){placement.address, placement.time}, 2 * sizeof key).low;
-        if (!placement.context != !transfer->indices || map_get(&transfer->placed, key))
+        if (!placement.context != !transfer->indices || !map_add(&transfer->placed, key, 1))
             return;
-        map_put(&transfer->placed, key, 1);
     }
     placement.context = transfer->indices ? transfer->indices[placement.context] : 0;
     if (!placement.context && transfer->config->kind != TRANSFER_MERGE)

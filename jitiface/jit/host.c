@@ -78,6 +78,18 @@ static void free_slab(void *self, void *memory, size_t size)
     kept_bytes += size;
 }
 
+const struct setting_read *find_setting_read(const setting_reads *reads, const char *name)
+{
+    return vector_find(read, reads, strcasecmp(read->name, name) == 0);
+}
+
+bool check_setting_number(const char *name, const char *value, struct error *error)
+{
+    uint32_t number;
+    return !*value || setting_number(value, &number) ||
+           fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", name, value);
+}
+
 const char *host_value(struct setting_sources sources, const struct setting_read *read, struct arena *arena)
 {
     const char *value = setting_value(sources, read->name, NULL);

@@ -32,6 +32,11 @@ struct setting_read {
 
 typedef VECTOR(struct setting_read) setting_reads;
 
+// Ignores letter case. NULL where the JIT never asked for it.
+const struct setting_read *find_setting_read(const setting_reads *reads, const char *name);
+// Fails on a value that the host would ignore for a numeric setting.
+bool check_setting_number(const char *name, const char *value, struct error *error);
+
 // As a garbage seed: fresh memory is zeroed.
 #define GARBAGE_ZEROES UINT64_MAX
 

@@ -39,11 +39,6 @@ struct effective_settings side_settings(const struct side *side, struct setting_
     return effective;
 }
 
-static const struct setting_read *read_of(const struct side *side, const char *name)
-{
-    return vector_find(read, &side->reads, strcasecmp(read->name, name) == 0);
-}
-
 // What an option does to the selected contexts.
 struct option_effect {
     bool is_instruction_set;
@@ -101,7 +96,7 @@ static void explain_option(const struct sides *sides, const struct side *side, c
                            struct selection *selection, struct buffer *why)
 {
     struct option_effect effect = effect_of(sides, side, option, selection);
-    if (!read_of(side, option->name) && !effect.is_instruction_set)
+    if (!find_setting_read(&side->reads, option->name) && !effect.is_instruction_set)
         buffer_printf(why, "%s never reads %s", side->jit.path, option->name);
     else if (effect.recorded_off)
         buffer_printf(why, "%s=%s cannot turn %s an instruction set in the %" PRIu64 " contexts recorded without it",
@@ -155,11 +150,9 @@ static bool has_option(const struct settings *settings, const struct setting *op
 
 static bool check_number(const struct side *side, const struct setting *option, bool is_switch, struct error *error)
 {
-    const struct setting_read *read = read_of(side, option->name);
-    uint32_t number;
-    return !(is_switch || (read && read->is_number)) || !*option->value || setting_number(option->value, &number) ||
-           fail(error, "%s takes a 32-bit hexadecimal number, not \"%s\"", read ? read->name : option->name,
-                option->value);
+    const struct setting_read *read = find_setting_read(&side->reads, option->name);
+    return !(is_switch || (read && read->is_number)) ||
+           check_setting_number(read ? read->name : option->name, option->value, error);
 }
 
 static bool fail_as_recorded_off(const struct setting *option, struct error *error)
@@ -174,7 +167,7 @@ bool side_check_setting(const struct side *side, const struct setting *setting, 
                         bool *is_read, struct error *error)
 {
     bool is_switch = instruction_sets_have_switch(context->process, setting->name);
-    *is_read = is_switch || read_of(side, setting->name);
+    *is_read = is_switch || find_setting_read(&side->reads, setting->name);
     return check_number(side, setting, is_switch, error) &&
            (turns_off(setting) || !instruction_set_is_lacking(context, setting) ||
             fail_as_recorded_off(setting, error));
